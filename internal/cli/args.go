@@ -12,10 +12,10 @@ import (
 
 // What a command asks for when an argument is missing.
 const (
-	aSession    = "name a session by its id, or the start of it; `andon ls` lists them"
-	aRace       = "name a race by its id, or the start of it; `andon race ls` lists them"
-	aWorker     = "name a worker; `andon workers` lists them"
-	anInboxItem = "name an escalation or its session by its id, or the start of it; `andon inbox` lists them"
+	needSession    = "name a session by its id, or the start of it; `andon ls` lists them"
+	needRace       = "name a race by its id, or the start of it; `andon race ls` lists them"
+	needWorker     = "name a worker; `andon workers` lists them"
+	needEscalation = "name an escalation or its session by its id, or the start of it; `andon inbox` lists them"
 )
 
 // atLeast wants an argument for each request. An empty one does not count,
@@ -74,7 +74,7 @@ func idsOr(flag string, set *bool) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case !*set:
-			return atLeast(aSession)(cmd, args)
+			return atLeast(needSession)(cmd, args)
 		case len(args) > 0:
 			return usageError(flag + " chooses the sessions itself, so it takes no ids")
 		}
@@ -90,8 +90,8 @@ func splitAtDash(cmd *cobra.Command, args []string) (own, argv []string) {
 	return args, nil
 }
 
-// takesText is for a command whose text or argv may look like flags.
-func takesText(cmd *cobra.Command) {
+// hintAtDoubleDash is for a command whose text or argv may look like flags.
+func hintAtDoubleDash(cmd *cobra.Command) {
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown {
 			return fmt.Errorf("%w\nif it is not meant for andon, put -- before the text or the command", err)

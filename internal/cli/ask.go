@@ -11,9 +11,10 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/console"
 )
 
-func (a *app) askCommand() *cobra.Command {
+func askCommand(a *app) *cobra.Command {
 	var options []string
 	cmd := &cobra.Command{
 		Use:   "ask TEXT...",
@@ -23,32 +24,32 @@ func (a *app) askCommand() *cobra.Command {
 		Example: `  db=$(andon ask "Which database?" --option postgres --option sqlite)`,
 		Args:    atLeast("there is no question: give its text"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			return a.ask(ctx, api.DeskCall{Ask: strings.Join(args, " "), Options: options})
+			return runAsk(ctx, a, api.DeskCall{Ask: strings.Join(args, " "), Options: options})
 		}),
 	}
 	cmd.Flags().StringArrayVar(&options, "option", nil, "an `answer` to offer; may be repeated")
 	return cmd
 }
 
-func (a *app) ask(ctx context.Context, question api.DeskCall) error {
+func runAsk(ctx context.Context, a *app, question api.DeskCall) error {
 	reply, err := client.CallDesk(ctx, question)
 	if err != nil {
 		return err
 	}
 	answer := reply.Answer
 	if a.json {
-		a.printJSON(answer)
+		a.out.PrintJSON(answer)
 	}
 	switch {
 	case answer.Decision == api.Deny:
 		return errors.New(strings.TrimSuffix("the question was denied: "+answer.Text, ": "))
 	case a.json:
-	case isTerminal(os.Stdout):
+	case console.IsTerminal(os.Stdout):
 		for line := range strings.SplitSeq(answer.Text, "\n") {
-			a.printf("%s", line)
+			a.out.Printf("%s", line)
 		}
 	default:
-		fmt.Fprintln(a.stdout, answer.Text) // A script gets it exactly.
+		fmt.Fprintln(a.out.Stdout(), answer.Text) // A script gets it exactly.
 	}
 	return nil
 }

@@ -10,45 +10,46 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/cli/attach"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-func (a *app) attachCommand() *cobra.Command {
+func attachCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "attach ID",
 		Short: "Use a session's terminal from this one; Ctrl-] d detaches",
 		Long: `Use a session's terminal from this one. To detach, press Ctrl-] and then d.
 Ctrl-] twice sends one Ctrl-]. If the session ends, its exit code becomes ours.`,
 		Example:           "  andon attach 3f",
-		Args:              exactly(aSession),
+		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			session, err := a.find(ctx, args[0])
+			session, err := a.findSession(ctx, args[0])
 			if err != nil {
 				return err
 			}
 			if _, err := attach.TerminalSize(); err != nil {
 				return err
 			}
-			session, err = a.awaitStart(ctx, session.ID, launched)
+			session, err = awaitStart(ctx, a, session.ID, isLaunched)
 			if err != nil {
 				return err
 			}
-			return a.attach(ctx, session)
+			return attachTerminal(ctx, a, session)
 		}),
 	}
 }
 
-func (a *app) attach(ctx context.Context, session api.Session) error {
-	if !launched(session) {
+func attachTerminal(ctx context.Context, a *app, session api.Session) error {
+	if !isLaunched(session) {
 		return startFailure(session)
 	}
-	a.notef("attached to %s; Ctrl-] d detaches", session.ID)
+	a.out.Notef("attached to %s; Ctrl-] d detaches", session.ID)
 	// Caught, so that the terminal is put back first.
 	attached, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	err := attach.Run(attached, a.core, session)
 	stop()
 	if errors.Is(err, attach.ErrDetached) {
-		a.notef("detached from %s, which goes on", session.ID)
+		a.out.Notef("detached from %s, which goes on", session.ID)
 		return nil
 	}
 	if err != nil {
@@ -58,6 +59,6 @@ func (a *app) attach(ctx context.Context, session api.Session) error {
 	if err != nil {
 		return err
 	}
-	a.notef("%s has ended: %s", session.ID, statusText(snapshot.Session))
+	a.out.Notef("%s has ended: %s", session.ID, render.Status(snapshot.Session))
 	return exitCodeOf(snapshot.Session).unlessZero()
 }

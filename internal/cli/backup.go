@@ -14,6 +14,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/internal/cli/render"
 )
 
 // savedBackup is what andon backup prints.
@@ -22,7 +24,7 @@ type savedBackup struct {
 	Bytes int64  `json:"bytes"`
 }
 
-func (a *app) backupCommand() *cobra.Command {
+func backupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup [FILE]",
 		Short: "Copy the running core's store to a new file",
@@ -36,19 +38,19 @@ backups/ in the data folder.`,
 		Args:    atMost(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if len(args) > 0 {
-				return a.backup(ctx, absolute(args[0]))
+				return writeBackup(ctx, a, absolute(args[0]))
 			}
-			folder, err := a.backupFolder(ctx)
+			folder, err := backupFolder(ctx, a)
 			if err != nil {
 				return err
 			}
-			return a.backup(ctx, filepath.Join(folder, time.Now().Format("andon-20060102-150405.backup")))
+			return writeBackup(ctx, a, filepath.Join(folder, time.Now().Format("andon-20060102-150405.backup")))
 		}),
 	}
 }
 
 // backupFolder keeps the store's secrets out of a checkout, where they could be committed.
-func (a *app) backupFolder(ctx context.Context) (string, error) {
+func backupFolder(ctx context.Context, a *app) (string, error) {
 	if currentRepo(ctx) == "" {
 		return absolute("."), nil
 	}
@@ -59,7 +61,7 @@ func (a *app) backupFolder(ctx context.Context) (string, error) {
 	return folder, nil
 }
 
-func (a *app) backup(ctx context.Context, path string) error {
+func writeBackup(ctx context.Context, a *app, path string) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM) // so that no part of one is left
 	defer stop()
 	if _, err := os.Lstat(path); err == nil {
@@ -75,7 +77,7 @@ func (a *app) backup(ctx context.Context, path string) error {
 		return fmt.Errorf("can't write %s: %w", path, err)
 	}
 	defer func() { _ = file.Cleanup() }() // It does nothing after a success.
-	a.progress.show("copying the store")
+	a.out.ShowProgress("copying the store")
 	size, err := a.core.Backup(ctx, file)
 	if err == nil {
 		err = file.CloseAtomicallyReplace()
@@ -83,9 +85,9 @@ func (a *app) backup(ctx context.Context, path string) error {
 	switch {
 	case err != nil:
 	case a.json:
-		a.printJSON(savedBackup{path, size})
+		a.out.PrintJSON(savedBackup{path, size})
 	default:
-		a.printf("%s  %s", homeAsTilde(path), humanize.IBytes(uint64(size)))
+		a.out.Printf("%s  %s", render.Path(path), humanize.IBytes(uint64(size)))
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,12 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-// stages are in the order of a listing.
-var stages = []api.Stage{api.StageReady, api.StageRunning, api.StageReview, api.StageUnmerged, api.StageBlocked, api.StageOther}
+// stageOrder are in the order of a listing.
+var stageOrder = []api.Stage{api.StageReady, api.StageRunning, api.StageReview, api.StageUnmerged, api.StageBlocked, api.StageOther}
 
-func (a *app) beadsCommand() *cobra.Command {
+func beadsCommand(a *app) *cobra.Command {
 	var repo string
 	cmd := &cobra.Command{
 		Use:               "beads [WORD...]",
@@ -24,72 +24,41 @@ func (a *app) beadsCommand() *cobra.Command {
 		Long:              "List a repo's backlog by stage, and then by priority. With words, list only the beads that have them all in their id, title or labels.",
 		Example:           "  andon beads\n  andon beads checkout --repo ~/code/shop",
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.beads(ctx, repo, strings.Join(args, " ")) }),
+		RunE:              a.run(func(ctx context.Context, args []string) error { return runBeads(ctx, a, repo, strings.Join(args, " ")) }),
 	}
 	addRepoFlag(cmd, &repo)
 	return cmd
 }
 
-func addRepoFlag(cmd *cobra.Command, repo *string) {
-	cmd.Flags().StringVar(repo, "repo", "", "the repository's `folder` on the worker, or its git URL (default the current folder)")
-}
-
-// placeRepo leaves a URL as it is, and a ~ that the shell did not expand to the worker.
-func placeRepo(repo string) string {
-	if api.IsGitURL(repo) || strings.HasPrefix(repo+"/", "~/") {
-		return repo
-	}
-	return absolute(repo)
-}
-
-func (a *app) beads(ctx context.Context, repo, words string) error {
+func runBeads(ctx context.Context, a *app, repo, words string) error {
 	if _, err := a.ensureCore(ctx, ""); err != nil {
 		return err
 	}
-	beads, err := a.readBacklog(ctx, placeRepo(repo), words)
+	beads, err := readBacklog(ctx, a, normalizeRepo(repo), words)
 	switch {
 	case err != nil:
 		return err
 	case a.json:
-		a.printJSON(beads)
+		a.out.PrintJSON(beads)
 	case len(beads) == 0:
-		a.notef("%v", noBeads(words))
+		a.out.Notef("%v", noBeadsError(words))
 	default:
-		t := table{fit: true}
-		t.add("ID", "STAGE", "PRI", "SESSION", "WAITS FOR", "TITLE")
-		for _, bead := range beads {
-			t.add(bead.ID, stageText(bead), priorityText(bead), bead.SessionID, someOf(bead.BlockedBy), bead.Title)
-		}
-		t.dropEmptyColumns()
-		a.printTable(t)
+		a.out.PrintTable(render.BeadTable(beads))
 	}
 	return nil
 }
 
-func (a *app) readBacklog(ctx context.Context, repo, words string) ([]api.Bead, error) {
-	a.progress.show("reading the backlog")
-	defer a.progress.clear()
+func readBacklog(ctx context.Context, a *app, repo, words string) ([]api.Bead, error) {
+	a.out.ShowProgress("reading the backlog")
+	defer a.out.ClearProgress()
 	beads, err := a.core.Beads(ctx, repo, words)
-	slices.SortStableFunc(beads, func(x, y api.Bead) int { return slices.Index(stages, x.Stage) - slices.Index(stages, y.Stage) })
+	slices.SortStableFunc(beads, func(x, y api.Bead) int { return slices.Index(stageOrder, x.Stage) - slices.Index(stageOrder, y.Stage) })
 	return beads, err
 }
 
-func noBeads(words string) error {
+func noBeadsError(words string) error {
 	if words == "" {
 		return errors.New("the backlog has no open bead\nadd one with `bd create TITLE` in the repository")
 	}
 	return fmt.Errorf("no open bead matches %q\n`andon beads` lists them", words)
 }
-
-func stageText(bead api.Bead) string {
-	switch bead.Stage {
-	case api.StageUnmerged:
-		return "closed, not merged"
-	case api.StageOther:
-		return cmp.Or(bead.Status, string(bead.Stage))
-	default:
-		return string(bead.Stage)
-	}
-}
-
-func priorityText(bead api.Bead) string { return fmt.Sprint("P", bead.Priority) }

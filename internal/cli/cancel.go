@@ -9,25 +9,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
 // cancelTimeout is how long an agent gets to end its turn.
 const cancelTimeout = 30 * time.Second
 
-func (a *app) cancelCommand() *cobra.Command {
+func cancelCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:               "cancel ID...",
 		Short:             "Interrupt sessions' current turns, and drop their queued messages",
 		Example:           "  andon cancel 3f",
-		Args:              atLeast(aSession),
+		Args:              atLeast(needSession),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			sessions, err := a.findAll(ctx, args)
+			sessions, err := a.findSessions(ctx, args)
 			if err != nil {
 				return err
 			}
-			cancel := together(sessions, func(s api.Session) (cancelResult, error) { return a.cancelWork(ctx, s.ID) })
-			return each(a, sessions, cancel, cancelText)
+			cancel := startAll(sessions, func(s api.Session) (cancelResult, error) { return cancelWork(ctx, a, s.ID) })
+			return forEachSession(a, sessions, cancel, cancelText)
 		}),
 	}
 }
@@ -51,12 +52,12 @@ func cancelText(s cancelResult) string {
 }
 
 // cancelWork returns once the agent has stopped, whether it was in a turn or working between turns.
-func (a *app) cancelWork(ctx context.Context, id string) (cancelResult, error) {
+func cancelWork(ctx context.Context, a *app, id string) (cancelResult, error) {
 	before, err := a.core.Snapshot(ctx, id)
 	if err != nil {
 		return cancelResult{}, err
 	}
-	session, err := a.cancelTurn(ctx, before)
+	session, err := cancelTurn(ctx, a, before)
 	if err != nil || !worksBetweenTurns(before.Session) || !worksBetweenTurns(session) {
 		return cancelResult{Session: session}, err
 	}
@@ -78,7 +79,7 @@ func (a *app) cancelWork(ctx context.Context, id string) (cancelResult, error) {
 }
 
 func stuckAgentHint(s api.Session) string {
-	return fmt.Sprintf("look with `%s`, or end it with `andon stop %s`", commandToSeeAgent(s), s.ID)
+	return fmt.Sprintf("look with `%s`, or end it with `andon stop %s`", render.InspectCommand(s), s.ID)
 }
 
 func worksBetweenTurns(s api.Session) bool {
@@ -86,7 +87,7 @@ func worksBetweenTurns(s api.Session) bool {
 }
 
 // cancelTurn returns the session once the turn that it was in, if any, has ended.
-func (a *app) cancelTurn(ctx context.Context, before api.Snapshot) (api.Session, error) {
+func cancelTurn(ctx context.Context, a *app, before api.Snapshot) (api.Session, error) {
 	id := before.Session.ID
 	boundaries := []string{"turn.started", "turn.finished", "session.ended"}
 	last, err := a.core.ReadEvents(ctx, api.EventQuery{SessionID: id, Reverse: true, Limit: 1, Types: boundaries})

@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/internal/cli/render"
 )
 
 // completionTimeout keeps a stuck core from freezing the user's shell.
 const completionTimeout = 3 * time.Second
 
-func (a *app) completionCommand() *cobra.Command {
+func completionCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "completion {bash | zsh | fish}",
 		Short: "Print a shell's completion script",
@@ -25,11 +27,11 @@ func (a *app) completionCommand() *cobra.Command {
 	cmd.RunE = a.run(func(_ context.Context, args []string) error {
 		switch args[0] {
 		case "bash":
-			return cmd.Root().GenBashCompletionV2(a.stdout, true)
+			return cmd.Root().GenBashCompletionV2(a.out.Stdout(), true)
 		case "zsh":
-			return cmd.Root().GenZshCompletion(a.stdout)
+			return cmd.Root().GenZshCompletion(a.out.Stdout())
 		default:
-			return cmd.Root().GenFishCompletion(a.stdout, true)
+			return cmd.Root().GenFishCompletion(a.out.Stdout(), true)
 		}
 	})
 	return cmd
@@ -57,7 +59,7 @@ func (a *app) completeIDs(cmd *cobra.Command, args []string, typed string) (offe
 	sessions, _ := a.sessions(ctx) // with no core, there is nothing to offer
 	for _, s := range sessions {
 		if strings.HasPrefix(s.ID, typed) && !slices.Contains(args, s.ID) {
-			offers = append(offers, cobra.CompletionWithDesc(s.ID, harmless(s.Title+" ("+statusText(s)+")")))
+			offers = append(offers, cobra.CompletionWithDesc(s.ID, render.Escape(s.Title+" ("+render.Status(s)+")")))
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp
@@ -66,10 +68,10 @@ func (a *app) completeIDs(cmd *cobra.Command, args []string, typed string) (offe
 func (a *app) completeEscalation(cmd *cobra.Command, args []string, typed string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	open, _ := a.openEscalations(ctx) // with no core, there is nothing to offer
+	open, _ := fetchOpenEscalations(ctx, a) // with no core, there is nothing to offer
 	for _, e := range open {
 		if len(args) == 0 && strings.HasPrefix(e.ID, typed) {
-			offers = append(offers, cobra.CompletionWithDesc(e.ID, requestText(e.Request)))
+			offers = append(offers, cobra.CompletionWithDesc(e.ID, render.Request(e.Request)))
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp
@@ -78,10 +80,10 @@ func (a *app) completeEscalation(cmd *cobra.Command, args []string, typed string
 func (a *app) completeAgents(cmd *cobra.Command, _ []string, _ string) (offers []cobra.Completion, _ cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	_, workers := a.checkCore(ctx)
+	workers, _ := fetchWorkers(ctx, a) // with no core, there is nothing to offer
 	for _, worker := range workers {
 		for _, agent := range worker.Agents {
-			if agent.Installed {
+			if worker.Online && agent.Installed {
 				offers = append(offers, agent.Name)
 			}
 		}

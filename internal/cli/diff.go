@@ -3,18 +3,15 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-func (a *app) diffCommand() *cobra.Command {
+func diffCommand(a *app) *cobra.Command {
 	var stat bool
 	var between api.DiffQuery
 	var turn int
@@ -22,18 +19,18 @@ func (a *app) diffCommand() *cobra.Command {
 		Use:               "diff ID",
 		Short:             "Print a session's work as a patch, committed or not",
 		Example:           "  andon diff 3f\n  andon diff 3f --turn 2\n  andon diff 3f --from 1 --to 4",
-		Args:              exactly(aSession),
+		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,
 	}
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
-		session, err := a.find(ctx, args[0])
+		session, err := a.findSession(ctx, args[0])
 		if err == nil && cmd.Flags().Changed("turn") {
-			between, err = a.findTurn(ctx, session, turn)
+			between, err = turnRange(ctx, a, session, turn)
 		}
 		if err != nil {
 			return err
 		}
-		return a.diff(ctx, session, between, stat)
+		return runDiff(ctx, a, session, between, stat)
 	})
 	cmd.Flags().StringVar(&between.From, "from", "", "start at this `checkpoint` (default the start of the work)")
 	cmd.Flags().StringVar(&between.To, "to", "", "end at this `checkpoint` (default the files as they are now)")
@@ -44,14 +41,14 @@ func (a *app) diffCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) diff(ctx context.Context, session api.Session, query api.DiffQuery, stat bool) error {
-	a.progress.show("reading the worktree")
+func runDiff(ctx context.Context, a *app, session api.Session, query api.DiffQuery, stat bool) error {
+	a.out.ShowProgress("reading the worktree")
 	diff, err := a.core.Compare(ctx, session.ID, query)
 	if err != nil {
 		return err
 	}
 	if stat {
-		a.printStat(diff)
+		printStat(a, diff)
 		return nil
 	}
 	incomplete := diff.FilesOmitted
@@ -72,11 +69,11 @@ func (a *app) diff(ctx context.Context, session api.Session, query api.DiffQuery
 		case file.Truncated || file.Omitted:
 			incomplete++ // half of a file's patch would spoil the rest for git apply
 		default:
-			a.printPatch(file.Patch)
+			a.out.PrintPatch(file.Patch)
 		}
 	}
 	if a.json {
-		a.printJSON(diff)
+		a.out.PrintJSON(diff)
 		return nil
 	}
 	if incomplete > 0 {
@@ -85,58 +82,43 @@ func (a *app) diff(ctx context.Context, session api.Session, query api.DiffQuery
 	return nil
 }
 
-// printPatch is exact for a pipe or a file, and coloured and harmless for a terminal.
-func (a *app) printPatch(patch string) {
-	a.progress.clear()
-	if !isTerminal(os.Stdout) {
-		_, _ = io.WriteString(a.stdout, patch) // stdout keeps the error
-		return
-	}
-	inHeader := true
-	for line := range strings.Lines(patch) {
-		inHeader = inHeader && !strings.HasPrefix(line, "@@")
-		style := patchStyle(line[0], inHeader)
-		line = harmlessLine(strings.TrimSuffix(line, "\n"))
-		if style != nil && os.Getenv("NO_COLOR") == "" {
-			line = style.Styled(line)
-		}
-		fmt.Fprintln(a.stdout, line)
-	}
-}
-
-func patchStyle(first byte, inHeader bool) ansi.Style {
-	switch {
-	case inHeader:
-		return ansi.Style{}.Bold()
-	case first == '@':
-		return ansi.Style{}.ForegroundColor(ansi.Cyan)
-	case first == '+':
-		return ansi.Style{}.ForegroundColor(ansi.Green)
-	case first == '-':
-		return ansi.Style{}.ForegroundColor(ansi.Red)
-	}
-	return nil
-}
-
-func (a *app) printStat(diff api.Diff) {
-	var t table
+func printStat(a *app, diff api.Diff) {
+	var t render.Table
 	for i, file := range diff.Files {
 		diff.Files[i].Patch, diff.Files[i].Omitted = "", true
 		lines := fmt.Sprintf("+%d -%d", file.Additions, file.Deletions)
 		if file.Binary {
 			lines = "binary"
 		}
-		t.add(string(file.Change), lines, renameText(file.OldPath, file.Path))
+		t.Add(string(file.Change), lines, render.Rename(file.OldPath, file.Path))
 	}
 	if a.json {
-		a.printJSON(diff)
+		a.out.PrintJSON(diff)
 		return
 	}
-	a.printTable(t)
+	a.out.PrintTable(t)
 	if diff.FilesOmitted > 0 {
-		a.printf("and %d more", diff.FilesOmitted)
+		a.out.Printf("and %d more", diff.FilesOmitted)
 	}
 	if diff.Changes.Files > 0 {
-		a.printf("%s", changesText(diff.Changes))
+		a.out.Printf("%s", render.Changes(diff.Changes))
 	}
+}
+
+// turnRange gives the checkpoints on either side of a turn's work.
+func turnRange(ctx context.Context, a *app, session api.Session, turn int) (api.DiffQuery, error) {
+	if turn < 1 || turn > session.Turns {
+		return api.DiffQuery{}, fmt.Errorf("there is no turn %d: the session has had %d\n`andon checkpoints %s` lists what was saved", turn, session.Turns, session.ID)
+	}
+	all, err := a.core.Checkpoints(ctx, session.ID)
+	own := slices.DeleteFunc(all, func(c api.Checkpoint) bool { return !slices.Contains(c.Turns, turn) })
+	if len(own) == 0 {
+		a.out.Notef("turn %d changed no file, or has not been saved yet", turn)
+		return api.DiffQuery{From: session.Checkpoint, To: session.Checkpoint}, err
+	}
+	last := own[len(own)-1]
+	if len(own[0].Turns) > 1 || len(last.Turns) > 1 || last.Overlaps {
+		a.out.Notef("this may have some of another turn's work: it was saved %s", render.CheckpointReason(last.CheckpointCreated))
+	}
+	return api.DiffQuery{From: own[0].Previous, To: last.ID}, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
 type dispatchOptions struct {
@@ -19,7 +20,7 @@ type dispatchOptions struct {
 	dryRun bool
 }
 
-func (a *app) dispatchCommand() *cobra.Command {
+func dispatchCommand(a *app) *cobra.Command {
 	var o dispatchOptions
 	cmd := &cobra.Command{
 		Use:   "dispatch [on|pause|drain|off]",
@@ -39,7 +40,7 @@ settings that it does not name.`,
 		ValidArgs: []string{"on", "pause", "drain", "off", "status"},
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			o.verb = strings.Join(args, "")
-			return a.dispatch(ctx, o)
+			return runDispatch(ctx, a, o)
 		}),
 	}
 	flags, d := cmd.Flags(), &o.named
@@ -99,18 +100,18 @@ func (o dispatchOptions) applyTo(d *api.Dispatch) (changed bool) {
 	return true
 }
 
-func (a *app) dispatch(ctx context.Context, o dispatchOptions) error {
+func runDispatch(ctx context.Context, a *app, o dispatchOptions) error {
 	if _, err := a.ensureCore(ctx, ""); err != nil {
 		return err
 	}
-	a.progress.show("reading the backlog")
+	a.out.ShowProgress("reading the backlog")
 	plans, err := a.core.Dispatches(ctx)
 	if err != nil {
 		return err
 	}
 	// A folder that is no repo is for SetDispatch to refuse, unless it is only being turned off.
-	info, _ := a.core.Repo(ctx, placeRepo(o.named.Repo))
-	dispatch := api.Dispatch{Repo: cmp.Or(info.Root, placeRepo(o.named.Repo))}
+	info, _ := a.core.Repo(ctx, normalizeRepo(o.named.Repo))
+	dispatch := api.Dispatch{Repo: cmp.Or(info.Root, normalizeRepo(o.named.Repo))}
 	here := slices.DeleteFunc(slices.Clone(plans), func(plan api.DispatchPlan) bool { return plan.Repo != dispatch.Repo })
 	if len(here) > 0 {
 		dispatch = here[0].Dispatch
@@ -122,7 +123,7 @@ func (a *app) dispatch(ctx context.Context, o dispatchOptions) error {
 		if o.given("repo") {
 			plans = here
 		}
-		a.printDispatches(plans)
+		printDispatches(a, plans)
 		return nil
 	}
 	plan, err := a.core.SetDispatch(ctx, dispatch, o.dryRun)
@@ -130,83 +131,25 @@ func (a *app) dispatch(ctx context.Context, o dispatchOptions) error {
 	case err != nil:
 		return err
 	case a.json:
-		a.printJSON(plan)
+		a.out.PrintJSON(plan)
 	default:
-		a.printTable(planTable(plan, o.dryRun))
+		a.out.PrintTable(render.DispatchTable(plan, o.dryRun))
 	}
 	return nil
 }
 
-func (a *app) printDispatches(plans []api.DispatchPlan) {
+func printDispatches(a *app, plans []api.DispatchPlan) {
 	switch {
 	case a.json:
-		a.printJSON(plans)
+		a.out.PrintJSON(plans)
 	case len(plans) == 0:
-		a.notef("dispatch is off\ntry `andon dispatch --dry-run`, and then `andon dispatch on --agent NAME`")
+		a.out.Notef("dispatch is off\ntry `andon dispatch --dry-run`, and then `andon dispatch on --agent NAME`")
 	default:
 		for i, plan := range plans {
 			if i > 0 {
-				a.printf("")
+				a.out.Printf("")
 			}
-			a.printTable(planTable(plan, false))
+			a.out.PrintTable(render.DispatchTable(plan, false))
 		}
 	}
-}
-
-func planTable(plan api.DispatchPlan, dryRun bool) table {
-	t := table{fit: true}
-	t.addFact("repo", homeAsTilde(plan.Repo))
-	t.addFact("dispatch", dispatchText(plan, dryRun))
-	t.addFact("base", baseText(plan.Dispatch, dryRun))
-	t.addFact("agent", plan.Agent)
-	t.addFact("settings", settingsText(plan.Settings))
-	t.addFact("labels", strings.Join(plan.Labels, ", "))
-	t.addFact("not labels", strings.Join(plan.ExcludeLabels, ", "))
-	if plan.Land {
-		t.addFact("finished work", fmt.Sprintf("lands on the base by %s, without review, once the check passes", cmp.Or(plan.Strategy, api.Squash)))
-	} else {
-		t.addFact("finished work", "waits for you to review it and land it on the base")
-	}
-	t.addFact("in progress", fmt.Sprintf("%d of at most %d", plan.InProgress, plan.Max))
-	t.addFact("problem", strings.Split(plan.Problem, "\n")...)
-	if dryRun {
-		t.addFact("would start", nextLines(plan)...)
-	} else if plan.Enabled && !plan.Paused && plan.Problem == "" {
-		t.addFact("starts now", nextLines(plan)...)
-	}
-	return t
-}
-
-func baseText(d api.Dispatch, dryRun bool) string {
-	if d.BaseFromCheckout && !d.Enabled && !dryRun {
-		return "the branch that is checked out when you turn it on"
-	}
-	return d.Base
-}
-
-func dispatchText(plan api.DispatchPlan, dryRun bool) string {
-	switch {
-	case dryRun:
-		return "a dry run: nothing was changed"
-	case plan.Paused:
-		return "paused: nothing starts, lands or is sent back"
-	case plan.Enabled:
-		return "on"
-	case plan.InProgress > 0:
-		return "draining: nothing new starts, and the rest is seen through"
-	}
-	return "off"
-}
-
-func nextLines(plan api.DispatchPlan) (lines []string) {
-	for _, bead := range plan.Next {
-		lines = append(lines, fmt.Sprintf("%s  %s  %s", bead.ID, priorityText(bead), bead.Title))
-	}
-	switch {
-	case len(lines) > 0:
-		return lines
-	case plan.InProgress >= plan.Max:
-		return []string{"nothing, until a session lands or is stopped"}
-	}
-	return []string{"nothing, until a bead is ready"}
 }

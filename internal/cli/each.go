@@ -7,35 +7,35 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// abreast is how many sessions a command acts on at once.
-const abreast = 32
+// maxConcurrent is how many sessions a command acts on at once.
+const maxConcurrent = 32
 
-// each acts on every session, whatever became of the others, and prints a
+// forEachSession acts on every session, whatever became of the others, and prints a
 // line for each result or a JSON list of them all.
-func each[T any](a *app, sessions []api.Session, act func(api.Session) (T, error), line func(T) string) error {
+func forEachSession[T any](a *app, sessions []api.Session, act func(api.Session) (T, error), line func(T) string) error {
 	var failure error
 	results := []T{}
 	for _, session := range sessions {
 		result, err := act(session)
 		if err != nil {
-			a.report(fmt.Errorf("%s: %w", session.ID, err))
+			a.printError(fmt.Errorf("%s: %w", session.ID, err))
 			failure = exitCode(exitFailure)
 			continue
 		}
 		results = append(results, result)
 		if !a.json {
-			a.printf("%s  %s", session.ID, line(result))
+			a.out.Printf("%s  %s", session.ID, line(result))
 		}
 	}
 	if a.json {
-		a.printJSON(results)
+		a.out.PrintJSON(results)
 	}
 	return failure
 }
 
-// together starts an act, which must not print, on all the sessions. What it gives waits for one's result.
-func together[T any](sessions []api.Session, act func(api.Session) (T, error)) func(api.Session) (T, error) {
-	room := make(chan struct{}, abreast)
+// startAll starts an act, which must not print, on all the sessions. What it gives waits for one's result.
+func startAll[T any](sessions []api.Session, act func(api.Session) (T, error)) func(api.Session) (T, error) {
+	room := make(chan struct{}, maxConcurrent)
 	results := map[string]func() (T, error){}
 	for _, session := range sessions {
 		result := sync.OnceValues(func() (T, error) {

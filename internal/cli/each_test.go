@@ -14,7 +14,7 @@ func TestASlowSessionHoldsUpNoOther(t *testing.T) {
 	var begun sync.WaitGroup
 	begun.Add(len(sessions))
 
-	result := together(sessions, func(s api.Session) (string, error) {
+	result := startAll(sessions, func(s api.Session) (string, error) {
 		begun.Done() // which panics if any is acted on twice
 		begun.Wait()
 		return s.ID, nil

@@ -11,12 +11,13 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
-// quietPoll is the longest pause between looks at a job that prints nothing.
-const quietPoll = 250 * time.Millisecond
+// maxJobPollInterval is the longest pause between looks at a job that prints nothing.
+const maxJobPollInterval = 250 * time.Millisecond
 
-func (a *app) execCommand() *cobra.Command {
+func execCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec ID {SCRIPT | -- COMMAND...}",
 		Short: "Run a command in a session's worktree, and exit with its code",
@@ -25,10 +26,10 @@ Both of its outputs come to stdout. It runs on through a restart of the core,
 and if you interrupt this. Stopping the session ends it.`,
 		Example: `  andon exec 3f -- go test ./...
   andon exec 3f 'git log --oneline | head'`,
-		Args:              atLeast(aSession),
+		Args:              atLeast(needSession),
 		ValidArgsFunction: a.completeID,
 	}
-	takesText(cmd)
+	hintAtDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		command := args[1:]
 		switch dash := cmd.ArgsLenAtDash(); {
@@ -37,20 +38,20 @@ and if you interrupt this. Stopping the session ends it.`,
 		case len(command) == 1 && dash < 0:
 			command = []string{"/bin/sh", "-c", command[0]}
 		}
-		return a.exec(ctx, args[0], command)
+		return runExec(ctx, a, args[0], command)
 	})
 	return cmd
 }
 
-func (a *app) exec(ctx context.Context, prefix string, command []string) error {
-	session, err := a.find(ctx, prefix)
+func runExec(ctx context.Context, a *app, prefix string, command []string) error {
+	session, err := a.findSession(ctx, prefix)
 	if err != nil {
 		return err
 	}
 	once := client.WithNonce(ctx, rand.Text())
 	job, err := client.Retry(ctx, func() (api.Job, error) { return a.core.StartJob(once, session.ID, api.NewJob{Command: command}) })
 	if err == nil {
-		job, err = a.followJob(ctx, job)
+		job, err = followJob(ctx, a, job)
 	}
 	switch {
 	case err != nil:
@@ -62,7 +63,7 @@ func (a *app) exec(ctx context.Context, prefix string, command []string) error {
 }
 
 // followJob prints a job's output as it comes, and gives the job once it is over.
-func (a *app) followJob(ctx context.Context, job api.Job) (api.Job, error) {
+func followJob(ctx context.Context, a *app, job api.Job) (api.Job, error) {
 	var away bool
 	read := func() (api.Job, error) {
 		next, err := a.core.Job(ctx, job.SessionID, job.ID, job.Next)
@@ -72,7 +73,7 @@ func (a *app) followJob(ctx context.Context, job api.Job) (api.Job, error) {
 		away = client.Temporary(err)
 		return next, err
 	}
-	for pause := time.Duration(0); a.stdout.err == nil; sleep(ctx, pause) {
+	for pause := time.Duration(0); a.out.Err() == nil; retry.Sleep(ctx, pause) {
 		next, err := client.Retry(ctx, read)
 		if err != nil {
 			return job, err
@@ -80,11 +81,11 @@ func (a *app) followJob(ctx context.Context, job api.Job) (api.Job, error) {
 		job = next
 		over := job.Output == "" && job.State != api.JobRunning
 		if !a.json {
-			_, _ = io.WriteString(a.stdout, job.Output) // stdout keeps its error
+			_, _ = io.WriteString(a.out.Stdout(), job.Output) // stdout keeps its error
 		} else if job.Output != "" || over {
-			a.printJSON(job)
+			a.out.PrintJSON(job)
 		}
-		pause = min(2*pause+5*time.Millisecond, quietPoll)
+		pause = min(2*pause+5*time.Millisecond, maxJobPollInterval)
 		if job.Output != "" {
 			pause = 0
 		}
@@ -92,5 +93,5 @@ func (a *app) followJob(ctx context.Context, job api.Job) (api.Job, error) {
 			break
 		}
 	}
-	return job, a.stdout.err
+	return job, a.out.Err()
 }

@@ -18,18 +18,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/markdown"
+	"github.com/andon/andon/internal/cli/resolve"
 )
 
-type exporter func(a *app, ctx context.Context, id string, to io.Writer) error
+type exporter func(ctx context.Context, a *app, id string, to io.Writer) error
 
 // exporters has each format by its name, and by its files' ending.
 var exporters = map[string]exporter{
-	"asciicast": (*app).exportTerminal, "cast": (*app).exportTerminal,
-	"markdown": (*app).exportConversation, "md": (*app).exportConversation,
-	"jsonl": (*app).exportEvents,
+	"asciicast": exportTerminal, "cast": exportTerminal,
+	"markdown": exportConversation, "md": exportConversation,
+	"jsonl": exportEvents,
 }
 
-func (a *app) exportCommand() *cobra.Command {
+func exportCommand(a *app) *cobra.Command {
 	var format, file string
 	cmd := &cobra.Command{
 		Use:   "export ID",
@@ -39,9 +41,9 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: `  andon export 3f -o session.cast && asciinema play session.cast
   andon export 3f --format markdown
   andon export 3f --format jsonl | jq .type`,
-		Args:              exactly(aSession),
+		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.export(ctx, args[0], format, file) }),
+		RunE:              a.run(func(ctx context.Context, args []string) error { return runExport(ctx, a, args[0], format, file) }),
 	}
 	cmd.Flags().StringVar(&format, "format", "", "the `format`: asciicast, markdown or jsonl")
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this `file`, in place of stdout")
@@ -49,7 +51,7 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) export(ctx context.Context, prefix, format, file string) error {
+func runExport(ctx context.Context, a *app, prefix, format, file string) error {
 	if ending := strings.TrimPrefix(filepath.Ext(file), "."); format == "" && exporters[ending] != nil {
 		format = ending
 	} else if format == "" && a.json {
@@ -62,22 +64,22 @@ func (a *app) export(ctx context.Context, prefix, format, file string) error {
 	if err := a.connect(); err != nil {
 		return err
 	}
-	id, err := a.findInLog(ctx, prefix)
+	id, err := resolve.LoggedSessionID(ctx, a.core, prefix)
 	if err != nil {
 		return err
 	}
 	buffered := func(to io.Writer) error {
 		buffer := bufio.NewWriter(to)
-		return cmp.Or(write(a, ctx, id, buffer), buffer.Flush())
+		return cmp.Or(write(ctx, a, id, buffer), buffer.Flush())
 	}
 	if file == "" || file == "-" {
-		return buffered(a.stdout)
+		return buffered(a.out.Stdout())
 	}
-	return writeWhole(file, buffered)
+	return writeAtomically(file, buffered)
 }
 
-// writeWhole leaves a file as it was unless all of the new one could be written.
-func writeWhole(path string, write func(io.Writer) error) error {
+// writeAtomically leaves a file as it was unless all of the new one could be written.
+func writeAtomically(path string, write func(io.Writer) error) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		// A link, a pipe or a device is written through, never replaced.
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_TRUNC, 0)
@@ -97,7 +99,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 }
 
 // exportTerminal copies the cast, and repeats on stderr what its markers say is missing.
-func (a *app) exportTerminal(ctx context.Context, id string, to io.Writer) error {
+func exportTerminal(ctx context.Context, a *app, id string, to io.Writer) error {
 	recording, err := a.core.Recording(ctx, id, api.Asciicast)
 	if err != nil {
 		return err
@@ -113,18 +115,18 @@ func (a *app) exportTerminal(ctx context.Context, id string, to io.Writer) error
 		var seconds float64
 		var kind, text string
 		if bytes.Contains(line, []byte(`,"m",`)) && json.Unmarshal(line, &[]any{&seconds, &kind, &text}) == nil && kind == "m" {
-			a.notef("at %s: %s", time.Duration(seconds)*time.Second, text)
+			a.out.Notef("at %s: %s", time.Duration(seconds)*time.Second, text)
 		}
 	}
 }
 
-func (a *app) exportEvents(ctx context.Context, id string, to io.Writer) error {
+func exportEvents(ctx context.Context, a *app, id string, to io.Writer) error {
 	lines := json.NewEncoder(to)
 	lines.SetEscapeHTML(false)
-	return a.eachEvent(ctx, api.EventQuery{SessionID: id}, func(event api.Event) error { return lines.Encode(event) })
+	return forEachEvent(ctx, a, api.EventQuery{SessionID: id}, func(event api.Event) error { return lines.Encode(event) })
 }
 
-func (a *app) eachEvent(ctx context.Context, query api.EventQuery, take func(api.Event) error) error {
+func forEachEvent(ctx context.Context, a *app, query api.EventQuery, take func(api.Event) error) error {
 	for {
 		page, err := a.core.ReadEvents(ctx, query)
 		if err != nil {
@@ -140,4 +142,12 @@ func (a *app) eachEvent(ctx context.Context, query api.EventQuery, take func(api
 			return nil
 		}
 	}
+}
+
+func exportConversation(ctx context.Context, a *app, id string, to io.Writer) error {
+	transcript := markdown.NewTranscript(to)
+	if err := forEachEvent(ctx, a, api.EventQuery{SessionID: id, Types: markdown.EventTypes()}, transcript.Add); err != nil {
+		return err
+	}
+	return transcript.Finish()
 }

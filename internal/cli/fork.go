@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-func (a *app) forkCommand() *cobra.Command {
+func forkCommand(a *app) *cobra.Command {
 	var o newOptions
 	var checkpoint string
 	cmd := &cobra.Command{
@@ -19,19 +19,19 @@ Pi's conversation, and waits for a PROMPT. Any other agent is handed the task an
 has happened so far, and goes on. What you leave out is as in the first session.`,
 		Example: `  andon fork 3f --at 2 "try it without the cache"
   andon fork 3f --agent claude`,
-		Args:              atLeast(aSession),
+		Args:              atLeast(needSession),
 		ValidArgsFunction: a.completeID,
 	}
-	takesText(cmd)
+	hintAtDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		args, o.request.Command = splitAtDash(cmd, args)
-		if err := atLeast(aSession)(cmd, args); err != nil {
+		if err := atLeast(needSession)(cmd, args); err != nil {
 			return err
 		}
 		if err := o.complete(args[1:]); err != nil {
 			return err
 		}
-		return a.fork(ctx, args[0], api.NewFork{Checkpoint: checkpoint, NewSession: o.request})
+		return runFork(ctx, a, args[0], api.NewFork{Checkpoint: checkpoint, NewSession: o.request})
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&checkpoint, "at", "", "the `checkpoint`'s number or id (default one made now)")
@@ -47,19 +47,19 @@ has happened so far, and goes on. What you leave out is as in the first session.
 	return cmd
 }
 
-func (a *app) fork(ctx context.Context, prefix string, request api.NewFork) error {
-	origin, err := a.find(ctx, prefix)
+func runFork(ctx context.Context, a *app, prefix string, request api.NewFork) error {
+	origin, err := a.findSession(ctx, prefix)
 	if err != nil {
 		return err
 	}
-	a.progress.show("saving the files")
+	a.out.ShowProgress("saving the files")
 	session, err := a.core.Fork(ctx, origin.ID, request)
 	if err != nil {
 		return err
 	}
-	session, err = a.seeStarted(ctx, session.ID, false)
+	session, err = reportStart(ctx, a, session.ID, false)
 	if err == nil && !a.json && session.Fork.History && request.Prompt == "" {
-		a.notef("it has the conversation up to %s, and waits: andon send %s TEXT", session.Fork.Checkpoint, session.ID)
+		a.out.Notef("it has the conversation up to %s, and waits: andon send %s TEXT", session.Fork.Checkpoint, session.ID)
 	}
 	return err
 }

@@ -13,12 +13,13 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/console"
 )
 
-// maxHook leaves room in a call for what goes around the payload.
-const maxHook = api.MaxDeskCall - 1024
+// maxHookPayload leaves room in a call for what goes around the payload.
+const maxHookPayload = api.MaxDeskCall - 1024
 
-func (a *app) hookCommand() *cobra.Command {
+func hookCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:    "hook",
 		Short:  "Pass an agent's hook to its session",
@@ -27,14 +28,14 @@ func (a *app) hookCommand() *cobra.Command {
 		DisableFlagParsing: true,
 		Run: func(cmd *cobra.Command, _ []string) {
 			if err := passHook(cmd.Context()); err != nil {
-				a.report(err)
+				a.printError(err)
 			}
 		},
 	}
 }
 
 func passHook(ctx context.Context) error {
-	if isTerminal(os.Stdin) {
+	if console.IsTerminal(os.Stdin) {
 		return errors.New("this is for an agent's hooks, which give it JSON on stdin")
 	}
 	// All of it is read even with no desk, so that the agent's write does not fail.
@@ -45,7 +46,7 @@ func passHook(ctx context.Context) error {
 	if !json.Valid(payload) {
 		return errors.New("the hook's input is not JSON")
 	}
-	payload, err = fitHook(payload, maxHook)
+	payload, err = shrinkHook(payload, maxHookPayload)
 	if err != nil {
 		return err
 	}
@@ -56,10 +57,10 @@ func passHook(ctx context.Context) error {
 	return err
 }
 
-// fitHook cuts a payload's longest strings until it is within the limit. The
+// shrinkHook cuts a payload's longest strings until it is within the limit. The
 // input of a tool that has yet to run stays whole, since nobody may approve what
 // they were not shown. If that alone is too large, the agent is left to ask by itself.
-func fitHook(payload []byte, limit int) ([]byte, error) {
+func shrinkHook(payload []byte, limit int) ([]byte, error) {
 	if len(payload) <= limit {
 		return payload, nil
 	}
@@ -74,7 +75,7 @@ func fitHook(payload []byte, limit int) ([]byte, error) {
 	for longest := limit / 2; longest >= shortest; longest /= 4 {
 		for name, value := range fields {
 			if name != "tool_input" || strings.HasPrefix(event, "PostToolUse") {
-				fields[name] = cutStrings(value, longest)
+				fields[name] = truncateStrings(value, longest)
 			}
 		}
 		var fitted bytes.Buffer
@@ -87,7 +88,7 @@ func fitHook(payload []byte, limit int) ([]byte, error) {
 	return nil, api.TooLarge("the hook's input is larger than the limit of %d bytes", limit)
 }
 
-func cutStrings(value any, longest int) any {
+func truncateStrings(value any, longest int) any {
 	switch value := value.(type) {
 	case string:
 		if len(value) > longest {
@@ -95,11 +96,11 @@ func cutStrings(value any, longest int) any {
 		}
 	case []any:
 		for i, item := range value {
-			value[i] = cutStrings(item, longest)
+			value[i] = truncateStrings(item, longest)
 		}
 	case map[string]any:
 		for name, item := range value {
-			value[name] = cutStrings(item, longest)
+			value[name] = truncateStrings(item, longest)
 		}
 	}
 	return value

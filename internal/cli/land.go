@@ -4,17 +4,16 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-func (a *app) landCommand() *cobra.Command {
+func landCommand(a *app) *cobra.Command {
 	var request api.NewLanding
 	var dryRun bool
 	cmd := &cobra.Command{
@@ -24,14 +23,14 @@ func (a *app) landCommand() *cobra.Command {
 check on the result, and move the base if that passes. It waits, through any
 restart of the core, and prints the commit. The landing goes on if you interrupt.`,
 		Example:           "  andon land 3f\n  andon land 3f --into release --dry-run\n  andon land 3f --pr",
-		Args:              exactly(aSession),
+		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,
 	}
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		if dryRun {
-			return a.previewLanding(ctx, args[0], request)
+			return previewLanding(ctx, a, args[0], request)
 		}
-		return a.land(ctx, args[0], request)
+		return runLand(ctx, a, args[0], request)
 	})
 	addLandingFlags(cmd, &request)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would land, and change nothing")
@@ -49,33 +48,13 @@ func addLandingFlags(cmd *cobra.Command, request *api.NewLanding) {
 	flags.BoolVar(&request.PullRequest, "pr", false, "push the branch and open a pull request through gh instead")
 }
 
-var strategies = []string{string(api.Squash), string(api.Merge), string(api.Rebase)}
-
-type strategyValue api.Strategy
-
-func (v *strategyValue) String() string { return string(*v) }
-func (*strategyValue) Type() string     { return "name" }
-
-func (v *strategyValue) Set(name string) error {
-	if !slices.Contains(strategies, name) {
-		return errors.New("use squash, merge or rebase")
-	}
-	*v = strategyValue(name)
-	return nil
+func runLand(ctx context.Context, a *app, prefix string, request api.NewLanding) error {
+	return landAndWait(ctx, a, prefix, func(ctx context.Context, id string) (api.Landing, error) { return a.core.Land(ctx, id, request) })
 }
 
-func addStrategyFlag(cmd *cobra.Command, strategy *api.Strategy) {
-	cmd.Flags().Var((*strategyValue)(strategy), "strategy", "how work joins the base: squash (the default), merge or rebase")
-	completeFlag(cmd, "strategy", choices(strategies...))
-}
-
-func (a *app) land(ctx context.Context, prefix string, request api.NewLanding) error {
-	return a.landBy(ctx, prefix, func(ctx context.Context, id string) (api.Landing, error) { return a.core.Land(ctx, id, request) })
-}
-
-// landBy queues a session's landing with ask, and waits for the outcome.
-func (a *app) landBy(ctx context.Context, prefix string, ask func(ctx context.Context, id string) (api.Landing, error)) error {
-	session, err := a.find(ctx, prefix)
+// landAndWait queues a session's landing with ask, and waits for the outcome.
+func landAndWait(ctx context.Context, a *app, prefix string, ask func(ctx context.Context, id string) (api.Landing, error)) error {
+	session, err := a.findSession(ctx, prefix)
 	if err != nil {
 		return err
 	}
@@ -88,20 +67,20 @@ func (a *app) landBy(ctx context.Context, prefix string, ask func(ctx context.Co
 	if err != nil {
 		return err
 	}
-	failed, err := a.awaitLanding(ctx, before, &landing)
+	failed, err := awaitLanding(ctx, a, before, &landing)
 	switch {
 	case err != nil:
 		return err
 	case a.json:
-		a.printJSON(landing)
+		a.out.PrintJSON(landing)
 	case failed == nil:
-		a.printf("%s  %s", session.ID, landingText(landing))
+		a.out.Printf("%s  %s", session.ID, render.Landing(landing))
 	}
 	if failed == nil {
 		return nil
 	}
-	lines := append([]string{landingText(landing), failed.Output}, failed.Paths...)
-	hint := a.sendBackHint(ctx, session.ID)
+	lines := append([]string{render.Landing(landing), failed.Output}, failed.Paths...)
+	hint := sendBackHint(ctx, a, session.ID)
 	if failed.Reason == api.LandSecrets {
 		hint = allowSecretsHint
 	}
@@ -109,14 +88,14 @@ func (a *app) landBy(ctx context.Context, prefix string, ask func(ctx context.Co
 }
 
 // awaitLanding takes the outcome from the log, because by the time that the session is read it may be landing again.
-func (a *app) awaitLanding(ctx context.Context, before api.Snapshot, landing *api.Landing) (*api.LandFailed, error) {
-	a.progress.show("waiting for its turn to land on " + landing.Into)
+func awaitLanding(ctx context.Context, a *app, before api.Snapshot, landing *api.Landing) (*api.LandFailed, error) {
+	a.out.ShowProgress("waiting for its turn to land on " + landing.Into)
 	for event, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: before.Session.ID, Cursor: before.Cursor, Types: []string{"land"}}) {
 		switch e := event.Payload.(type) {
 		case nil:
 			return nil, err
 		case api.LandStarted:
-			a.progress.show("checking it on " + landing.Into)
+			a.out.ShowProgress("checking it on " + landing.Into)
 		case api.LandSucceeded:
 			if e.ID == landing.ID {
 				landing.State, landing.Commit, landing.Failures = api.Landed, e.Commit, 0
@@ -137,61 +116,12 @@ func (a *app) awaitLanding(ctx context.Context, before api.Snapshot, landing *ap
 	return nil, ctx.Err()
 }
 
-func (a *app) sendBackHint(ctx context.Context, id string) string {
+func sendBackHint(ctx context.Context, a *app, id string) string {
 	snapshot, _ := a.core.Snapshot(ctx, id) // The failure is worth telling without the hint.
 	for _, e := range snapshot.Escalations {
 		if e.State == api.EscalationOpen && e.Cause == api.CauseLanding && e.Feedback != "" {
-			return nextStep(e)
+			return render.EscalationHint(e)
 		}
 	}
 	return ""
-}
-
-func landingText(l api.Landing) string {
-	switch l.State {
-	case api.LandQueued:
-		return "queued to land on " + l.Into
-	case api.LandChecking:
-		return "being checked on " + l.Into
-	case api.Landed:
-		return fmt.Sprintf("landed on %s as %.12s", l.Into, l.Commit)
-	case api.LandProposed:
-		return "proposed in " + l.URL
-	case api.LandRefused:
-	}
-	return "did not land: " + landFailureText(l.Reason, l.Into)
-}
-
-func landFailureText(reason api.LandFailure, into string) string {
-	switch reason {
-	case api.LandConflict:
-		return "it conflicts with " + into
-	case api.LandCheck:
-		return "the check failed"
-	case api.LandDirtyBase:
-		return "a checkout of " + into + " has changes in the way"
-	case api.LandChanged:
-		return "the work has changed since it was reviewed"
-	case api.LandSecrets:
-		return "new files look like secrets"
-	case api.LandEmpty:
-		return "there is nothing to land"
-	case api.LandError:
-	}
-	return "an error stopped it"
-}
-
-// clashLines words a conflict forecast, a line for each other side.
-func clashLines(clashes []api.Clash) (lines []string) {
-	for _, clash := range clashes {
-		lines = append(lines, fmt.Sprintf("with %s in %s", clashSide(clash), excerpt(strings.Join(clash.Paths, ", "))))
-	}
-	return lines
-}
-
-func clashSide(clash api.Clash) string {
-	if clash.SessionID == "" {
-		return "base"
-	}
-	return clash.SessionID
 }

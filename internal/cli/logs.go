@@ -12,6 +12,9 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/cli/attach"
+	"github.com/andon/andon/internal/cli/console"
+	"github.com/andon/andon/internal/cli/render"
+	"github.com/andon/andon/internal/cli/resolve"
 )
 
 type logsOptions struct {
@@ -21,7 +24,7 @@ type logsOptions struct {
 	recording api.RecordingFormat
 }
 
-func (a *app) logsCommand() *cobra.Command {
+func logsCommand(a *app) *cobra.Command {
 	var o logsOptions
 	cmd := &cobra.Command{
 		Use:   "logs [ID]",
@@ -32,7 +35,7 @@ func (a *app) logsCommand() *cobra.Command {
   andon logs 3f --recording asciicast > session.cast`,
 		Args:              atMost(1),
 		ValidArgsFunction: a.completeID,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.logs(ctx, o, args) }),
+		RunE:              a.run(func(ctx context.Context, args []string) error { return runLogs(ctx, a, o, args) }),
 	}
 	flags := cmd.Flags()
 	flags.BoolVarP(&o.follow, "follow", "f", false, "go on printing events as they happen")
@@ -46,7 +49,7 @@ func (a *app) logsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) logs(ctx context.Context, o logsOptions, args []string) (err error) {
+func runLogs(ctx context.Context, a *app, o logsOptions, args []string) (err error) {
 	switch {
 	case o.tail < 0 || o.tail > api.MaxPage:
 		return usageError(fmt.Sprintf("--tail takes a number from 1 to %d", api.MaxPage))
@@ -61,29 +64,18 @@ func (a *app) logs(ctx context.Context, o logsOptions, args []string) (err error
 		return err
 	}
 	if len(args) > 0 {
-		o.query.SessionID, err = a.findInLog(ctx, args[0])
+		o.query.SessionID, err = resolve.LoggedSessionID(ctx, a.core, args[0])
 		if err != nil {
 			return err
 		}
 	}
 	if o.recording != "" {
-		return a.printRecording(ctx, o.query.SessionID, o.recording)
+		return printRecording(ctx, a, o.query.SessionID, o.recording)
 	}
-	return a.printEvents(ctx, o)
+	return printEvents(ctx, a, o)
 }
 
-// findInLog also takes the whole id of a removed session, whose events stay.
-func (a *app) findInLog(ctx context.Context, prefix string) (string, error) {
-	session, err := a.find(ctx, prefix)
-	if api.HasCode(err, codeNoMatch) {
-		if page, _ := a.core.ReadEvents(ctx, api.EventQuery{SessionID: prefix, Limit: 1}); len(page.Events) > 0 {
-			return prefix, nil
-		}
-	}
-	return session.ID, err
-}
-
-func (a *app) printEvents(ctx context.Context, o logsOptions) error {
+func printEvents(ctx context.Context, a *app, o logsOptions) error {
 	query, none := o.query, true
 	if o.tail > 0 {
 		last := query
@@ -93,7 +85,7 @@ func (a *app) printEvents(ctx context.Context, o logsOptions) error {
 			return err
 		}
 		for _, event := range slices.Backward(page.Events) {
-			a.printEvent(event)
+			printEvent(a, event)
 			query.Cursor, none = event.Cursor, false
 		}
 	}
@@ -103,46 +95,46 @@ func (a *app) printEvents(ctx context.Context, o logsOptions) error {
 			return err
 		}
 		for _, event := range page.Events {
-			a.printEvent(event)
+			printEvent(a, event)
 		}
 		query.Cursor, more, none = page.Cursor, page.More, none && len(page.Events) == 0
 	}
 	if !o.follow {
 		if none && !a.json {
-			a.notef("no event matches")
+			a.out.Notef("no event matches")
 		}
 		return nil
 	}
 	for event, err := range a.core.Subscribe(ctx, query) {
-		if err != nil || a.stdout.err != nil {
+		if err != nil || a.out.Err() != nil {
 			return err
 		}
-		a.printEvent(event)
+		printEvent(a, event)
 	}
 	return nil
 }
 
-func (a *app) printEvent(event api.Event) {
+func printEvent(a *app, event api.Event) {
 	if a.json {
-		a.printJSON(event)
+		a.out.PrintJSON(event)
 		return
 	}
-	line := fmt.Sprintf("%s  %-8s  %-18s  %s", timeText(event.Time), event.SessionID, event.Type, summary(event))
-	a.printf("%s", strings.TrimRight(line, " "))
+	line := fmt.Sprintf("%s  %-8s  %-18s  %s", render.Time(event.Time), event.SessionID, event.Type, render.EventSummary(event))
+	a.out.Printf("%s", strings.TrimRight(line, " "))
 }
 
-func (a *app) printRecording(ctx context.Context, id string, format api.RecordingFormat) error {
+func printRecording(ctx context.Context, a *app, id string, format api.RecordingFormat) error {
 	recording, err := a.core.Recording(ctx, id, format)
 	if err != nil {
 		return err
 	}
 	defer recording.Close()
 	if recording.Truncated {
-		defer a.notef("the start of this recording was dropped\nto keep more in later sessions, raise recording_limit_mib in the worker's config")
+		defer a.out.Notef("the start of this recording was dropped\nto keep more in later sessions, raise recording_limit_mib in the worker's config")
 	}
-	if format == api.RawBytes && isTerminal(os.Stdout) {
-		return attach.Replay(a.stdout, recording)
+	if format == api.RawBytes && console.IsTerminal(os.Stdout) {
+		return attach.Replay(a.out.Stdout(), recording)
 	}
-	_, err = io.Copy(a.stdout, recording)
+	_, err = io.Copy(a.out.Stdout(), recording)
 	return err
 }

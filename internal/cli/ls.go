@@ -2,18 +2,16 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
-	"strings"
-	"time"
+	"net/http"
+	"slices"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-func (a *app) lsCommand() *cobra.Command {
+func lsCommand(a *app) *cobra.Command {
 	var quiet, live bool
 	cmd := &cobra.Command{
 		Use:     "ls",
@@ -23,22 +21,22 @@ func (a *app) lsCommand() *cobra.Command {
 		Example: "  andon ls\n  andon stop $(andon ls --live -q)",
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			sessions, err := a.sessionsWhere(ctx, func(s api.Session) bool { return !live || !ended(s) })
+			sessions, err := a.sessionsWhere(ctx, func(s api.Session) bool { return !live || !isEnded(s) })
 			switch {
 			case err != nil:
 				return err
 			case a.json:
-				a.printJSON(sessions)
+				a.out.PrintJSON(sessions)
 			case quiet:
 				for _, session := range sessions {
-					a.printf("%s", session.ID)
+					a.out.Printf("%s", session.ID)
 				}
 			case len(sessions) == 0:
-				a.notef("no sessions\nstart one with `andon new`")
-				return a.printTotal(ctx, sessions, !live)
+				a.out.Notef("no sessions\nstart one with `andon new`")
+				return printTotalUsage(ctx, a, sessions, !live)
 			default:
-				a.printTable(sessionTable(sessions))
-				return a.printTotal(ctx, sessions, !live)
+				a.out.PrintTable(render.SessionTable(sessions))
+				return printTotalUsage(ctx, a, sessions, !live)
 			}
 			return nil
 		}),
@@ -48,54 +46,20 @@ func (a *app) lsCommand() *cobra.Command {
 	return cmd
 }
 
-// doingWidth leaves room for the title. Why a session waits may take twice as much.
-const doingWidth = 36
-
-func sessionTable(sessions []api.Session) table {
-	t := table{fit: true, optional: []string{"TOKENS", "AGE", "REPO", "CONFLICTS", "BEAD", "COST", "CHANGES", "AGENT", "NOW"}}
-	t.add("ID", "STATUS", "AGENT", "REPO", "BEAD", "CHANGES", "CONFLICTS", "TOKENS", "COST", "AGE", "NOW", "TITLE")
-	for _, s := range sessions {
-		var tokens, cost string
-		if spends(s) {
-			tokens, cost = tokensText(s.Usage), costText(s.Usage)
+// printTotalUsage prints what the listed sessions used. withRemoved is for a list of all
+// sessions, whose total must not drop when one is removed.
+func printTotalUsage(ctx context.Context, a *app, sessions []api.Session, withRemoved bool) error {
+	var report api.UsageReport
+	if withRemoved {
+		var err error
+		report, err = a.core.Usage(ctx)
+		// An agent's token sees only its own sessions, and an older core has no such route.
+		if err != nil && !slices.Contains([]int{http.StatusForbidden, http.StatusNotFound}, api.AsProblem(err).Status) {
+			return err
 		}
-		var sides []string
-		for _, clash := range s.Conflicts {
-			sides = append(sides, clashSide(clash))
-		}
-		t.add(s.ID, statusText(s), s.Agent, filepath.Base(s.Repo), s.Bead, changesText(s.Changes), sidesText(sides), tokens, cost,
-			ageText(time.Since(s.CreatedAt)), ansi.Truncate(harmless(doingText(s)), max(doingWidth, min(len(s.QueueReason), 2*doingWidth)), "…"), s.Title)
 	}
-	t.dropEmptyColumns()
-	return t
-}
-
-// sidesText keeps its column narrow. show names them all.
-func sidesText(sides []string) string {
-	if len(sides) > 2 {
-		return fmt.Sprintf("%s +%d", sides[0], len(sides)-1)
+	if total := render.TotalUsage(report.Removed, sessions); total != "" {
+		a.out.Printf("%s", total)
 	}
-	return strings.Join(sides, " ")
-}
-
-// doingText puts what waits for a human before what the agent does.
-func doingText(s api.Session) string {
-	switch {
-	case s.QueueReason != "":
-		return s.QueueReason
-	case s.EndReason == api.Failed && s.Error != "":
-		cause, _, _ := strings.Cut(s.Error, "\n")
-		return cause
-	case len(s.Waiting) > 1:
-		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
-	case len(s.Waiting) == 1:
-		return fmt.Sprintf("%s: %s", s.Waiting[0].Kind, s.Waiting[0].Title)
-	case s.Landing.UnderWay(), s.Landing != nil && s.Landing.State != api.LandRefused && s.Status != api.Working: // A failure has its alert.
-		return landingText(*s.Landing)
-	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCompleted:
-		return "turn " + string(s.LastTurn.Outcome)
-	case s.Finished:
-		return "finished"
-	}
-	return s.Activity
+	return nil
 }

@@ -53,7 +53,7 @@ func blocks(page, language string) (texts []string) {
 
 func prose(page string) string { return codeBlock.ReplaceAllString(page, "") }
 
-func newRoot() *cobra.Command { return (&app{}).commands(nil) }
+func newRoot() *cobra.Command { return rootCommand(&app{}, nil) }
 
 func everyCommand(cmd *cobra.Command) []*cobra.Command {
 	all := []*cobra.Command{cmd}

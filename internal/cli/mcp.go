@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/internal/plugins/mcp"
 )
 
-func (a *app) mcpCommand() *cobra.Command {
+func mcpCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve MCP on stdin and stdout, so that an agent can start and watch sessions",

@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/internal/serve"
 )
 
-func (a *app) moveCommand() *cobra.Command {
+func moveCommand(a *app) *cobra.Command {
 	var database string
 	cmd := &cobra.Command{
 		Use:   "move --database URL",
@@ -26,8 +26,8 @@ The old file stays, and no core will open it again.`,
 			if database == "" {
 				return usageError("name the database with --database postgres://…")
 			}
-			a.progress.show("moving")
-			return a.filled("moved", database, serve.Move(ctx, a.dataDir(), database))
+			a.out.ShowProgress("moving")
+			return printStoreReady(a, "moved", database, serve.Move(ctx, a.dataDir(), database))
 		}),
 	}
 	cmd.Flags().StringVar(&database, "database", "", "the PostgreSQL `URL` (default $ANDON_DATABASE)")

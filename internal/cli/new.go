@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/cli/attach"
+	"github.com/andon/andon/internal/cli/console"
 )
 
 type newOptions struct {
@@ -20,7 +20,7 @@ type newOptions struct {
 	attach      bool
 }
 
-func (a *app) newCommand() *cobra.Command {
+func newCommand(a *app) *cobra.Command {
 	var o newOptions
 	cmd := &cobra.Command{
 		Use:   "new [PROMPT] [-- COMMAND...]",
@@ -34,14 +34,14 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
   andon wait "$(andon new -- make test)"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	takesText(cmd)
+	hintAtDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		args, o.request.Command = splitAtDash(cmd, args)
 		o.fromBead = cmd.Flags().Changed("bead")
 		if err := o.complete(args); err != nil {
 			return err
 		}
-		return a.newSession(ctx, o)
+		return runNew(ctx, a, o)
 	})
 	flags := cmd.Flags()
 	addRepoFlag(cmd, &o.request.Repo)
@@ -88,7 +88,7 @@ func (o *newOptions) complete(prompt []string) (err error) {
 		r.Cols, r.Rows = size.Cols, size.Rows
 	}
 	if len(prompt) > 0 {
-		r.Prompt, err = readMessage(prompt, os.Stdin)
+		r.Prompt, err = console.ReadMessage(prompt, os.Stdin)
 	}
 	return err
 }
@@ -106,26 +106,7 @@ func (o *newOptions) chooseAgent(defaultAgent string) error {
 	return nil
 }
 
-func addEnvFlag(cmd *cobra.Command, pairs *[]string) {
-	cmd.Flags().StringArrayVar(pairs, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
-}
-
-func parseEnv(pairs []string) (map[string]string, error) {
-	env := map[string]string{}
-	for _, pair := range pairs {
-		name, value, found := strings.Cut(pair, "=")
-		if !found {
-			value, found = os.LookupEnv(name)
-		}
-		if !found {
-			return nil, usageError(fmt.Sprintf("--env %s has no value, and this shell does not export it", name))
-		}
-		env[name] = value
-	}
-	return env, nil
-}
-
-func (a *app) newSession(ctx context.Context, o newOptions) error {
+func runNew(ctx context.Context, a *app, o newOptions) error {
 	info, err := a.ensureCore(ctx, "")
 	if err != nil {
 		return err
@@ -134,10 +115,10 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 		return err
 	}
 	if o.request.Repo != "" || !info.ForAgent() { // The core knows an agent's repo better than its folder does.
-		o.request.Repo = placeRepo(o.request.Repo)
+		o.request.Repo = normalizeRepo(o.request.Repo)
 	}
 	if o.fromBead && (!info.ForAgent() || o.request.Bead == "") { // An agent's token can't search the backlog.
-		o.request.Bead, err = a.chooseBead(ctx, o.request.Repo, o.request.Bead)
+		o.request.Bead, err = chooseBead(ctx, a, o.request.Repo, o.request.Bead)
 		if err != nil {
 			return err
 		}
@@ -146,7 +127,7 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 	if err != nil {
 		return err
 	}
-	session, err = a.seeStarted(ctx, session.ID, o.attach)
+	session, err = reportStart(ctx, a, session.ID, o.attach)
 	if hadNoFolder(session) {
 		_, _ = a.core.Remove(ctx, session.ID, api.RemoveOptions{}) // At worst it stays listed, like any other failed start.
 	}
@@ -155,5 +136,5 @@ func (a *app) newSession(ctx context.Context, o newOptions) error {
 
 // hadNoFolder reports whether a session failed because its folder does not exist. It has nothing to look at or resume.
 func hadNoFolder(s api.Session) bool {
-	return s.EndReason == api.Failed && s.Worktree == nil && !launched(s) && strings.HasPrefix(s.Error, "there is no folder ")
+	return s.EndReason == api.Failed && s.Worktree == nil && !isLaunched(s) && strings.HasPrefix(s.Error, "there is no folder ")
 }

@@ -16,7 +16,7 @@ type address struct {
 	Link string `json:"link,omitempty"` // signs one browser in; absent without a UI
 }
 
-func (a *app) openCommand() *cobra.Command {
+func openCommand(a *app) *cobra.Command {
 	var listen string
 	var noOpen bool
 	cmd := &cobra.Command{
@@ -30,14 +30,14 @@ opens the workspace on the repository that you are in.`,
   andon new --agent claude "fix the flaky checkout test"
   andon inbox
   andon land 3f`,
-		RunE: a.run(func(ctx context.Context, _ []string) error { return a.open(ctx, listen, !noOpen) }),
+		RunE: a.run(func(ctx context.Context, _ []string) error { return runOpen(ctx, a, listen, !noOpen) }),
 	}
 	addListenFlag(cmd, &listen)
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "print the link, and open no browser")
 	return cmd
 }
 
-func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
+func runOpen(ctx context.Context, a *app, listen string, inBrowser bool) error {
 	info, err := a.ensureCore(ctx, listen)
 	if err != nil {
 		return err
@@ -47,49 +47,49 @@ func (a *app) open(ctx context.Context, listen string, inBrowser bool) error {
 		return err
 	}
 	// Only this machine's core can be started again from here, so no other is to be shut down.
-	if !remote() && listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
-		a.notef("the core listens at %s\nto move it, run %s first; sessions go on", core.URL, a.suggest("shutdown"))
+	if !coreIsRemote() && listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
+		a.out.Notef("the core listens at %s\nto move it, run %s first; sessions go on", core.URL, a.suggest("shutdown"))
 	}
 	site := info.URL
-	if remote() {
+	if coreIsRemote() {
 		site = core.URL // The user may have a way of their own there, such as a tunnel.
 	}
 	if !info.UI {
 		hint := "for one, run " + a.suggest("shutdown") + " and then " + a.suggest()
-		if remote() {
+		if coreIsRemote() {
 			hint = "for one, its operator restarts it without --no-ui"
 		}
-		a.notef("this core serves no workspace\n%s", hint)
-		a.printAddress(address{URL: site})
+		a.out.Notef("this core serves no workspace\n%s", hint)
+		printAddress(a, address{URL: site})
 		return nil
 	}
 	var repo string // A core on another machine does not have this one's folders.
-	if !remote() {
+	if !coreIsRemote() {
 		repo = currentRepo(ctx)
 		if repo == "" {
-			a.notef("this folder is not in a git repository\nrun %s in one, or give its path in the New session dialog", a.suggest())
+			a.out.Notef("this folder is not in a git repository\nrun %s in one, or give its path in the New session dialog", a.suggest())
 		}
 	}
-	link, err := a.signInLink(ctx, site, repo)
+	link, err := signInLink(ctx, a, site, repo)
 	if err != nil {
 		return err
 	}
-	a.printAddress(address{URL: site, Link: link})
+	printAddress(a, address{URL: site, Link: link})
 	if !inBrowser {
 		return nil
 	}
 	// A link works once, and the printed one should still work after this.
-	link, err = a.signInLink(ctx, site, repo)
+	link, err = signInLink(ctx, a, site, repo)
 	if err != nil {
 		return err
 	}
 	if err := openBrowser(link); err != nil {
-		a.notef("%v\nopen the link yourself", err)
+		a.out.Notef("%v\nopen the link yourself", err)
 	}
 	return nil
 }
 
-func (a *app) signInLink(ctx context.Context, coreURL, repo string) (string, error) {
+func signInLink(ctx context.Context, a *app, coreURL, repo string) (string, error) {
 	code, err := a.core.NewSignInCode(ctx)
 	link := coreURL + "/sessions"
 	if repo != "" {
@@ -98,15 +98,15 @@ func (a *app) signInLink(ctx context.Context, coreURL, repo string) (string, err
 	return link + "#code=" + url.QueryEscape(code), err
 }
 
-func (a *app) printAddress(at address) {
+func printAddress(a *app, at address) {
 	switch {
 	case a.json:
-		a.printJSON(at)
+		a.out.PrintJSON(at)
 	case at.Link == "":
-		a.printf("Andon is running at %s", at.URL)
+		a.out.Printf("Andon is running at %s", at.URL)
 	default:
-		a.printf("Andon is running. This link signs one browser in:")
-		a.printf("%s", at.Link)
+		a.out.Printf("Andon is running. This link signs one browser in:")
+		a.out.Printf("%s", at.Link)
 	}
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -10,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-func (a *app) pruneCommand() *cobra.Command {
+func pruneCommand(a *app) *cobra.Command {
 	var age string
 	var request api.Prune
 	cmd := &cobra.Command{
@@ -29,7 +29,7 @@ uncommitted work is kept whole, and an unmerged branch stays.`,
 				return usageError("--older-than needs an age, such as 90d or 12h")
 			}
 			request.OlderThan = int64((olderThan + time.Second - 1) / time.Second)
-			return a.prune(ctx, request)
+			return runPrune(ctx, a, request)
 		}),
 	}
 	cmd.Flags().StringVar(&age, "older-than", "", "how long ago a session must have ended: an `age` such as 90d or 12h")
@@ -46,40 +46,23 @@ func parseAge(text string) (time.Duration, bool) {
 	return age, err == nil && age >= 0 && age < 100*365*24*time.Hour
 }
 
-func (a *app) prune(ctx context.Context, request api.Prune) error {
+func runPrune(ctx context.Context, a *app, request api.Prune) error {
 	if err := a.connect(); err != nil {
 		return err
 	}
-	a.progress.show("pruning")
+	a.out.ShowProgress("pruning")
 	report, err := a.core.Prune(ctx, request)
 	switch {
 	case err != nil:
 	case a.json:
-		a.printJSON(report.Sessions)
+		a.out.PrintJSON(report.Sessions)
 	case len(report.Sessions) == 0:
-		a.notef("no session ended that long ago")
+		a.out.Notef("no session ended that long ago")
 	default:
-		var t table
-		t.add("ID", "TITLE", "RESULT")
-		for _, pruned := range report.Sessions {
-			t.add(pruned.SessionID, excerpt(pruned.Title), prunedText(pruned, request.DryRun))
-		}
-		a.printTable(t)
+		a.out.PrintTable(render.PruneTable(report.Sessions, request.DryRun))
 		if request.DryRun {
-			a.notef("nothing was deleted\na real run also keeps any session whose worktree has uncommitted work")
+			a.out.Notef("nothing was deleted\na real run also keeps any session whose worktree has uncommitted work")
 		}
 	}
 	return err
-}
-
-func prunedText(p api.Pruned, dryRun bool) string {
-	switch {
-	case p.Kept != nil && p.Removed:
-		return removalText(p.Removal) + "; its history is kept: " + p.Kept.Detail
-	case p.Kept != nil:
-		return "kept: " + p.Kept.Detail
-	case dryRun:
-		return fmt.Sprintf("would delete %d events", p.Events)
-	}
-	return fmt.Sprintf("deleted %d events; %s", p.Events, removalText(p.Removal))
 }

@@ -2,16 +2,14 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/console"
 )
 
 type raceOptions struct {
@@ -23,7 +21,7 @@ type raceOptions struct {
 	detach  bool
 }
 
-func (a *app) raceCommand() *cobra.Command {
+func raceCommand(a *app) *cobra.Command {
 	var o raceOptions
 	cmd := &cobra.Command{
 		Use:   "race --agent NAME --agent NAME [PROMPT]",
@@ -41,7 +39,7 @@ A PROMPT of - is read from stdin.`,
 			if err := o.complete(args); err != nil {
 				return err
 			}
-			return a.startRace(ctx, o)
+			return runRace(ctx, a, o)
 		}),
 	}
 	flags := cmd.Flags()
@@ -57,7 +55,7 @@ A PROMPT of - is read from stdin.`,
 	flags.DurationVar(&o.limit, "limit", api.RaceTimeLimit, "how long the race waits for an entrant")
 	flags.BoolVar(&o.detach, "detach", false, "print the race's id, and don't wait")
 	completeFlag(cmd, "agent", a.completeAgents)
-	cmd.AddCommand(a.raceListCommand(), a.raceShowCommand(), a.racePickCommand())
+	cmd.AddCommand(raceListCommand(a), raceShowCommand(a), racePickCommand(a))
 	return cmd
 }
 
@@ -70,7 +68,7 @@ func (o *raceOptions) complete(prompt []string) (err error) {
 	case o.limit < time.Second:
 		return usageError("--limit must be a second or more")
 	case len(prompt) > 0:
-		o.race.Prompt, err = readMessage(prompt, os.Stdin)
+		o.race.Prompt, err = console.ReadMessage(prompt, os.Stdin)
 		if err != nil {
 			return err
 		}
@@ -92,13 +90,13 @@ func (o *raceOptions) complete(prompt []string) (err error) {
 	return err
 }
 
-func (a *app) startRace(ctx context.Context, o raceOptions) (err error) {
+func runRace(ctx context.Context, a *app, o raceOptions) (err error) {
 	if _, err := a.ensureCore(ctx, ""); err != nil {
 		return err
 	}
-	o.race.Repo = placeRepo(o.race.Repo)
+	o.race.Repo = normalizeRepo(o.race.Repo)
 	if o.race.Bead != "" {
-		o.race.Bead, err = a.chooseBead(ctx, o.race.Repo, o.race.Bead)
+		o.race.Bead, err = chooseBead(ctx, a, o.race.Repo, o.race.Bead)
 		if err != nil {
 			return err
 		}
@@ -108,82 +106,12 @@ func (a *app) startRace(ctx context.Context, o raceOptions) (err error) {
 		return err
 	}
 	if !a.json {
-		a.printf("%s", race.ID) // at once, so that an interrupted wait still leaves it
+		a.out.Printf("%s", race.ID) // at once, so that an interrupted wait still leaves it
 	} else if o.detach {
-		a.printJSON(race)
+		a.out.PrintJSON(race)
 	}
 	if o.detach {
 		return nil
 	}
-	return a.awaitRace(ctx, race.ID)
-}
-
-// raceNews are the events after which the standings may differ.
-var raceNews = []string{"race", "check", "session.ended", "turn.finished", "work.finished", "escalation"}
-
-// awaitRace prints the standings once the race is done, and fails if there is nothing to pick.
-func (a *app) awaitRace(ctx context.Context, id string) error {
-	told := map[string]bool{}
-	for {
-		// The cursor comes first, so that no news falls between it and the standings.
-		page, err := client.Retry(ctx, func() (api.SessionPage, error) { return a.core.SessionPage(ctx, "", 1) })
-		if err != nil {
-			return err
-		}
-		race, err := client.Retry(ctx, func() (api.Race, error) { return a.core.Race(ctx, id) })
-		if err != nil {
-			return err
-		}
-		if race.State == api.RaceDone {
-			a.printRace(race)
-			if leader(race) == nil {
-				return fmt.Errorf("no entrant finished with any changes\n`andon logs %s` shows what one did", race.Entries[0].SessionID)
-			}
-			return nil
-		}
-		a.noteRace(ctx, race, told)
-		if err := a.awaitRaceNews(ctx, race, page.Cursor); err != nil {
-			return err
-		}
-	}
-}
-
-func (a *app) awaitRaceNews(ctx context.Context, race api.Race, cursor string) error {
-	// The deadline is by the core's clock, and passes without an event.
-	patience, cancel := context.WithTimeout(ctx, max(time.Second, min(time.Minute, time.Until(race.Deadline))))
-	defer cancel()
-	for event, err := range a.core.Subscribe(patience, api.EventQuery{Cursor: cursor, Types: raceNews}) {
-		if err != nil && patience.Err() == nil {
-			return err
-		}
-		if slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == event.SessionID }) {
-			break
-		}
-	}
-	return ctx.Err()
-}
-
-// noteRace tells once of each result, and of each request for a human.
-func (a *app) noteRace(ctx context.Context, race api.Race, told map[string]bool) {
-	tell := func(note string) {
-		if !told[note] {
-			told[note] = true
-			a.notef("%s", note)
-		}
-	}
-	var awaited []string
-	for _, entry := range race.Entries {
-		if entry.State != api.EntryRunning && entry.State != api.EntryChecking {
-			tell(fmt.Sprintf("%s %s: %s", entry.SessionID, entry.Name, resultText(entry)))
-			continue
-		}
-		awaited = append(awaited, entry.SessionID+" "+entry.Name)
-		snapshot, _ := a.core.Snapshot(ctx, entry.SessionID) // The next look will do.
-		for _, e := range snapshot.Escalations {
-			if e.State == api.EscalationOpen {
-				tell(fmt.Sprintf("%s %s needs you: %s\n%s", entry.SessionID, entry.Name, requestText(e.Request), nextStep(e)))
-			}
-		}
-	}
-	a.progress.show("waiting for " + strings.Join(awaited, ", "))
+	return awaitRace(ctx, a, race.ID)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/client"
 )
 
-func (a *app) reportCommand() *cobra.Command {
+func reportCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "report working|prompting|idle|done",
 		Short: "Say what this session is doing",

@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/internal/serve"
 )
 
-func (a *app) restoreCommand() *cobra.Command {
+func restoreCommand(a *app) *cobra.Command {
 	var r serve.Restoration
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
@@ -22,9 +22,9 @@ browsers are left out, since a backup can't tell which were revoked later.`,
   andon restore monday.backup --database postgres://andon@db.example.com/andon`,
 		Args: exactly("name the backup's file"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			a.progress.show("restoring")
+			a.out.ShowProgress("restoring")
 			r.DataDir, r.Database, r.Backup = a.dataDir(), cmp.Or(r.Database, os.Getenv(databaseVariable)), args[0]
-			return a.filled("restored", r.Database, r.Run(ctx))
+			return printStoreReady(a, "restored", r.Database, r.Run(ctx))
 		}),
 	}
 	cmd.Flags().StringVar(&r.Database, "database", "", "restore to this PostgreSQL `URL` (default $ANDON_DATABASE, or the data folder)")
@@ -32,16 +32,16 @@ browsers are left out, since a backup can't tell which were revoked later.`,
 	return cmd
 }
 
-// filled tells how to use a store that was just filled, unless that failed.
-func (a *app) filled(how, database string, err error) error {
+// printStoreReady tells how to use a store that was just filled, unless that failed.
+func printStoreReady(a *app, how, database string, err error) error {
 	switch {
 	case err != nil:
 	case a.json:
-		a.printJSON(map[string]bool{how: true})
+		a.out.PrintJSON(map[string]bool{how: true})
 	case database == "":
-		a.printf("The store is %s. Start the core with %s, or %s.", how, a.suggest(), a.suggest("serve"))
+		a.out.Printf("The store is %s. Start the core with %s, or %s.", how, a.suggest(), a.suggest("serve"))
 	default:
-		a.printf("The store is %s. Start the core with %s.", how, a.suggest("serve", "--database", "URL"))
+		a.out.Printf("The store is %s. Start the core with %s.", how, a.suggest("serve", "--database", "URL"))
 	}
 	return err
 }

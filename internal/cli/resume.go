@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-func (a *app) resumeCommand() *cobra.Command {
+func resumeCommand(a *app) *cobra.Command {
 	var lost bool
 	cmd := &cobra.Command{
 		Use:               "resume {ID... | --lost}",
@@ -19,17 +19,17 @@ func (a *app) resumeCommand() *cobra.Command {
 		Example:           "  andon resume 3f\n  andon resume --lost",
 		Args:              idsOr("--lost", &lost),
 		ValidArgsFunction: a.completeIDs,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.resume(ctx, args, lost) }),
+		RunE:              a.run(func(ctx context.Context, args []string) error { return runResume(ctx, a, args, lost) }),
 	}
 	cmd.Flags().BoolVar(&lost, "lost", false, "resume every session that was lost, as in a reboot")
 	return cmd
 }
 
-func (a *app) resume(ctx context.Context, prefixes []string, lost bool) error {
+func runResume(ctx context.Context, a *app, prefixes []string, lost bool) error {
 	if _, err := a.ensureCore(ctx, ""); err != nil {
 		return err
 	}
-	sessions, err := a.findAll(ctx, prefixes)
+	sessions, err := a.findSessions(ctx, prefixes)
 	if lost {
 		sessions, err = a.sessionsWhere(ctx, func(s api.Session) bool { return s.EndReason == api.Lost })
 	}
@@ -37,7 +37,7 @@ func (a *app) resume(ctx context.Context, prefixes []string, lost bool) error {
 		return err
 	}
 	if len(sessions) == 0 {
-		a.notef("no session is lost")
+		a.out.Notef("no session is lost")
 	}
 	// Each step is taken for all before the next, so that they start side by side.
 	failures := map[string]error{}
@@ -46,26 +46,26 @@ func (a *app) resume(ctx context.Context, prefixes []string, lost bool) error {
 	}
 	for _, s := range sessions {
 		if failures[s.ID] == nil {
-			_, failures[s.ID] = a.awaitStart(ctx, s.ID, up)
+			_, failures[s.ID] = awaitStart(ctx, a, s.ID, isUp)
 		}
 	}
-	deadline := time.Now().Add(startGrace)
-	return each(a, sessions, func(s api.Session) (api.Session, error) {
+	deadline := time.Now().Add(startGracePeriod)
+	return forEachSession(a, sessions, func(s api.Session) (api.Session, error) {
 		if err := failures[s.ID]; err != nil {
 			return s, err
 		}
-		a.noteWarnings(ctx, s)
-		return a.confirmStart(ctx, s.ID, deadline)
+		printNewWarnings(ctx, a, s)
+		return confirmStart(ctx, a, s.ID, deadline)
 	}, func(api.Session) string { return "resumed" })
 }
 
-// noteWarnings prints the warnings that a session has had since it was read, such as of files that did not come back.
-func (a *app) noteWarnings(ctx context.Context, before api.Session) {
+// printNewWarnings prints the warnings that a session has had since it was read, such as of files that did not come back.
+func printNewWarnings(ctx context.Context, a *app, before api.Session) {
 	query := api.EventQuery{SessionID: before.ID, Types: []string{"agent.warned"}, Reverse: true, Limit: 10}
 	page, _ := a.core.ReadEvents(ctx, query) // They are in the session's log too.
 	for _, event := range slices.Backward(page.Events) {
 		if warning, ok := event.Payload.(api.AgentWarned); ok && event.Seq > before.Seq {
-			a.notef("%s: %s", before.ID, warning.Text)
+			a.out.Notef("%s: %s", before.ID, warning.Text)
 		}
 	}
 }

@@ -8,9 +8,10 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-func (a *app) rewindCommand() *cobra.Command {
+func rewindCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "rewind ID CHECKPOINT",
 		Short: "Put a session's files, and Pi's conversation, back to a checkpoint",
@@ -18,46 +19,39 @@ func (a *app) rewindCommand() *cobra.Command {
 conversation too if the agent can do that, as Pi can. The branch and the index stay.
 It makes a checkpoint first, and prints the command that undoes it.`,
 		Example:           "  andon checkpoints 3f\n  andon rewind 3f 2",
-		Args:              exactly(aSession, "name a checkpoint; `andon checkpoints ID` lists them"),
+		Args:              exactly(needSession, "name a checkpoint; `andon checkpoints ID` lists them"),
 		ValidArgsFunction: a.completeID,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.rewind(ctx, args[0], args[1]) }),
+		RunE:              a.run(func(ctx context.Context, args []string) error { return runRewind(ctx, a, args[0], args[1]) }),
 	}
 }
 
-func (a *app) rewind(ctx context.Context, prefix, checkpoint string) error {
-	session, err := a.find(ctx, prefix)
+func runRewind(ctx context.Context, a *app, prefix, checkpoint string) error {
+	session, err := a.findSession(ctx, prefix)
 	if err != nil {
 		return err
 	}
 	filesOnly := !session.Can(api.CanHistory)
 	if filesOnly && !session.IsPlain() {
-		a.notef("%s can't take its conversation back, so only the files will go back\n"+
+		a.out.Notef("%s can't take its conversation back, so only the files will go back\n"+
 			"`andon fork %s --at %s` starts an agent that knows nothing of what came after", session.Agent, session.ID, checkpoint)
 	}
-	a.progress.show("rewinding")
+	a.out.ShowProgress("rewinding")
 	once := client.WithNonce(ctx, rand.Text())
 	rewound, err := client.Retry(ctx, func() (api.Rewound, error) { return a.core.Rewind(once, session.ID, checkpoint) })
 	if err != nil {
 		return err
 	}
 	if a.json {
-		a.printJSON(rewound)
+		a.out.PrintJSON(rewound)
 		return nil
 	}
-	a.printf("%s  %s", session.ID, rewoundText(rewound))
+	a.out.Printf("%s  %s", session.ID, render.Rewound(rewound))
 	if !filesOnly {
-		a.notef("%s", rewound.Notice)
+		a.out.Notef("%s", rewound.Notice)
 	}
 	if len(rewound.Kept) > 0 {
-		a.notef("left as they are, because no checkpoint holds them: %s", pathsText(rewound.Kept))
+		a.out.Notef("left as they are, because no checkpoint holds them: %s", render.Paths(rewound.Kept))
 	}
-	a.notef("to undo it: andon rewind %s %s", session.ID, rewound.Undo)
+	a.out.Notef("to undo it: andon rewind %s %s", session.ID, rewound.Undo)
 	return nil
-}
-
-func rewoundText(r api.Rewound) string {
-	if r.Conversation {
-		return "the files and the conversation are back at " + r.Checkpoint
-	}
-	return "the files are back at " + r.Checkpoint
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
 // removal is what became of one session.
@@ -17,7 +18,7 @@ type removal struct {
 	api.Removal
 }
 
-func (a *app) rmCommand() *cobra.Command {
+func rmCommand(a *app) *cobra.Command {
 	var options api.RemoveOptions
 	cmd := &cobra.Command{
 		Use:   "rm {ID... | --merged}",
@@ -29,17 +30,17 @@ its ignored/ lasts 14 days, and its kept/ until you delete it.`,
 		Args:              idsOr("--merged", &options.IfMerged),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			sessions, err := a.findAll(ctx, args)
+			sessions, err := a.findSessions(ctx, args)
 			if options.IfMerged {
-				sessions, err = a.sessionsWhere(ctx, ended)
+				sessions, err = a.sessionsWhere(ctx, isEnded)
 			}
 			if err != nil {
 				return err
 			}
 			if len(sessions) == 0 {
-				a.notef("no session has ended")
+				a.out.Notef("no session has ended")
 			}
-			return each(a, sessions, func(s api.Session) (removal, error) { return a.remove(ctx, s.ID, options) }, removal.text)
+			return forEachSession(a, sessions, func(s api.Session) (removal, error) { return removeSession(ctx, a, s.ID, options) }, removal.text)
 		}),
 	}
 	cmd.Flags().BoolVarP(&options.Force, "force", "f", false, "save uncommitted work under refs/andon/trash/ or in the trash folder, then remove")
@@ -48,8 +49,8 @@ its ignored/ lasts 14 days, and its kept/ until you delete it.`,
 	return cmd
 }
 
-func (a *app) remove(ctx context.Context, id string, options api.RemoveOptions) (removal, error) {
-	a.progress.show("removing " + id)
+func removeSession(ctx context.Context, a *app, id string, options api.RemoveOptions) (removal, error) {
+	a.out.ShowProgress("removing " + id)
 	result, err := a.core.Remove(ctx, id, options)
 	if options.IfMerged && (api.HasCode(err, api.CodeNotMerged) || api.HasCode(err, api.CodeUnsavedWork)) {
 		return removal{ID: id, KeptFor: api.AsProblem(err).Code}, nil
@@ -61,28 +62,5 @@ func (r removal) text() string {
 	if !r.Removed {
 		return "kept: " + strings.ReplaceAll(r.KeptFor, "_", " ")
 	}
-	return removalText(r.Removal)
-}
-
-func removalText(r api.Removal) string {
-	text := "removed"
-	if r.KeptBranch != "" {
-		text += "; its commits stay on " + r.KeptBranch
-	}
-	if r.TrashRef != "" {
-		text += "; its uncommitted work is in " + r.TrashRef
-	}
-	if len(r.KeptRefs) > 0 {
-		text += "; work that only a checkpoint had is in " + pathsText(r.KeptRefs)
-	}
-	if r.KeptDir != "" {
-		text += "; work that is not in git is in " + homeAsTilde(r.KeptDir) + " until you delete it: " + pathsText(r.KeptPaths)
-	}
-	if r.IgnoredDir != "" {
-		text += "; its ignored files wait 14 days in " + homeAsTilde(r.IgnoredDir)
-	}
-	if r.TrashDir != "" && r.KeptDir == "" && r.IgnoredDir == "" { // as in an event that an older version logged
-		text += "; what git does not hold is in " + homeAsTilde(r.TrashDir)
-	}
-	return text
+	return render.Removal(r.Removal)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/internal/plugins/rpc"
 )
 
-func (a *app) rpcCommand() *cobra.Command {
+func rpcCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "rpc",
 		Short: "Serve JSON-RPC 2.0 on stdin and stdout, framed as LSP is",

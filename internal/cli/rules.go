@@ -6,23 +6,25 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
+	"github.com/andon/andon/internal/cli/resolve"
 )
 
-func (a *app) rulesCommand() *cobra.Command {
+func rulesCommand(a *app) *cobra.Command {
 	list := a.run(func(ctx context.Context, _ []string) error {
-		rules, err := a.rules(ctx)
+		rules, err := fetchRules(ctx, a)
 		switch {
 		case err != nil:
 		case a.json:
-			a.printJSON(rules)
+			a.out.PrintJSON(rules)
 		case len(rules) == 0:
-			a.notef("no rules\nmake one with `andon approve ID --always session`")
+			a.out.Notef("no rules\nmake one with `andon approve ID --always session`")
 		default:
-			a.printTable(ruleTable(rules))
+			a.out.PrintTable(render.RuleTable(rules))
 		}
 		return err
 	})
-	cmd := listing(&cobra.Command{
+	cmd := withListSubcommand(&cobra.Command{
 		Use:     "rules",
 		Short:   "List or remove what is allowed without asking",
 		Example: "  andon rules\n  andon rules remove 7c",
@@ -34,50 +36,33 @@ func (a *app) rulesCommand() *cobra.Command {
 		Short:   "End a rule",
 		Example: "  andon rules remove 7c",
 		Args:    exactly("name a rule by its id, or the start of it; `andon rules` lists them"),
-		RunE:    a.run(func(ctx context.Context, args []string) error { return a.removeRule(ctx, args[0]) }),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return removeRule(ctx, a, args[0]) }),
 	})
 	return cmd
 }
 
-func (a *app) rules(ctx context.Context) ([]api.Rule, error) {
+func fetchRules(ctx context.Context, a *app) ([]api.Rule, error) {
 	if err := a.connect(); err != nil {
 		return nil, err
 	}
 	return a.core.Rules(ctx)
 }
 
-func ruleTable(rules []api.Rule) (t table) {
-	t.add("ID", "WHERE", "ALLOWS")
-	for _, rule := range rules {
-		t.add(rule.ID, ruleScopeText(rule), subjectText(rule.Subject))
-	}
-	return t
-}
-
-func ruleScopeText(rule api.Rule) string {
-	if rule.Scope == api.RepoScope {
-		return "repo " + homeAsTilde(rule.Repo)
-	}
-	return "session " + rule.SessionID
-}
-
-func subjectText(subject api.Subject) string { return subject.Tool + ": " + subject.Target }
-
-func (a *app) removeRule(ctx context.Context, prefix string) error {
-	rules, err := a.rules(ctx)
+func removeRule(ctx context.Context, a *app, prefix string) error {
+	rules, err := fetchRules(ctx, a)
 	if err != nil {
 		return err
 	}
-	rule, err := kind[api.Rule]{"rule", "andon rules", func(r api.Rule) string { return r.ID }}.match(rules, prefix)
+	rule, err := resolve.Rule(rules, prefix)
 	if err == nil {
 		rule, err = a.core.RemoveRule(ctx, rule.ID)
 	}
 	switch {
 	case err != nil:
 	case a.json:
-		a.printJSON(rule)
+		a.out.PrintJSON(rule)
 	default:
-		a.printf("%s  removed  %s", rule.ID, excerpt(subjectText(rule.Subject)))
+		a.out.Printf("%s  removed  %s", rule.ID, render.Excerpt(render.Subject(rule.Subject)))
 	}
 	return err
 }

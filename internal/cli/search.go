@@ -9,15 +9,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-// hit is a moment, and the link that opens it.
-type hit struct {
+// searchHit is a moment, and the link that opens it.
+type searchHit struct {
 	api.Hit
 	Link string `json:"link"`
 }
 
-func (a *app) searchCommand() *cobra.Command {
+func searchCommand(a *app) *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "search WORD...",
@@ -26,38 +27,40 @@ func (a *app) searchCommand() *cobra.Command {
 all the words, in any order and letter case, and its link opens that moment.`,
 		Example: "  andon search flaky checkout test\n  andon search 'migrat*' --limit 100",
 		Args:    atLeast("give a word to search for"),
-		RunE:    a.run(func(ctx context.Context, args []string) error { return a.search(ctx, strings.Join(args, " "), limit) }),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return runSearch(ctx, a, strings.Join(args, " "), limit)
+		}),
 	}
 	cmd.Flags().IntVarP(&limit, "limit", "n", api.DefaultHits, "show at most this `many` hits")
 	return cmd
 }
 
-func (a *app) search(ctx context.Context, text string, limit int) error {
+func runSearch(ctx context.Context, a *app, text string, limit int) error {
 	if limit < 1 || strings.TrimSpace(text) == "" {
 		return usageError("a search needs a word, and a --limit of 1 or more")
 	}
-	hits, more, err := a.findHits(ctx, text, limit)
+	hits, more, err := fetchHits(ctx, a, text, limit)
 	switch {
 	case err != nil:
 		return err
 	case a.json:
-		a.printJSON(hits)
+		a.out.PrintJSON(hits)
 		return nil
 	case len(hits) == 0:
-		a.notef("nothing has all of those words\nonly whole words match; end one with * to match its start")
+		a.out.Notef("nothing has all of those words\nonly whole words match; end one with * to match its start")
 	}
 	for _, h := range hits {
-		a.printf("%s  %s  %s  %s", h.SessionID, timeText(h.Time), h.Kind, excerpt(h.Title))
-		a.printf("  %s", h.Snippet)
-		a.printf("  %s", h.Link)
+		a.out.Printf("%s  %s  %s  %s", h.SessionID, render.Time(h.Time), h.Kind, render.Excerpt(h.Title))
+		a.out.Printf("  %s", h.Snippet)
+		a.out.Printf("  %s", h.Link)
 	}
 	if more {
-		a.notef("there are older hits\nadd a word, or raise --limit")
+		a.out.Notef("there are older hits\nadd a word, or raise --limit")
 	}
 	return nil
 }
 
-func (a *app) findHits(ctx context.Context, text string, limit int) (hits []hit, more bool, _ error) {
+func fetchHits(ctx context.Context, a *app, text string, limit int) (hits []searchHit, more bool, _ error) {
 	if err := a.connect(); err != nil {
 		return nil, false, err
 	}
@@ -65,7 +68,7 @@ func (a *app) findHits(ctx context.Context, text string, limit int) (hits []hit,
 	if err != nil {
 		return nil, false, err
 	}
-	hits = []hit{}
+	hits = []searchHit{}
 	page := api.HitPage{More: true}
 	for page.More && len(hits) < limit {
 		page, err = a.core.Search(ctx, api.SearchQuery{Text: text, Cursor: page.Cursor, Limit: min(limit-len(hits), api.MaxHits)})
@@ -73,7 +76,7 @@ func (a *app) findHits(ctx context.Context, text string, limit int) (hits []hit,
 			return nil, false, err
 		}
 		for _, h := range page.Hits {
-			hits = append(hits, hit{h, fmt.Sprintf("%s/sessions?session=%s&at=%d", core.URL, url.QueryEscape(h.SessionID), h.Seq)})
+			hits = append(hits, searchHit{h, fmt.Sprintf("%s/sessions?session=%s&at=%d", core.URL, url.QueryEscape(h.SessionID), h.Seq)})
 		}
 	}
 	return hits, page.More, nil

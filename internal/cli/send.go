@@ -9,11 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/console"
+	"github.com/andon/andon/internal/cli/render"
 )
 
 type sendOptions struct{ steer, noWait bool }
 
-func (a *app) sendCommand() *cobra.Command {
+func sendCommand(a *app) *cobra.Command {
 	var o sendOptions
 	cmd := &cobra.Command{
 		Use:   "send ID [TEXT...]",
@@ -25,7 +27,7 @@ its terminal instead. With no TEXT, or -, read stdin.`,
   andon send 3f < review.md
   andon send 3f --keys C-c Up Enter
   andon send 3f --signal TERM`,
-		Args:              atLeast(aSession),
+		Args:              atLeast(needSession),
 		ValidArgsFunction: a.completeID,
 	}
 	modes := map[api.InputMode]*bool{
@@ -37,27 +39,27 @@ its terminal instead. With no TEXT, or -, read stdin.`,
 	cmd.Flags().BoolVar(&o.steer, "steer", false, "break into the current turn")
 	cmd.Flags().BoolVar(&o.noWait, "no-wait", false, "return once the message is queued")
 	cmd.MarkFlagsMutuallyExclusive("keys", "literal", "paste", "signal", "steer")
-	takesText(cmd)
+	hintAtDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
-		if len(args) == 1 && isTerminal(os.Stdin) {
+		if len(args) == 1 && console.IsTerminal(os.Stdin) {
 			return usageError("there is nothing to send: give the text, or pipe it in")
 		}
-		session, err := a.find(ctx, args[0])
+		session, err := a.findSession(ctx, args[0])
 		if err != nil {
 			return err
 		}
 		for mode, chosen := range modes {
 			if *chosen {
-				return a.sendInput(ctx, session.ID, mode, args[1:])
+				return sendInput(ctx, a, session.ID, mode, args[1:])
 			}
 		}
-		return a.sendMessage(ctx, session, o, args[1:])
+		return sendMessage(ctx, a, session, o, args[1:])
 	})
 	return cmd
 }
 
-func (a *app) sendInput(ctx context.Context, id string, mode api.InputMode, words []string) error {
-	keys, err := readText(words, os.Stdin)
+func sendInput(ctx context.Context, a *app, id string, mode api.InputMode, words []string) error {
+	keys, err := console.ReadText(words, os.Stdin)
 	if err != nil {
 		return err
 	}
@@ -67,58 +69,49 @@ func (a *app) sendInput(ctx context.Context, id string, mode api.InputMode, word
 	if err := a.core.Input(ctx, id, api.Input{Mode: mode, Keys: keys}); err != nil || !a.json {
 		return err
 	}
-	a.printJSON(api.InputSent{Mode: mode, Length: len(keys)})
+	a.out.PrintJSON(api.InputSent{Mode: mode, Length: len(keys)})
 	return nil
 }
 
-func (a *app) sendMessage(ctx context.Context, session api.Session, o sendOptions, words []string) error {
-	text, err := readMessage(words, os.Stdin)
+func sendMessage(ctx context.Context, a *app, session api.Session, o sendOptions, words []string) error {
+	text, err := console.ReadMessage(words, os.Stdin)
 	if err != nil {
 		return err
 	}
 	message, err := a.core.Send(ctx, session.ID, api.NewMessage{Text: text, Steer: o.steer})
 	if err == nil && !o.noWait {
-		a.noteQueued(session, o)
-		err = a.awaitDelivery(ctx, session.ID, &message)
+		explainDelay(a, session, o)
+		err = awaitDelivery(ctx, a, session.ID, &message)
 	}
 	if err != nil {
 		return err
 	}
 	if a.json {
-		a.printJSON(message)
+		a.out.PrintJSON(message)
 	}
 	switch message.State {
 	case api.MessageFailed:
-		return fmt.Errorf("the message was not delivered: %s", strings.TrimSpace(message.Error+"\n"+budgetAdvice(session)))
+		return fmt.Errorf("the message was not delivered: %s", strings.TrimSpace(message.Error+"\n"+render.BudgetHint(session)))
 	case api.MessageUncertain:
-		return fmt.Errorf("the message may or may not have arrived\nlook with `%s` before you send it again", commandToSeeAgent(session))
+		return fmt.Errorf("the message may or may not have arrived\nlook with `%s` before you send it again", render.InspectCommand(session))
 	default:
 		return nil
 	}
 }
 
-// commandToSeeAgent returns the command that shows what a session's agent is doing.
-// The terminal of a Pi or ACP session has only a shell in it.
-func commandToSeeAgent(s api.Session) string {
-	if s.Protocol == api.ProtocolPi || s.Protocol == api.ProtocolACP {
-		return "andon logs " + s.ID
-	}
-	return "andon attach " + s.ID
-}
-
-// noteQueued says at once why a delivery may take long.
-func (a *app) noteQueued(s api.Session, o sendOptions) {
+// explainDelay says at once why a delivery may take long.
+func explainDelay(a *app, s api.Session, o sendOptions) {
 	const leaving = "it stays queued if you interrupt this"
 	switch {
 	case s.Status == api.Prompting:
-		a.notef("the session waits for an answer, and takes the message after that\nsee `andon inbox`; %s", leaving)
+		a.out.Notef("the session waits for an answer, and takes the message after that\nsee `andon inbox`; %s", leaving)
 	case s.Status == api.Working && !s.StatusGuessed && !s.IsPlain() && !o.steer:
-		a.notef("the agent is working, and takes the message after this turn\n%s, so don't repeat it; a further message can break in with --steer, or return at once with --no-wait", leaving)
+		a.out.Notef("the agent is working, and takes the message after this turn\n%s, so don't repeat it; a further message can break in with --steer, or return at once with --no-wait", leaving)
 	}
 }
 
-func (a *app) awaitDelivery(ctx context.Context, id string, message *api.Message) error {
-	a.progress.show("the message is queued; waiting for the session to take it")
+func awaitDelivery(ctx context.Context, a *app, id string, message *api.Message) error {
+	a.out.ShowProgress("the message is queued; waiting for the session to take it")
 	for event, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: id, Types: []string{api.MessageSettled{}.EventType()}}) {
 		if err != nil {
 			return err

@@ -23,7 +23,7 @@ const (
 	operatorTokenVariable = "ANDON_OPERATOR_TOKEN"
 )
 
-func (a *app) serveCommand(runtimes serve.Runtimes) *cobra.Command {
+func serveCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 	options := serve.Options{Version: version(), Runtimes: runtimes}
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -50,16 +50,16 @@ Cores that share a PostgreSQL database take turns: one leads, and the others sta
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	logs := addLogFlags(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
-		if err := cmp.Or(a.setUpLogs(logs), takeSecrets(&options)); err != nil {
+		if err := cmp.Or(setUpLogs(logs), consumeSecrets(&options)); err != nil {
 			return err
 		}
-		return a.serve(ctx, options)
+		return runServe(ctx, a, options)
 	})
 	return cmd
 }
 
-// takeSecrets removes the variables that it reads, so that no session or command inherits them.
-func takeSecrets(options *serve.Options) error {
+// consumeSecrets removes the variables that it reads, so that no session or command inherits them.
+func consumeSecrets(options *serve.Options) error {
 	options.Database = cmp.Or(options.Database, os.Getenv(databaseVariable))
 	options.OperatorToken = os.Getenv(operatorTokenVariable)
 	postgresURL, longToken := regexp.MustCompile(`^postgres(ql)?://`), regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{26,200}$`)
@@ -72,7 +72,7 @@ func takeSecrets(options *serve.Options) error {
 	return errors.Join(os.Unsetenv(databaseVariable), os.Unsetenv(operatorTokenVariable))
 }
 
-func (a *app) serve(ctx context.Context, options serve.Options) error {
+func runServe(ctx context.Context, a *app, options serve.Options) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
@@ -80,14 +80,6 @@ func (a *app) serve(ctx context.Context, options serve.Options) error {
 	options.DataDir = a.dataDir()
 	options.ConfigFile, options.ConfigRequired = a.configFile()
 	options.Listen = listenAddress(options.Listen)
-	options.Ready = func(url, link string) { a.printAddress(address{URL: url, Link: link}) }
+	options.Ready = func(url, link string) { printAddress(a, address{URL: url, Link: link}) }
 	return serve.Run(ctx, options)
-}
-
-func addListenFlag(cmd *cobra.Command, listen *string) {
-	cmd.Flags().StringVar(listen, "listen", "", "`address` for the core; port 0 picks one (default $ANDON_LISTEN, or "+defaultListen+")")
-}
-
-func listenAddress(flag string) string {
-	return cmp.Or(flag, os.Getenv("ANDON_LISTEN"), defaultListen)
 }

@@ -10,11 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/background"
+	"github.com/andon/andon/internal/cli/render"
 	"github.com/andon/andon/internal/cli/service"
 	"github.com/andon/andon/internal/config"
 )
 
-func (a *app) serviceCommand() *cobra.Command {
+func serviceCommand(a *app) *cobra.Command {
 	var listen string
 	install := &cobra.Command{
 		Use:   "install",
@@ -25,7 +27,7 @@ binary's path, this shell's PATH, and --data, --config and --listen: to change
 one, install it again. Other variables come from your login shell.`,
 		Example: "  andon service install\n  andon service install --listen 127.0.0.1:8000",
 		Args:    exactly(),
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.installService(ctx, listen) }),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return installService(ctx, a, listen) }),
 	}
 	addListenFlag(install, &listen)
 	cmd := &cobra.Command{
@@ -41,16 +43,16 @@ one, install it again. Other variables come from your login shell.`,
 		Short:   "Stop the service and remove it; sessions go on",
 		Example: "  andon service remove",
 		Args:    exactly(),
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.removeService(ctx) }),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return removeService(ctx, a) }),
 	})
 	return cmd
 }
 
-func (a *app) serviceManager(ctx context.Context) (service.Manager, error) {
+func serviceManager(ctx context.Context, a *app) (service.Manager, error) {
 	if err := a.connect(); err != nil {
 		return service.Manager{}, err
 	}
-	if remote() {
+	if coreIsRemote() {
 		return service.Manager{}, fmt.Errorf("a service is for this machine's own core, and %s names another\nrun this in a terminal of your own, without it", client.URLVariable)
 	}
 	manager, err := service.Find(ctx)
@@ -60,8 +62,8 @@ func (a *app) serviceManager(ctx context.Context) (service.Manager, error) {
 	return manager, nil
 }
 
-func (a *app) installService(ctx context.Context, listen string) error {
-	manager, err := a.serviceManager(ctx)
+func installService(ctx context.Context, a *app, listen string) error {
+	manager, err := serviceManager(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -78,27 +80,27 @@ func (a *app) installService(ctx context.Context, listen string) error {
 	if home := os.Getenv("XDG_CONFIG_HOME"); home != "" {
 		argv = append([]string{"XDG_CONFIG_HOME=" + home}, argv...)
 	}
-	if err := a.shutdown(ctx); err != nil && !errors.Is(err, client.ErrNoCore) {
+	if err := stopCore(ctx, a); err != nil && !errors.Is(err, client.ErrNoCore) {
 		return err
 	}
-	a.progress.show("starting the service")
+	a.out.ShowProgress("starting the service")
 	if err := manager.Install(ctx, os.Getenv("PATH"), argv); err != nil {
 		return fmt.Errorf("can't install the service: %w\nuntil then, %s starts the core", err, a.suggest())
 	}
-	info, err := a.awaitCore(ctx, nil, manager.Logs)
+	info, err := background.Await(ctx, a.core, nil, manager.Logs)
 	switch {
 	case err != nil:
 		return err
 	case a.json:
-		a.printJSON(map[string]string{"url": info.URL, "unit": manager.File})
+		a.out.PrintJSON(map[string]string{"url": info.URL, "unit": manager.File})
 	default:
-		a.printf("Andon is running at %s, from %s", info.URL, homeAsTilde(manager.File))
+		a.out.Printf("Andon is running at %s, from %s", info.URL, render.Path(manager.File))
 	}
 	return nil
 }
 
-func (a *app) removeService(ctx context.Context) error {
-	manager, err := a.serviceManager(ctx)
+func removeService(ctx context.Context, a *app) error {
+	manager, err := serviceManager(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -106,11 +108,11 @@ func (a *app) removeService(ctx context.Context) error {
 	switch {
 	case err != nil:
 	case a.json:
-		a.printJSON(map[string]bool{"removed": removed})
+		a.out.PrintJSON(map[string]bool{"removed": removed})
 	case removed:
-		a.printf("The service is removed. Sessions go on, and `andon` starts the core.")
+		a.out.Printf("The service is removed. Sessions go on, and `andon` starts the core.")
 	default:
-		a.printf("There was no service.")
+		a.out.Printf("There was no service.")
 	}
 	return err
 }

@@ -4,26 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-// modelPatience is longer than a session gives its agent to switch.
-const modelPatience = 30 * time.Second
+// modelSwitchTimeout is longer than a session gives its agent to switch.
+const modelSwitchTimeout = 30 * time.Second
 
-func (a *app) setCommand() *cobra.Command {
+func setCommand(a *app) *cobra.Command {
 	var settings api.Settings
 	cmd := &cobra.Command{
 		Use:               "set ID",
 		Short:             "Change a session's model, approvals or budget",
 		Example:           "  andon set 3f --approvals auto --budget 5\n  andon set 3f --no-budget",
-		Args:              exactly(aSession),
+		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,
-		RunE:              a.run(func(ctx context.Context, args []string) error { return a.set(ctx, args[0], settings) }),
+		RunE:              a.run(func(ctx context.Context, args []string) error { return runSet(ctx, a, args[0], settings) }),
 	}
 	addSettingFlags(cmd, &settings)
 	addNoBudgetFlag(cmd, &settings)
@@ -31,34 +31,8 @@ func (a *app) setCommand() *cobra.Command {
 	return cmd
 }
 
-func addSettingFlags(cmd *cobra.Command, settings *api.Settings) {
-	flags := cmd.Flags()
-	flags.StringVar(&settings.Model, "model", "", "the model's `name`, as the agent has it")
-	flags.StringVar((*string)(&settings.Approvals), "approvals", "", "the `mode`: ask, or auto to allow every tool")
-	flags.Float64Var(&settings.BudgetUSD, "budget", 0, "the most that the session may cost in all, in `dollars`")
-	completeFlag(cmd, "approvals", choices(string(api.AskHuman), string(api.AutoApprove)))
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		return checkSettings(*settings, flags.Changed("approvals"), flags.Changed("budget"))
-	}
-}
-
-func addNoBudgetFlag(cmd *cobra.Command, settings *api.Settings) {
-	cmd.Flags().BoolVar(&settings.NoBudget, "no-budget", false, "lift the budget")
-	cmd.MarkFlagsMutuallyExclusive("budget", "no-budget")
-}
-
-func checkSettings(settings api.Settings, hasApprovals, hasBudget bool) error {
-	switch {
-	case hasApprovals && settings.Approvals != api.AskHuman && settings.Approvals != api.AutoApprove:
-		return usageError("--approvals takes ask or auto")
-	case hasBudget && !(settings.BudgetUSD > 0 && settings.BudgetUSD <= math.MaxFloat64):
-		return usageError("--budget takes an amount above 0") // The API would take 0 for no budget.
-	}
-	return nil
-}
-
-func (a *app) set(ctx context.Context, prefix string, settings api.Settings) error {
-	session, err := a.find(ctx, prefix)
+func runSet(ctx context.Context, a *app, prefix string, settings api.Settings) error {
+	session, err := a.findSession(ctx, prefix)
 	if err != nil {
 		return err
 	}
@@ -67,23 +41,23 @@ func (a *app) set(ctx context.Context, prefix string, settings api.Settings) err
 		return err
 	}
 	if settings.Model != "" && settings.Model != session.Model {
-		if err := a.awaitModel(ctx, &session); err != nil {
+		if err := awaitModel(ctx, a, &session); err != nil {
 			return err
 		}
 	}
 	if a.json {
-		a.printJSON(session)
+		a.out.PrintJSON(session)
 	} else {
-		a.printf("%s  %s", session.ID, settingsText(api.Settings{Model: session.Model, Approvals: session.Approvals, BudgetUSD: session.BudgetUSD}))
+		a.out.Printf("%s  %s", session.ID, render.Settings(api.Settings{Model: session.Model, Approvals: session.Approvals, BudgetUSD: session.BudgetUSD}))
 	}
 	return nil
 }
 
 // awaitModel waits for the agent's word, since a model is only asked for.
-func (a *app) awaitModel(ctx context.Context, session *api.Session) error {
-	ctx, cancel := context.WithTimeout(ctx, modelPatience)
+func awaitModel(ctx context.Context, a *app, session *api.Session) error {
+	ctx, cancel := context.WithTimeout(ctx, modelSwitchTimeout)
 	defer cancel()
-	a.progress.show("waiting for the agent to switch")
+	a.out.ShowProgress("waiting for the agent to switch")
 	query := api.EventQuery{SessionID: session.ID, Types: []string{"model.changed", "agent.warned", "session.ended"}}
 	for event, err := range a.core.Subscribe(ctx, query) {
 		if err != nil && ctx.Err() == nil {

@@ -11,35 +11,39 @@ import (
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/lib/process"
+	"github.com/andon/andon/internal/lib/retry"
 )
 
-const shutdownTimeout = 30 * time.Second
+const (
+	shutdownTimeout      = 30 * time.Second
+	shutdownPollInterval = 20 * time.Millisecond
+)
 
-func (a *app) shutdownCommand() *cobra.Command {
+func shutdownCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "shutdown",
 		Short:   "Stop the core; sessions go on",
 		Example: "  andon shutdown && andon    # restart it, as after an upgrade",
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			err := a.shutdown(ctx)
+			err := stopCore(ctx, a)
 			wasRunning := !errors.Is(err, client.ErrNoCore)
 			switch {
 			case err != nil && wasRunning:
 				return err
 			case a.json:
-				a.printJSON(map[string]bool{"was_running": wasRunning})
+				a.out.PrintJSON(map[string]bool{"was_running": wasRunning})
 			case wasRunning:
-				a.printf("The core has stopped. Sessions go on.")
+				a.out.Printf("The core has stopped. Sessions go on.")
 			default:
-				a.printf("The core was not running.")
+				a.out.Printf("The core was not running.")
 			}
 			return nil
 		}),
 	}
 }
 
-func (a *app) shutdown(ctx context.Context) error {
+func stopCore(ctx context.Context, a *app) error {
 	if err := a.connect(); err != nil {
 		return err
 	}
@@ -49,7 +53,7 @@ func (a *app) shutdown(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
 	defer cancel()
-	a.progress.show("stopping the core")
+	a.out.ShowProgress("stopping the core")
 	err = a.core.Shutdown(ctx)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		return stuckCoreError(core.PID)
@@ -57,8 +61,8 @@ func (a *app) shutdown(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for !a.gone(ctx, core.PID) {
-		if !sleep(ctx, pollPause) {
+	for !coreHasExited(ctx, a, core.PID) {
+		if !retry.Sleep(ctx, shutdownPollInterval) {
 			return stuckCoreError(core.PID)
 		}
 	}
@@ -68,16 +72,16 @@ func (a *app) shutdown(ctx context.Context) error {
 // stuckCoreError is for a core that did not answer a request to shut down, or answered and did not exit.
 func stuckCoreError(pid int) error {
 	how := "on its machine"
-	if !remote() && process.Alive(pid) {
+	if !coreIsRemote() && process.Alive(pid) {
 		how = fmt.Sprintf("with `kill -9 %d`", pid)
 	}
 	return fmt.Errorf("the core is still there after %s\nit is safe to kill it %s: sessions go on", shutdownTimeout, how)
 }
 
-// gone goes by the process where it can: the core closes its port before it lets go of the data folder.
+// coreHasExited goes by the process where it can: the core closes its port before it lets go of the data folder.
 // At a URL, another core may go on answering.
-func (a *app) gone(ctx context.Context, pid int) bool {
-	if remote() {
+func coreHasExited(ctx context.Context, a *app, pid int) bool {
+	if coreIsRemote() {
 		return !api.HasCode(a.core.Ready(ctx), api.CodeShuttingDown) && ctx.Err() == nil
 	}
 	return !process.Alive(pid)

@@ -3,27 +3,26 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
+	"github.com/andon/andon/internal/cli/resolve"
 )
 
-func (a *app) tokenCommand() *cobra.Command {
-	cmd := listing(&cobra.Command{
+func tokenCommand(a *app) *cobra.Command {
+	cmd := withListSubcommand(&cobra.Command{
 		Use:     "token",
 		Short:   "List, make or revoke named tokens",
 		Example: "  andon token\n  andon token create ada --role operator\n  andon token revoke ada",
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.listTokens(ctx) }),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return listTokens(ctx, a) }),
 	}, "List the tokens")
-	cmd.AddCommand(a.createTokenCommand(), a.revokeTokenCommand())
+	cmd.AddCommand(createTokenCommand(a), revokeTokenCommand(a))
 	return cmd
 }
 
-func (a *app) createTokenCommand() *cobra.Command {
+func createTokenCommand(a *app) *cobra.Command {
 	var request api.NewToken
 	cmd := &cobra.Command{
 		Use:     "create [NAME]",
@@ -43,10 +42,10 @@ func (a *app) createTokenCommand() *cobra.Command {
 			switch {
 			case err != nil:
 			case a.json:
-				a.printJSON(issued)
+				a.out.PrintJSON(issued)
 			default:
-				a.printf("%s", issued.Token)
-				a.notef("made %s, with the role %s in the tenant %s\nit is shown only now; its holder puts it in ANDON_TOKEN", issued.Name, issued.Role, issued.Tenant)
+				a.out.Printf("%s", issued.Token)
+				a.out.Notef("made %s, with the role %s in the tenant %s\nit is shown only now; its holder puts it in ANDON_TOKEN", issued.Name, issued.Role, issued.Tenant)
 			}
 			return err
 		}),
@@ -57,7 +56,7 @@ func (a *app) createTokenCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) revokeTokenCommand() *cobra.Command {
+func revokeTokenCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "revoke NAME|ID",
 		Aliases: []string{"rm"},
@@ -65,62 +64,46 @@ func (a *app) revokeTokenCommand() *cobra.Command {
 		Example: "  andon token revoke ada",
 		Args:    exactly("name a token; `andon token` lists them"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			token, err := a.findToken(ctx, args[0])
+			token, err := findToken(ctx, a, args[0])
 			if err == nil {
 				token, err = a.core.RevokeToken(ctx, token.ID)
 			}
 			switch {
 			case err != nil:
 			case a.json:
-				a.printJSON(token)
+				a.out.PrintJSON(token)
 			default:
-				a.printf("%s  revoked  %s", token.ID, token.Name)
+				a.out.Printf("%s  revoked  %s", token.ID, token.Name)
 			}
 			return err
 		}),
 	}
 }
 
-func (a *app) tokens(ctx context.Context) ([]api.TokenInfo, error) {
+func fetchTokens(ctx context.Context, a *app) ([]api.TokenInfo, error) {
 	if err := a.connect(); err != nil {
 		return nil, err
 	}
 	return a.core.Tokens(ctx)
 }
 
-func (a *app) listTokens(ctx context.Context) error {
-	tokens, err := a.tokens(ctx)
+func listTokens(ctx context.Context, a *app) error {
+	tokens, err := fetchTokens(ctx, a)
 	if err != nil {
 		return err
 	}
 	if a.json {
-		a.printJSON(tokens)
+		a.out.PrintJSON(tokens)
 		return nil
 	}
-	var t table
-	t.add("ID", "NAME", "ROLE", "TENANT", "MADE", "BY")
-	for _, token := range tokens {
-		t.add(token.ID, token.Name, string(token.Role), token.Tenant, token.CreatedAt.Local().Format(time.DateOnly), token.CreatedBy)
-	}
-	a.printTable(t)
+	a.out.PrintTable(render.TokenTable(tokens))
 	return nil
 }
 
-func (a *app) findToken(ctx context.Context, nameOrID string) (api.TokenInfo, error) {
-	tokens, err := a.tokens(ctx)
+func findToken(ctx context.Context, a *app, name string) (api.TokenInfo, error) {
+	tokens, err := fetchTokens(ctx, a)
 	if err != nil {
 		return api.TokenInfo{}, err
 	}
-	// An id comes first: anyone may name a token of their own after another's id.
-	if at := slices.IndexFunc(tokens, func(t api.TokenInfo) bool { return t.ID == nameOrID }); at >= 0 {
-		return tokens[at], nil
-	}
-	switch named := slices.DeleteFunc(tokens, func(t api.TokenInfo) bool { return t.Name != nameOrID }); len(named) {
-	case 0:
-		return api.TokenInfo{}, fmt.Errorf("there is no token %q\n`andon token` lists them", nameOrID)
-	case 1:
-		return named[0], nil
-	default:
-		return api.TokenInfo{}, fmt.Errorf("%d tenants have a token named %q\ngive its id, which `andon token` lists", len(named), nameOrID)
-	}
+	return resolve.Token(tokens, name)
 }

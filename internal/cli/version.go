@@ -19,7 +19,7 @@ func version() string {
 	return release
 }
 
-func (a *app) versionCommand() *cobra.Command {
+func versionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version",
@@ -28,10 +28,10 @@ func (a *app) versionCommand() *cobra.Command {
 		RunE: a.run(func(context.Context, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			if a.json {
-				a.printJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
+				a.out.PrintJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
 				return nil
 			}
-			a.printf("andon %s (%s, %s)", version(), runtime.Version(), platform)
+			a.out.Printf("andon %s (%s, %s)", version(), runtime.Version(), platform)
 			return nil
 		}),
 	}

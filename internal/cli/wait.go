@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/cli/render"
 )
 
-func (a *app) waitCommand() *cobra.Command {
+func waitCommand(a *app) *cobra.Command {
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "wait ID...",
@@ -25,7 +26,7 @@ cancelled turn, an undelivered message and a spent budget end the wait too.
 The exit code is for the first one named that did not succeed: its program's
 own, or else 1. It is 124 if the time ran out.`,
 		Example:           "  andon wait 3f && andon land 3f\n  andon wait 3f 8k --timeout 10m",
-		Args:              atLeast(aSession),
+		Args:              atLeast(needSession),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if timeout < 0 {
@@ -36,9 +37,9 @@ own, or else 1. It is 124 if the time ran out.`,
 				ctx, cancel = context.WithTimeout(ctx, timeout)
 				defer cancel()
 			}
-			err := a.wait(ctx, args)
+			err := runWait(ctx, a, args)
 			if errors.Is(err, context.DeadlineExceeded) {
-				a.notef("gave up after %s; the session goes on", timeout)
+				a.out.Notef("gave up after %s; the session goes on", timeout)
 				return exitCode(exitTimeout)
 			}
 			return err
@@ -48,8 +49,8 @@ own, or else 1. It is 124 if the time ran out.`,
 	return cmd
 }
 
-func (a *app) wait(ctx context.Context, prefixes []string) error {
-	sessions, err := a.findAll(ctx, prefixes)
+func runWait(ctx context.Context, a *app, prefixes []string) error {
+	sessions, err := a.findSessions(ctx, prefixes)
 	if err != nil {
 		return err
 	}
@@ -67,20 +68,20 @@ func (a *app) wait(ctx context.Context, prefixes []string) error {
 		if needsMessage(snapshot) {
 			progress += "; it is idle, and needs a message"
 		}
-		a.progress.show(progress)
+		a.out.ShowProgress(progress)
 		failure, err := a.core.AwaitWork(ctx, &snapshot)
 		if err != nil {
-			a.noteWaiting(snapshot)
+			printOpenEscalations(a, snapshot)
 			if needsMessage(snapshot) {
-				a.notef("%[1]s is idle, and does nothing until it gets a message\nsend one, such as `andon send %[1]s continue`", snapshot.Session.ID)
+				a.out.Notef("%[1]s is idle, and does nothing until it gets a message\nsend one, such as `andon send %[1]s continue`", snapshot.Session.ID)
 			}
 			return cmp.Or(ctx.Err(), err)
 		}
 		sessions[i] = snapshot.Session
-		code = cmp.Or(code, a.reportWork(snapshot.Session, failure))
+		code = cmp.Or(code, printOutcome(a, snapshot.Session, failure))
 	}
 	if a.json {
-		a.printJSON(sessions)
+		a.out.PrintJSON(sessions)
 	}
 	return code.unlessZero()
 }
@@ -92,19 +93,19 @@ func needsMessage(snapshot api.Snapshot) bool {
 	return s.Status == api.Idle && !s.StatusGuessed && !s.Finished && s.LastTurn == nil && len(s.Waiting) == 0 && !queued
 }
 
-func (a *app) reportWork(s api.Session, failure string) (code exitCode) {
+func printOutcome(a *app, s api.Session, failure string) (code exitCode) {
 	outcome := "finished"
 	if failure != "" {
 		outcome, code = "unfinished", exitFailure
 	}
-	if ended(s) {
-		outcome, code = statusText(s), cmp.Or(exitCodeOf(s), code)
+	if isEnded(s) {
+		outcome, code = render.Status(s), cmp.Or(exitCodeOf(s), code)
 	}
 	if !a.json {
-		a.printf("%s  %s", s.ID, outcome)
+		a.out.Printf("%s  %s", s.ID, outcome)
 	}
 	if failure != "" {
-		a.notef("%s: %s", s.ID, strings.TrimSpace(failure+"\n"+budgetAdvice(s)))
+		a.out.Notef("%s: %s", s.ID, strings.TrimSpace(failure+"\n"+render.BudgetHint(s)))
 	}
 	return code
 }

@@ -26,7 +26,7 @@ type workerFlags struct {
 	logs          *logFlags
 }
 
-func (a *app) workerCommand(runtimes serve.Runtimes) *cobra.Command {
+func workerCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 	var f workerFlags
 	cmd := &cobra.Command{
 		Use:   "worker --core URL",
@@ -35,7 +35,7 @@ func (a *app) workerCommand(runtimes serve.Runtimes) *cobra.Command {
 with the token in ` + client.TokenVariable + `. Ctrl-C stops it; sessions go on.`,
 		Example: `  ANDON_TOKEN=$token andon worker --core https://andon.example.com --label gpu=yes --capacity 8`,
 		Args:    exactly(),
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.work(ctx, f, runtimes) }),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return runWorker(ctx, a, f, runtimes) }),
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.cores, "core", nil, "the core's `URL`; with standbys, each one's (repeatable)")
@@ -48,8 +48,8 @@ with the token in ` + client.TokenVariable + `. Ctrl-C stops it; sessions go on.
 	return cmd
 }
 
-func (a *app) work(ctx context.Context, f workerFlags, runtimes serve.Runtimes) (err error) {
-	if err := a.setUpLogs(f.logs); err != nil {
+func runWorker(ctx context.Context, a *app, f workerFlags, runtimes serve.Runtimes) (err error) {
+	if err := setUpLogs(f.logs); err != nil {
 		return err
 	}
 	options := serve.WorkerOptions{DataDir: a.dataDir(), Runtimes: runtimes}
@@ -80,9 +80,9 @@ func (a *app) work(ctx context.Context, f workerFlags, runtimes serve.Runtimes) 
 	}
 	options.Ready = func(id string) {
 		if a.json {
-			a.printJSON(map[string]string{"id": id})
+			a.out.PrintJSON(map[string]string{"id": id})
 		} else {
-			a.printf("Working as %s", id)
+			a.out.Printf("Working as %s", id)
 		}
 	}
 

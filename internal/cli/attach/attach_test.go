@@ -12,17 +12,17 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// filtered feeds a byte at a time, since output can be cut anywhere.
-func filtered(output string) string {
+// filterBytewise feeds a byte at a time, since output can be cut anywhere.
+func filterBytewise(output string) string {
 	f := newFilter()
 	var passed strings.Builder
 	for i := range len(output) {
-		passed.Write(f.pass([]byte{output[i]}))
+		passed.Write(f.apply([]byte{output[i]}))
 	}
 	return passed.String()
 }
 
-func TestWhatDrawsReachesTheTerminalUnchanged(t *testing.T) {
+func TestDrawingSequencesReachTheTerminalUnchanged(t *testing.T) {
 	for _, output := range []string{
 		"plain\ttext é世界🙂\r\n\a\b",
 		"\x1b[m\x1b[1;38;5;200m\x1b[4:3m\x1b[38:2::1:2:3m",
@@ -30,17 +30,17 @@ func TestWhatDrawsReachesTheTerminalUnchanged(t *testing.T) {
 		"\x1b[?1049h\x1b[?25l\x1b[?1006h\x1b=\x1b(0qq\x1b(B",
 		"\x1b]8;;https://example.com\x1b\\link\x1b]8;;\x1b\\",
 	} {
-		assert.Equal(t, output, filtered(output))
+		assert.Equal(t, output, filterBytewise(output))
 	}
 }
 
-func TestWhatAsksNeverReachesTheTerminal(t *testing.T) {
+func TestQueriesNeverReachTheTerminal(t *testing.T) {
 	for _, output := range []string{
 		"\x1b[c", "\x1b[>c", "\x1b[6n", "\x1b[?6n", "\x1b[>q", "\x1b[18t", "\x1b[?2026$p", "\x1b[?u", "\x1bZ", "\x05",
 		"\x1b]11;?\a", "\x1b]52;c;?\x1b\\", "\x1bP$qm\x1b\\", "\x1bP+q544e\x1b\\", "\x1b_Gi=1,a=q;\x1b\\",
 		"\x1b[?2048h", "\x1b[>1u", "\x1b[>4;2m", "\x1b[?2004l", "\x1bktitle\x1b\\", "\x1b]0;títle\a", "\u009b",
 	} {
-		assert.Equal(t, "ab", filtered("a"+output+"b"), "%q", output)
+		assert.Equal(t, "ab", filterBytewise("a"+output+"b"), "%q", output)
 	}
 }
 

@@ -29,8 +29,8 @@ var (
 	privateModes = append([]int{1, 6, 7, 12, 25, 1000, 1002, 1003, 1004, 1005, 1006, 1048, 2026}, alternateScreens...)
 )
 
-// usualModes undoes everything that the filter lets through, and leaves the cursor where it is.
-const usualModes = ansi.SaveCursor + "\x1b[r" + ansi.RestoreCursor +
+// defaultModes undoes everything that the filter lets through, and leaves the cursor where it is.
+const defaultModes = ansi.SaveCursor + "\x1b[r" + ansi.RestoreCursor +
 	"\x1b[?1;12;1000;1002;1003;1004;1005;1006;2026l\x1b[?7;25h\x1b[4l\x1b>\x1b(B\x1b)B\x0f\x1b[m\x1b[0 q\x1b]8;;\x1b\\"
 
 // filter lets through the part of a program's output that draws. tmux has
@@ -53,8 +53,8 @@ func newFilter() *filter {
 	return f
 }
 
-// pass takes output cut anywhere. Its result is valid until the next call.
-func (f *filter) pass(output []byte) []byte {
+// apply takes output cut anywhere. Its result is valid until the next call.
+func (f *filter) apply(output []byte) []byte {
 	f.out.Reset()
 	for _, b := range output {
 		f.parser.Advance(b)
@@ -72,7 +72,7 @@ func (f *filter) undo() (sequence string) {
 		sequence += "\x1b[?6l"
 	}
 	f.alternate, f.origin = false, false
-	return sequence + usualModes
+	return sequence + defaultModes
 }
 
 func (f *filter) print(r rune) {

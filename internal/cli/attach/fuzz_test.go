@@ -12,19 +12,19 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// harmless is every sequence that the filter may let through.
-var harmless = regexp.MustCompile(`\x1b(?:\[\??[\d;:]*(?:[@A-MPSTXZ\x60abd-hlmrsu]| q)|[78=>DEHM]|[()].|\]\d*8(?:;[^\x1b]*|[^\x1b]*)\x1b\\)`)
+// allowedSequence is every sequence that the filter may let through.
+var allowedSequence = regexp.MustCompile(`\x1b(?:\[\??[\d;:]*(?:[@A-MPSTXZ\x60abd-hlmrsu]| q)|[78=>DEHM]|[()].|\]\d*8(?:;[^\x1b]*|[^\x1b]*)\x1b\\)`)
 
 func FuzzFilter(f *testing.F) {
 	f.Add([]byte("a\x1b[6n\x1b]52;c;eA==\a\x1b[?1049;2004h\x1bktitle\x1b\\é\x9b5n\x1b]8;;url\x1b\\\x1bc"), uint8(1))
 	f.Fuzz(func(t *testing.T, output []byte, size uint8) {
-		whole := string(newFilter().pass(output))
-		assert.NotRegexp(t, `[\x1b\x05\x{80}-\x{9f}]`, harmless.ReplaceAllString(whole, ""))
+		whole := string(newFilter().apply(output))
+		assert.NotRegexp(t, `[\x1b\x05\x{80}-\x{9f}]`, allowedSequence.ReplaceAllString(whole, ""))
 
 		var pieced []byte
 		filter := newFilter()
 		for piece := range slices.Chunk(output, int(size)+1) {
-			pieced = append(pieced, filter.pass(piece)...)
+			pieced = append(pieced, filter.apply(piece)...)
 		}
 		assert.Equal(t, whole, string(pieced))
 	})

@@ -40,53 +40,53 @@ func readKeyboard(terminal io.Reader, typed chan<- api.Input, clipboard *clipboa
 // A paste goes as one, so that the runtime brackets it only if the program asked.
 type keyboard struct {
 	emit    func(api.InputMode, []byte)
-	held    []byte // read, and not yet understood
+	pending []byte // read, and not yet understood
 	pasting bool
 }
 
 func (k *keyboard) feed(data []byte) (detached bool) {
-	k.held = append(k.held, data...)
-	for len(k.held) > 0 {
-		before := len(k.held)
+	k.pending = append(k.pending, data...)
+	for len(k.pending) > 0 {
+		before := len(k.pending)
 		switch {
 		case k.pasting:
-			k.takePaste()
-		case bytes.HasPrefix(k.held, []byte(pasteStart)):
-			k.held, k.pasting = k.held[len(pasteStart):], true
-		case bytes.HasPrefix(k.held, []byte(escapeKey+string(detachKey))):
+			k.emitPaste()
+		case bytes.HasPrefix(k.pending, []byte(pasteStart)):
+			k.pending, k.pasting = k.pending[len(pasteStart):], true
+		case bytes.HasPrefix(k.pending, []byte(escapeKey+string(detachKey))):
 			return true
-		case bytes.HasPrefix(k.held, []byte(escapeKey+escapeKey)):
-			k.held = k.held[1:]
-			k.take(api.InputLiteral, 1)
+		case bytes.HasPrefix(k.pending, []byte(escapeKey+escapeKey)):
+			k.pending = k.pending[1:]
+			k.emitPending(api.InputLiteral, 1)
 		default:
-			k.take(api.InputLiteral, plainKeys(k.held))
+			k.emitPending(api.InputLiteral, plainPrefixLength(k.pending))
 		}
-		if len(k.held) == before {
+		if len(k.pending) == before {
 			break
 		}
 	}
 	return false
 }
 
-func (k *keyboard) takePaste() {
-	switch end := bytes.Index(k.held, []byte(api.PasteEnd)); {
+func (k *keyboard) emitPaste() {
+	switch end := bytes.Index(k.pending, []byte(api.PasteEnd)); {
 	case end >= 0 && end <= maxInput:
-		k.take(api.InputPaste, end)
-		k.held, k.pasting = k.held[len(api.PasteEnd):], false
-	case len(k.held) >= maxInput+len(api.PasteEnd):
-		k.take(api.InputPaste, wholeRunes(k.held[:maxInput]))
+		k.emitPending(api.InputPaste, end)
+		k.pending, k.pasting = k.pending[len(api.PasteEnd):], false
+	case len(k.pending) >= maxInput+len(api.PasteEnd):
+		k.emitPending(api.InputPaste, completeRunesLength(k.pending[:maxInput]))
 	}
 }
 
-func (k *keyboard) take(mode api.InputMode, n int) {
+func (k *keyboard) emitPending(mode api.InputMode, n int) {
 	if n > 0 {
-		k.emit(mode, k.held[:n])
-		k.held = k.held[n:]
+		k.emit(mode, k.pending[:n])
+		k.pending = k.pending[n:]
 	}
 }
 
-// plainKeys gives how many bytes can go now, up to the next that may mean something to us.
-func plainKeys(data []byte) int {
+// plainPrefixLength gives how many bytes can go now, up to the next that may mean something to us.
+func plainPrefixLength(data []byte) int {
 	for i := range data {
 		rest := data[i:]
 		chord := rest[0] == escapeKey[0] && (i > 0 || len(rest) == 1)
@@ -96,11 +96,11 @@ func plainKeys(data []byte) int {
 			return i
 		}
 	}
-	return wholeRunes(data)
+	return completeRunesLength(data)
 }
 
-// wholeRunes gives the length of data without a last character that a read cut in two.
-func wholeRunes(data []byte) int {
+// completeRunesLength gives the length of data without a last character that a read cut in two.
+func completeRunesLength(data []byte) int {
 	for i := len(data) - 1; i >= max(0, len(data)-utf8.UTFMax); i-- {
 		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
 			return i
@@ -109,8 +109,8 @@ func wholeRunes(data []byte) int {
 	return len(data)
 }
 
-// gather adds what was typed during the last request, in as few inputs as it can.
-func gather(first api.Input, typed <-chan api.Input) []api.Input {
+// batchInputs adds what was typed during the last request, in as few inputs as it can.
+func batchInputs(first api.Input, typed <-chan api.Input) []api.Input {
 	inputs := []api.Input{first}
 	for range len(typed) {
 		next, last := <-typed, &inputs[len(inputs)-1]

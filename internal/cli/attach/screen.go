@@ -32,7 +32,7 @@ func openScreen(terminal io.Writer, title string, rows int) *screen {
 func (s *screen) replace(snapshot []byte) {
 	reset := s.filter.undo() + clearScreen
 	s.filter = newFilter()
-	s.write(reset + string(s.filter.pass(snapshot)))
+	s.write(reset + string(s.filter.apply(snapshot)))
 	s.filter.mayCopy = s.clipboard.followsGesture
 }
 
@@ -59,6 +59,6 @@ func Replay(terminal io.Writer, recording io.Reader) error {
 
 // Write draws a program's output. It never fails.
 func (s *screen) Write(output []byte) (int, error) {
-	s.write(string(s.filter.pass(output)))
+	s.write(string(s.filter.apply(output)))
 	return len(output), nil
 }

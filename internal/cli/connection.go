@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/background"
+	"github.com/andon/andon/internal/lib/process"
+)
+
+// connect sets a.core. It makes no request.
+func (a *app) connect() (err error) {
+	if a.core != nil {
+		return nil
+	}
+	if err := a.restoreSessionEnv(); err != nil {
+		return err
+	}
+	a.core, err = client.Find(a.dataDir())
+	if err != nil {
+		return err
+	}
+	a.core.OnOutage = func(error) { a.out.Notef("lost the core; waiting for it to come back") }
+	return nil
+}
+
+// coreIsRemote reports whether the core is one that the environment names, and so not ours to start.
+func coreIsRemote() bool { return os.Getenv(client.URLVariable) != "" }
+
+// ensureCore connects to the core, after starting one in the background if none answers.
+// The sessions that the command then starts get this shell's variables.
+func (a *app) ensureCore(ctx context.Context, listen string) (api.Info, error) {
+	info, err := a.findOrStartCore(ctx, listen)
+	if err == nil {
+		a.shareEnvironment(info)
+	}
+	return info, err
+}
+
+func (a *app) findOrStartCore(ctx context.Context, listen string) (api.Info, error) {
+	if err := a.connect(); err != nil {
+		return api.Info{}, err
+	}
+	info, err := background.Probe(ctx, a.core)
+	if coreIsRemote() || api.HasCode(err, api.CodeStandby) {
+		return info, err
+	}
+	if err != nil {
+		a.out.ShowProgress("starting the core")
+		defer a.out.ClearProgress()
+		return background.Start(ctx, a.core, a.dataDir(), a.serveArgs(listen))
+	}
+	if info.Version != version() {
+		a.out.Notef("the core is version %s, and this is %s\n%s", info.Version, version(), a.switchHint())
+	}
+	return info, nil
+}
+
+// connectForPlugin is for a command that serves other programs, and may be started before the core.
+func (a *app) connectForPlugin(ctx context.Context) error {
+	if err := a.connect(); err != nil || coreIsRemote() {
+		return err
+	}
+	info, err := background.Probe(ctx, a.core)
+	if err != nil {
+		info.Version = version() // Any core that starts later is this same program.
+	}
+	a.shareEnvironment(info)
+	return nil
+}
+
+// shareEnvironment passes this shell's variables to new sessions, if the core is on this machine.
+// A core of another version might refuse them.
+func (a *app) shareEnvironment(core api.Info) {
+	if !coreIsRemote() && core.Version == version() {
+		a.core.CallerEnv = client.Environment()
+	}
+}
+
+// restoreSessionEnv takes back the variables of the session that we run in. Agents
+// strip them from their tools and MCP servers, and without them we would find
+// the operator's token in the data folder.
+func (a *app) restoreSessionEnv() (err error) {
+	if coreIsRemote() || os.Getenv(client.SessionVariable) != "" {
+		return nil
+	}
+	getenv := process.SessionAround()
+	data, _ := filepath.EvalSymlinks(absolute(a.dataDir())) // One that is not there has no sessions.
+	if getenv == nil || data == "" || !strings.HasPrefix(getenv(process.MarkVariable), data+"/") {
+		return nil
+	}
+	for _, name := range []string{client.SessionVariable, client.URLVariable, client.TokenVariable} {
+		err = errors.Join(err, os.Setenv(name, getenv(name)))
+	}
+	return err
+}
+
+// serveArgs run the core that this command would look for.
+func (a *app) serveArgs(listen string) []string {
+	args := []string{"serve", "--data", a.dataDir(), "--listen", listenAddress(listen)}
+	if file, named := a.configFile(); named {
+		args = append(args, "--config", file)
+	}
+	return args
+}

@@ -1,0 +1,229 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/background"
+	"github.com/andon/andon/internal/cli/render"
+	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/serve"
+)
+
+const (
+	programTimeout = 10 * time.Second
+	sandboxTimeout = 30 * time.Second
+)
+
+// The verdicts. Only a failure changes the exit code.
+const (
+	OK   = "ok"
+	Note = "note"
+	Fail = "fail"
+)
+
+type Check struct {
+	Name    string `json:"name"`
+	Verdict string `json:"verdict"`
+	Detail  string `json:"detail"`
+}
+
+// Setup says what to check.
+type Setup struct {
+	ConfigFile     string
+	ConfigRequired bool // the user named the file, so it must exist
+	DataDir        string
+	Version        string // of this program
+
+	Core       *client.Client // nil if ConnectErr is set
+	ConnectErr error
+	Remote     bool // the core is one that ANDON_URL names
+
+	// StartCommand starts the core, and SwitchHint says how to replace it with this version. Hints quote them.
+	StartCommand, SwitchHint string
+}
+
+// Run performs every check, and returns the results in the order in which they are shown. It changes nothing.
+func Run(ctx context.Context, setup Setup) []Check {
+	settings, configCheck := checkConfig(setup.ConfigFile, setup.ConfigRequired)
+	coreCheck, workers := checkCore(ctx, setup)
+	checks := []Check{
+		checkProgram(ctx, "git", "--version", []int{2, 38}),
+		checkProgram(ctx, "tmux", "-V", []int{3, 2}),
+		checkOptional("bd", "beads and dispatch"),
+		checkOptional("gh", "andon land --pr"),
+		configCheck,
+		checkDataFolder(setup.DataDir),
+		coreCheck,
+	}
+	return slices.Concat(checks, checkSandboxes(ctx, settings), checkAgents(settings, workers))
+}
+
+func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) Check {
+	ctx, cancel := context.WithTimeout(ctx, programTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, name, versionFlag)
+	output, err := cmd.Output()
+	if err != nil {
+		return Check{name, Fail, fmt.Sprintf("%v\ninstall %s with your package manager", err, name)}
+	}
+	found := fmt.Sprintf("%s (%s)", strings.TrimSpace(string(output)), cmd.Path)
+	// A build from the main branch has no number, and is new enough.
+	if numbers := regexp.MustCompile(`(\d+)\.(\d+)`).FindStringSubmatch(string(output)); numbers != nil {
+		major, _ := strconv.Atoi(numbers[1])
+		minor, _ := strconv.Atoi(numbers[2])
+		if slices.Compare([]int{major, minor}, oldest) < 0 {
+			return Check{name, Fail, fmt.Sprintf("%s is too old\ninstall %d.%d or later", found, oldest[0], oldest[1])}
+		}
+	}
+	return Check{name, OK, found}
+}
+
+// checkOptional does not run the program, which may call home or look for an update.
+func checkOptional(name, neededFor string) Check {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return Check{name, Note, "not installed; it is needed only for " + neededFor}
+	}
+	return Check{name, OK, path}
+}
+
+func checkConfig(path string, required bool) (config.Config, Check) {
+	settings, err := config.Load(path, required)
+	if err != nil {
+		return settings, Check{"config", Fail, err.Error()}
+	}
+	if _, err := os.Stat(path); err != nil {
+		return settings, Check{"config", OK, "none at " + render.Path(path) + ", so the defaults apply"}
+	}
+	for _, repo := range settings.Repos {
+		if _, err := os.Stat(repo.Path); err != nil && !api.IsGitURL(repo.Path) {
+			return settings, Check{"config", Note, fmt.Sprintf("%s names a repository that is not there: %s", render.Path(path), repo.Path)}
+		}
+	}
+	return settings, Check{"config", OK, render.Path(path)}
+}
+
+// checkDataFolder makes nothing: for a folder that is not there yet, it looks at the nearest that is.
+func checkDataFolder(dir string) Check {
+	if err := serve.CheckDataFolder(dir); err != nil {
+		return Check{"data", Fail, err.Error()}
+	}
+	nearest := dir
+	info, err := os.Stat(nearest)
+	for errors.Is(err, fs.ErrNotExist) && nearest != filepath.Dir(nearest) {
+		nearest = filepath.Dir(nearest)
+		info, err = os.Stat(nearest)
+	}
+	switch {
+	case err != nil:
+	case !info.IsDir():
+		err = fmt.Errorf("%s is not a folder", nearest)
+	case unix.Access(nearest, unix.W_OK|unix.X_OK) != nil:
+		err = fmt.Errorf("%s can't be written to", nearest)
+	case nearest != dir:
+		return Check{"data", OK, render.Path(dir) + " will be made on first use"}
+	default:
+		return Check{"data", OK, render.Path(dir)}
+	}
+	return Check{"data", Fail, background.DataFolderError(err).Error()}
+}
+
+// checkCore also gives the workers that are online.
+func checkCore(ctx context.Context, setup Setup) (Check, []api.Worker) {
+	if setup.ConnectErr != nil {
+		return Check{"core", Note, setup.ConnectErr.Error()}, nil
+	}
+	info, err := background.Probe(ctx, setup.Core)
+	if errors.Is(err, client.ErrNoCore) && !setup.Remote {
+		return Check{"core", Note, "not running; " + setup.StartCommand + " starts it"}, nil
+	}
+	var workers []api.Worker
+	if err == nil {
+		workers, err = setup.Core.Workers(ctx)
+	}
+	if err != nil {
+		return Check{"core", Fail, err.Error()}, nil
+	}
+	core, _ := setup.Core.Core() // it has just answered
+	found := fmt.Sprintf("version %s at %s", info.Version, core.URL)
+	workers = slices.DeleteFunc(workers, func(w api.Worker) bool { return !w.Online })
+	switch {
+	case len(workers) == 0:
+		return Check{"core", Fail, found + " has no worker online, so no session can start\nstart one with `andon worker --core URL`, or restart the core without --no-worker"}, nil
+	case info.Version != setup.Version:
+		found += ", and this is " + setup.Version
+		if !setup.Remote {
+			found += "\n" + setup.SwitchHint
+		}
+		return Check{"core", Note, found}, workers
+	}
+	return Check{"core", OK, found}, workers
+}
+
+// checkSandboxes never fails: tmux alone is enough.
+func checkSandboxes(ctx context.Context, settings config.Config) (checks []Check) {
+	ctx, cancel := context.WithTimeout(ctx, sandboxTimeout)
+	defer cancel()
+	problems := serve.ProbeSandboxes(ctx, settings.Runtimes)
+	for _, name := range slices.Sorted(maps.Keys(problems)) {
+		if err := problems[name]; err != nil {
+			checks = append(checks, Check{name, Note, err.Error()})
+		} else {
+			checks = append(checks, Check{name, OK, "sessions can run there"})
+		}
+	}
+	return checks
+}
+
+// checkAgents asks the workers, whose PATH is the one that counts. With none, it can look only for the config's agents.
+func checkAgents(settings config.Config, workers []api.Worker) (checks []Check) {
+	installed := map[string]bool{}
+	for _, worker := range workers {
+		for _, agent := range worker.Agents {
+			installed[agent.Name] = installed[agent.Name] || agent.Installed
+		}
+	}
+	if len(workers) == 0 {
+		checks = append(checks, Check{"agents", Note, "the built-in ones are checked while the core runs"})
+		for name, agent := range settings.Agents {
+			if len(agent.Command) > 0 {
+				_, err := exec.LookPath(agent.Command[0])
+				installed[name] = err == nil
+			}
+		}
+	}
+	var present, absent []string
+	for _, name := range slices.Sorted(maps.Keys(installed)) {
+		switch command := settings.Agents[name].Command; {
+		case installed[name]:
+			present = append(present, name)
+		case len(command) > 0:
+			checks = append(checks, Check{"agents", Fail, fmt.Sprintf("%s runs %s, which was not found\ninstall it, or give its whole path in the config", name, command[0])})
+		default:
+			absent = append(absent, name)
+		}
+	}
+	if len(present) > 0 {
+		checks = append(checks, Check{"agents", OK, strings.Join(present, ", ")})
+	}
+	if len(absent) > 0 {
+		checks = append(checks, Check{"agents", Note, "not installed: " + strings.Join(absent, ", ")})
+	}
+	return checks
+}

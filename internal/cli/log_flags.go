@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// logFlags are those of a command that runs for long.
+type logFlags struct{ format, level string }
+
+func addLogFlags(cmd *cobra.Command) *logFlags {
+	var flags logFlags
+	cmd.Flags().StringVar(&flags.format, "log-format", "text", "text or json, on stderr")
+	cmd.Flags().StringVar(&flags.level, "log-level", "info", "debug, info, warn or error")
+	return &flags
+}
+
+func setUpLogs(flags *logFlags) error {
+	var level slog.Level
+	if level.UnmarshalText([]byte(flags.level)) != nil {
+		return usageError(fmt.Sprintf("--log-level takes debug, info, warn or error, and not %q", flags.level))
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); flags.format {
+	case "text":
+		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
+	case "json":
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, options)))
+	default:
+		return usageError(fmt.Sprintf("--log-format takes text or json, and not %q", flags.format))
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/render"
+	"github.com/andon/andon/internal/cli/resolve"
+)
+
+func raceShowCommand(a *app) *cobra.Command {
+	var wait bool
+	cmd := &cobra.Command{
+		Use:     "show RACE",
+		Short:   "Print a race's standings",
+		Example: "  andon race show r3 --wait",
+		Args:    exactly(needRace),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			race, err := findRace(ctx, a, args[0])
+			if err != nil {
+				return err
+			}
+			if wait {
+				return awaitRace(ctx, a, race.ID)
+			}
+			printRace(a, race)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the race is done")
+	return cmd
+}
+
+func leader(race api.Race) *api.Entry {
+	for _, entry := range race.Entries {
+		if entry.Rank != nil && *entry.Rank == 1 {
+			return &entry
+		}
+	}
+	return nil
+}
+
+func printRace(a *app, race api.Race) {
+	if a.json {
+		a.out.PrintJSON(race)
+		return
+	}
+	a.out.PrintTable(render.RankingTable(race))
+	if first := leader(race); first != nil && race.Winner == "" {
+		a.out.Notef("to see its work: andon diff %[1]s\nto land it: andon race pick %[2]s %[1]s", first.SessionID, race.ID)
+	}
+}
+
+func findRace(ctx context.Context, a *app, name string) (api.Race, error) {
+	races, err := fetchRaces(ctx, a)
+	if err != nil {
+		return api.Race{}, err
+	}
+	return resolve.Race(races, name)
+}
+
+// raceEventTypes are the events after which the standings may differ.
+var raceEventTypes = []string{"race", "check", "session.ended", "turn.finished", "work.finished", "escalation"}
+
+// awaitRace prints the standings once the race is done, and fails if there is nothing to pick.
+func awaitRace(ctx context.Context, a *app, id string) error {
+	told := map[string]bool{}
+	for {
+		// The cursor comes first, so that no news falls between it and the standings.
+		page, err := client.Retry(ctx, func() (api.SessionPage, error) { return a.core.SessionPage(ctx, "", 1) })
+		if err != nil {
+			return err
+		}
+		race, err := client.Retry(ctx, func() (api.Race, error) { return a.core.Race(ctx, id) })
+		if err != nil {
+			return err
+		}
+		if race.State == api.RaceDone {
+			printRace(a, race)
+			if leader(race) == nil {
+				return fmt.Errorf("no entrant finished with any changes\n`andon logs %s` shows what one did", race.Entries[0].SessionID)
+			}
+			return nil
+		}
+		printRaceProgress(ctx, a, race, told)
+		if err := awaitRaceEvent(ctx, a, race, page.Cursor); err != nil {
+			return err
+		}
+	}
+}
+
+func awaitRaceEvent(ctx context.Context, a *app, race api.Race, cursor string) error {
+	// The deadline is by the core's clock, and passes without an event.
+	patience, cancel := context.WithTimeout(ctx, max(time.Second, min(time.Minute, time.Until(race.Deadline))))
+	defer cancel()
+	for event, err := range a.core.Subscribe(patience, api.EventQuery{Cursor: cursor, Types: raceEventTypes}) {
+		if err != nil && patience.Err() == nil {
+			return err
+		}
+		if slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == event.SessionID }) {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// printRaceProgress tells once of each result, and of each request for a human.
+func printRaceProgress(ctx context.Context, a *app, race api.Race, told map[string]bool) {
+	tell := func(note string) {
+		if !told[note] {
+			told[note] = true
+			a.out.Notef("%s", note)
+		}
+	}
+	var awaited []string
+	for _, entry := range race.Entries {
+		if entry.State != api.EntryRunning && entry.State != api.EntryChecking {
+			tell(fmt.Sprintf("%s %s: %s", entry.SessionID, entry.Name, render.EntryResult(entry)))
+			continue
+		}
+		awaited = append(awaited, entry.SessionID+" "+entry.Name)
+		snapshot, _ := a.core.Snapshot(ctx, entry.SessionID) // The next look will do.
+		for _, e := range snapshot.Escalations {
+			if e.State == api.EscalationOpen {
+				tell(fmt.Sprintf("%s %s needs you: %s\n%s", entry.SessionID, entry.Name, render.Request(e.Request), render.EscalationHint(e)))
+			}
+		}
+	}
+	a.out.ShowProgress("waiting for " + strings.Join(awaited, ", "))
+}

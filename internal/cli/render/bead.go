@@ -1,0 +1,53 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/andon/andon/api"
+)
+
+func Stage(bead api.Bead) string {
+	switch bead.Stage {
+	case api.StageUnmerged:
+		return "closed, not merged"
+	case api.StageOther:
+		return cmp.Or(bead.Status, string(bead.Stage))
+	default:
+		return string(bead.Stage)
+	}
+}
+
+func Priority(bead api.Bead) string { return fmt.Sprint("P", bead.Priority) }
+
+func beadText(s api.Session) string {
+	text := s.Bead
+	if s.Assignment != nil {
+		text = fmt.Sprintf("%s  P%d  %s", s.Bead, s.Assignment.Priority, Excerpt(s.Assignment.Title))
+	}
+	if s.Dispatched {
+		text += "  (dispatched)"
+	}
+	return text
+}
+
+func BeadTouchLines(touches []api.BeadTouch) (lines []string) {
+	for _, touch := range touches {
+		lines = append(lines, touchText(touch))
+	}
+	return lines
+}
+
+func touchText(touch api.BeadTouch) string {
+	return fmt.Sprintf("%s %s  %s", touch.Action, touch.ID, Excerpt(touch.Title))
+}
+
+func BeadTable(beads []api.Bead) Table {
+	t := Table{Fit: true}
+	t.Add("ID", "STAGE", "PRI", "SESSION", "WAITS FOR", "TITLE")
+	for _, bead := range beads {
+		t.Add(bead.ID, Stage(bead), Priority(bead), bead.SessionID, IDs(bead.BlockedBy), bead.Title)
+	}
+	t.DropEmptyColumns()
+	return t
+}

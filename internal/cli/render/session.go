@@ -1,0 +1,101 @@
+package render
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/andon/andon/api"
+)
+
+// Status says what a session is doing, or how it ended. A guess ends in a question mark.
+func Status(s api.Session) string {
+	switch {
+	case s.Status == api.Ended:
+		return endText(s.EndReason, s.ExitCode)
+	case s.Status == api.Idle && s.IsOverBudget():
+		return "over budget"
+	case s.StatusGuessed:
+		return string(s.Status) + "?"
+	}
+	return string(s.Status)
+}
+
+func endText(reason api.EndReason, code *int) string {
+	if reason == api.Exited && code != nil {
+		return fmt.Sprintf("exited %d", *code)
+	}
+	return string(reason)
+}
+
+// BudgetHint says how to go on with a session that has spent its budget. It is empty for any other.
+func BudgetHint(s api.Session) string {
+	if !s.IsOverBudget() {
+		return ""
+	}
+	return fmt.Sprintf("to go on, raise the budget with `andon set %s --budget DOLLARS`, then send a message", s.ID)
+}
+
+// InspectCommand returns the command that shows what a session's agent is doing.
+// The terminal of a Pi or ACP session has only a shell in it.
+func InspectCommand(s api.Session) string {
+	if s.Protocol == api.ProtocolPi || s.Protocol == api.ProtocolACP {
+		return "andon logs " + s.ID
+	}
+	return "andon attach " + s.ID
+}
+
+// activityWidth leaves room for the title. Why a session waits may take twice as much.
+const activityWidth = 36
+
+func SessionTable(sessions []api.Session) Table {
+	t := Table{Fit: true, optional: []string{"TOKENS", "AGE", "REPO", "CONFLICTS", "BEAD", "COST", "CHANGES", "AGENT", "NOW"}}
+	t.Add("ID", "STATUS", "AGENT", "REPO", "BEAD", "CHANGES", "CONFLICTS", "TOKENS", "COST", "AGE", "NOW", "TITLE")
+	for _, s := range sessions {
+		var tokens, cost string
+		if hasUsage(s) {
+			tokens, cost = tokensText(s.Usage), costText(s.Usage)
+		}
+		var sides []string
+		for _, clash := range s.Conflicts {
+			sides = append(sides, clashSide(clash))
+		}
+		t.Add(s.ID, Status(s), s.Agent, filepath.Base(s.Repo), s.Bead, Changes(s.Changes), sidesText(sides), tokens, cost,
+			Age(time.Since(s.CreatedAt)), ansi.Truncate(Escape(activityText(s)), max(activityWidth, min(len(s.QueueReason), 2*activityWidth)), "…"), s.Title)
+	}
+	t.DropEmptyColumns()
+	return t
+}
+
+// sidesText keeps its column narrow. show names them all.
+func sidesText(sides []string) string {
+	if len(sides) > 2 {
+		return fmt.Sprintf("%s +%d", sides[0], len(sides)-1)
+	}
+	return strings.Join(sides, " ")
+}
+
+// activityText puts what waits for a human before what the agent does.
+func activityText(s api.Session) string {
+	switch {
+	case s.QueueReason != "":
+		return s.QueueReason
+	case s.EndReason == api.Failed && s.Error != "":
+		cause, _, _ := strings.Cut(s.Error, "\n")
+		return cause
+	case len(s.Waiting) > 1:
+		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
+	case len(s.Waiting) == 1:
+		return fmt.Sprintf("%s: %s", s.Waiting[0].Kind, s.Waiting[0].Title)
+	case s.Landing.UnderWay(), s.Landing != nil && s.Landing.State != api.LandRefused && s.Status != api.Working: // A failure has its alert.
+		return Landing(*s.Landing)
+	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCompleted:
+		return "turn " + string(s.LastTurn.Outcome)
+	case s.Finished:
+		return "finished"
+	}
+	return s.Activity
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/andon/andon/api"
+)
+
+func forgetCommand(a *app) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:     "forget WORKER",
+		Short:   "Take a worker that is gone for good off the list",
+		Example: "  andon workers forget gpu-1",
+		Args:    exactly(needWorker),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			worker, err := findWorker(ctx, a, args[0])
+			if err != nil {
+				return err
+			}
+			forgotten, err := a.core.ForgetWorker(ctx, worker.ID, force)
+			switch {
+			case err != nil:
+			case a.json:
+				a.out.PrintJSON(forgotten)
+			default:
+				a.out.Printf("%s", forgottenText(forgotten))
+			}
+			return err
+		}),
+	}
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "also remove its sessions; their events stay, and their work stays on its disk")
+	return cmd
+}
+
+func forgottenText(f api.WorkerForgotten) string {
+	if f.Sessions == 0 {
+		return f.Worker + "  forgotten"
+	}
+	return fmt.Sprintf("%s  forgotten, with %s", f.Worker, english.Plural(f.Sessions, "session", ""))
+}
