@@ -13,17 +13,18 @@ import (
 	"github.com/andon/andon/internal/config"
 )
 
-// app is what the commands share.
+// app is what all commands share: the global flags, the console and the connection to the core.
 type app struct {
 	out                  *console.Console
 	dataFlag, configFlag string
 	json                 bool
 
-	parsed bool           // cobra accepted the command line
+	parsed bool           // whether cobra accepted the command line
 	core   *client.Client // nil until connect
 }
 
-// run adapts a command's body. Any error from before it is a usage error.
+// run wraps a command's body for RunE. It records that the body was reached, since any earlier error is a usage
+// error.
 func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		a.parsed = true
@@ -35,13 +36,14 @@ func (a *app) dataDir() string {
 	return absolute(cmp.Or(a.dataFlag, os.Getenv("ANDON_DATA"), config.DefaultDataDir()))
 }
 
-// configFile also says if the user named the file, which must then exist.
+// configFile returns the path of the config file, and whether the user named it. A named file must exist.
 func (a *app) configFile() (path string, named bool) {
 	path = cmp.Or(a.configFlag, os.Getenv("ANDON_CONFIG"))
 	return absolute(cmp.Or(path, config.DefaultFile())), path != ""
 }
 
-// absolute leaves a path as it is if the current folder is gone, for its user to report.
+// absolute returns the absolute form of a path. If the current folder no longer exists, it returns the path
+// unchanged, and the code that opens it reports the error.
 func absolute(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		return abs

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// What a command asks for when an argument is missing.
+// These are the errors for a missing argument.
 const (
 	needSession    = "name a session by its id, or the start of it; `andon ls` lists them"
 	needRace       = "name a race by its id, or the start of it; `andon race ls` lists them"
@@ -18,13 +17,13 @@ const (
 	needEscalation = "name an escalation or its session by its id, or the start of it; `andon inbox` lists them"
 )
 
-// atLeast wants an argument for each request. An empty one does not count,
-// since an unset shell variable must not pick the only thing there is.
-func atLeast(requests ...string) cobra.PositionalArgs {
+// atLeast requires one argument for each message, and fails with the message of the first that is missing. An
+// empty argument counts as missing, so that an unset shell variable does not select the only item there is.
+func atLeast(ifMissing ...string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
-		for i, request := range requests {
+		for i, message := range ifMissing {
 			if i >= len(args) || args[i] == "" {
-				return usageError(request)
+				return usageError("%s", message)
 			}
 		}
 		return nil
@@ -37,25 +36,26 @@ func atMost(n int) cobra.PositionalArgs {
 		case len(args) <= n:
 			return nil
 		case !cmd.HasSubCommands():
-			return usageError(fmt.Sprintf("%q is an argument too many for %s %s", args[n], cmd.Parent().CommandPath(), cmd.Use))
+			return usageError("%q is an argument too many for %s %s", args[n], cmd.Parent().CommandPath(), cmd.Use)
 		}
 		var names []string
 		for _, sub := range cmd.Commands() {
 			names = append(names, sub.Name())
 		}
-		return usageError(fmt.Sprintf("%s has no command %q; it has %s", cmd.CommandPath(), args[n], strings.Join(names, ", ")))
+		return usageError("%s has no command %q; it has %s", cmd.CommandPath(), args[n], strings.Join(names, ", "))
 	}
 }
 
-func exactly(requests ...string) cobra.PositionalArgs {
-	return cobra.MatchAll(atLeast(requests...), atMost(len(requests)))
+// exactly is like atLeast, but also rejects further arguments.
+func exactly(ifMissing ...string) cobra.PositionalArgs {
+	return cobra.MatchAll(atLeast(ifMissing...), atMost(len(ifMissing)))
 }
 
-// oneOf wants one of the command's ValidArgs.
+// oneOf requires one of the command's ValidArgs.
 func oneOf(cmd *cobra.Command, args []string) error {
 	words := strings.Join(cmd.ValidArgs, ", ")
 	if len(args) > 0 && !slices.Contains(cmd.ValidArgs, args[0]) {
-		return usageError(fmt.Sprintf("%q is not one of %s", args[0], words))
+		return usageError("%q is not one of %s", args[0], words)
 	}
 	return exactly("give one of "+words)(cmd, args)
 }
@@ -76,13 +76,13 @@ func idsOr(flag string, set *bool) cobra.PositionalArgs {
 		case !*set:
 			return atLeast(needSession)(cmd, args)
 		case len(args) > 0:
-			return usageError(flag + " chooses the sessions itself, so it takes no ids")
+			return usageError("%s chooses the sessions itself, so it takes no ids", flag)
 		}
 		return nil
 	}
 }
 
-// splitAtDash parts a command's own arguments from the argv after --.
+// splitAtDash separates a command's own arguments from the argv after --.
 func splitAtDash(cmd *cobra.Command, args []string) (own, argv []string) {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		return args[:dash], args[dash:]
@@ -90,20 +90,27 @@ func splitAtDash(cmd *cobra.Command, args []string) (own, argv []string) {
 	return args, nil
 }
 
-// hintAtDoubleDash is for a command whose text or argv may look like flags.
+// hintAtDoubleDash makes the error for an unknown flag suggest --. It is for commands whose text may start with a
+// dash.
 func hintAtDoubleDash(cmd *cobra.Command) {
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown {
-			return fmt.Errorf("%w\nif it is not meant for andon, put -- before the text or the command", err)
+			return usageError("%w", err).
+				WithHint("if it is not meant for andon, put -- before the text or the command")
 		}
 		return err
 	})
 }
 
-// allowBareBead lets --bead go without a value. The flag library's own way to do that would forbid --bead ID.
+// allowBareBead rewrites a --bead that has no value to --bead=. The flag library has optional values too, but they
+// would forbid the form --bead ID.
 func allowBareBead(args []string) []string {
 	at := slices.IndexFunc(args, func(arg string) bool { return arg == "--bead" || arg == "--" })
-	if at < 0 || args[at] == "--" || !slices.Contains(args[:at], "new") || at+1 < len(args) && !strings.HasPrefix(args[at+1], "-") {
+	if at < 0 || args[at] == "--" || !slices.Contains(args[:at], "new") {
+		return args
+	}
+	hasValue := at+1 < len(args) && !strings.HasPrefix(args[at+1], "-")
+	if hasValue {
 		return args
 	}
 	return slices.Concat(args[:at], []string{"--bead="}, args[at+1:])

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -42,14 +41,14 @@ func runAsk(ctx context.Context, a *app, question api.DeskCall) error {
 	}
 	switch {
 	case answer.Decision == api.Deny:
-		return errors.New(strings.TrimSuffix("the question was denied: "+answer.Text, ": "))
+		return api.Failure(codeDenied, "%s", strings.TrimSuffix("the question was denied: "+answer.Text, ": "))
 	case a.json:
 	case console.IsTerminal(os.Stdout):
 		for line := range strings.SplitSeq(answer.Text, "\n") {
 			a.out.Printf("%s", line)
 		}
 	default:
-		fmt.Fprintln(a.out.Stdout(), answer.Text) // A script gets it exactly.
+		fmt.Fprintln(a.out.Stdout(), answer.Text) // A script gets the text unescaped.
 	}
 	return nil
 }

@@ -39,12 +39,13 @@ Ctrl-] twice sends one Ctrl-]. If the session ends, its exit code becomes ours.`
 	}
 }
 
+// attachTerminal connects this terminal to a session until the user detaches or the session ends.
 func attachTerminal(ctx context.Context, a *app, session api.Session) error {
 	if !isLaunched(session) {
 		return startFailure(session)
 	}
 	a.out.Notef("attached to %s; Ctrl-] d detaches", session.ID)
-	// Caught, so that the terminal is put back first.
+	// Catch these signals, so that the terminal is restored before the process exits.
 	attached, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	err := attach.Run(attached, a.core, session)
 	stop()

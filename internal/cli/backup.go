@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -15,10 +14,11 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// savedBackup is what andon backup prints.
+// savedBackup is the output of andon backup.
 type savedBackup struct {
 	Path  string `json:"path"`
 	Bytes int64  `json:"bytes"`
@@ -49,23 +49,25 @@ backups/ in the data folder.`,
 	}
 }
 
-// backupFolder keeps the store's secrets out of a checkout, where they could be committed.
+// backupFolder returns the folder for a backup with no file name. It avoids a git checkout, where the secrets in
+// the backup could be committed.
 func backupFolder(ctx context.Context, a *app) (string, error) {
 	if currentRepo(ctx) == "" {
 		return absolute("."), nil
 	}
 	folder := filepath.Join(a.dataDir(), "backups")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return "", fmt.Errorf("can't make a folder for the backup: %w\nname a file outside the repository", err)
+		return "", api.Failure(codeWriteFailed, "can't make a folder for the backup: %w", err).
+			WithHint("name a file outside the repository")
 	}
 	return folder, nil
 }
 
 func writeBackup(ctx context.Context, a *app, path string) error {
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM) // so that no part of one is left
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM) // so that an interrupt leaves no partial file
 	defer stop()
 	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s exists\nname a new file", path)
+		return api.Conflict(codeFileExists, "%s exists", path).WithHint("name a new file")
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -74,20 +76,21 @@ func writeBackup(ctx context.Context, a *app, path string) error {
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
 	if err != nil {
-		return fmt.Errorf("can't write %s: %w", path, err)
+		return api.Failure(codeWriteFailed, "can't write %s: %w", path, err)
 	}
-	defer func() { _ = file.Cleanup() }() // It does nothing after a success.
+	defer func() { _ = file.Cleanup() }() // Cleanup does nothing once the file is in place.
 	a.out.ShowProgress("copying the store")
 	size, err := a.core.Backup(ctx, file)
-	if err == nil {
-		err = file.CloseAtomicallyReplace()
+	if err != nil {
+		return err
 	}
-	switch {
-	case err != nil:
-	case a.json:
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+	if a.json {
 		a.out.PrintJSON(savedBackup{path, size})
-	default:
+	} else {
 		a.out.Printf("%s  %s", render.Path(path), humanize.IBytes(uint64(size)))
 	}
-	return err
+	return nil
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// stageOrder are in the order of a listing.
+// stageOrder is the order in which beads are listed.
 var stageOrder = []api.Stage{api.StageReady, api.StageRunning, api.StageReview, api.StageUnmerged, api.StageBlocked, api.StageOther}
 
 func beadsCommand(a *app) *cobra.Command {
@@ -35,9 +33,10 @@ func runBeads(ctx context.Context, a *app, repo, words string) error {
 		return err
 	}
 	beads, err := readBacklog(ctx, a, normalizeRepo(repo), words)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case a.json:
 		a.out.PrintJSON(beads)
 	case len(beads) == 0:
@@ -58,7 +57,8 @@ func readBacklog(ctx context.Context, a *app, repo, words string) ([]api.Bead, e
 
 func noBeadsError(words string) error {
 	if words == "" {
-		return errors.New("the backlog has no open bead\nadd one with `bd create TITLE` in the repository")
+		return api.NotFound(api.CodeUnknownBead, "the backlog has no open bead").
+			WithHint("add one with `bd create TITLE` in the repository")
 	}
-	return fmt.Errorf("no open bead matches %q\n`andon beads` lists them", words)
+	return api.NotFound(api.CodeUnknownBead, "no open bead matches %q", words).WithHint("`andon beads` lists them")
 }

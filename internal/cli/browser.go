@@ -27,7 +27,7 @@ func openBrowser(link string) error {
 	return fmt.Errorf("can't open a browser: %w", err)
 }
 
-// browsers gives the commands to try, in order.
+// browsers returns the commands to try, in order.
 func browsers() []string {
 	switch {
 	case os.Getenv("BROWSER") != "":
@@ -37,7 +37,7 @@ func browsers() []string {
 	case os.Getenv("DISPLAY") != "" || os.Getenv("WAYLAND_DISPLAY") != "":
 		return []string{"xdg-open"}
 	}
-	return nil // xdg-open would spend the link on a text browser
+	return nil // With no display, xdg-open would use up the one-time link in a text browser.
 }
 
 // browserArgv follows the convention of $BROWSER: a program, or a command in which %s is the link.

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// cancelTimeout is how long an agent gets to end its turn.
+// cancelTimeout is how long to wait for an agent to end its turn.
 const cancelTimeout = 30 * time.Second
 
 func cancelCommand(a *app) *cobra.Command {
@@ -33,7 +32,7 @@ func cancelCommand(a *app) *cobra.Command {
 	}
 }
 
-// cancelResult is a session after a cancel. As JSON it is only the session.
+// cancelResult is a session after a cancel. Its JSON form is that of the session alone.
 type cancelResult struct {
 	api.Session
 	betweenTurns bool // the agent was working on something that is not a turn
@@ -44,7 +43,7 @@ func cancelText(s cancelResult) string {
 	case s.betweenTurns:
 		return "interrupted between turns, where it was compacting or preparing a prompt"
 	case s.StatusGuessed && s.Status != api.Ended:
-		return "interrupt sent" // Its program does not say whether it stopped.
+		return "interrupt sent" // This program does not report whether it stopped.
 	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCancelled:
 		return "its turn had already ended"
 	}
@@ -75,13 +74,11 @@ func cancelWork(ctx context.Context, a *app, id string) (cancelResult, error) {
 			return cancelResult{Session: after.Session, betweenTurns: true}, err
 		}
 	}
-	return cancelResult{}, fmt.Errorf("the agent is still working after %s\n%s", cancelTimeout, stuckAgentHint(session))
+	return cancelResult{}, stuckAgentError(session, "the agent is still working")
 }
 
-func stuckAgentHint(s api.Session) string {
-	return fmt.Sprintf("look with `%s`, or end it with `andon stop %s`", render.InspectCommand(s), s.ID)
-}
-
+// worksBetweenTurns reports whether an agent is busy although its last turn has ended, as when it compacts its
+// context.
 func worksBetweenTurns(s api.Session) bool {
 	return s.Status == api.Working && !s.StatusGuessed && s.LastTurn != nil
 }
@@ -95,7 +92,7 @@ func cancelTurn(ctx context.Context, a *app, before api.Snapshot) (api.Session, 
 		return api.Session{}, err
 	}
 	session, err := a.core.Cancel(ctx, id)
-	// On a full disk, only the answer tells of the end of the turn.
+	// On a full disk the end of the turn is not logged, and only the response reports it.
 	if err != nil || len(last.Events) == 0 || session.LastTurn != nil {
 		return session, err
 	}
@@ -106,7 +103,7 @@ func cancelTurn(ctx context.Context, a *app, before api.Snapshot) (api.Session, 
 	defer stop()
 	for event, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: id, Cursor: before.Cursor, Types: boundaries[1:]}) {
 		if errors.Is(err, context.DeadlineExceeded) {
-			return session, fmt.Errorf("the agent has not ended its turn after %s\n%s", cancelTimeout, stuckAgentHint(session))
+			return session, stuckAgentError(session, "the agent has not ended its turn")
 		}
 		if err != nil {
 			return session, err
@@ -114,10 +111,15 @@ func cancelTurn(ctx context.Context, a *app, before api.Snapshot) (api.Session, 
 		if event.Seq > last.Events[0].Seq {
 			after, err := a.core.Snapshot(ctx, id)
 			if finished, ok := event.Payload.(api.TurnFinished); ok {
-				after.Session.LastTurn = &finished // A message that had steered it may have begun the next.
+				after.Session.LastTurn = &finished // A steering message may already have started the next turn.
 			}
 			return after.Session, err
 		}
 	}
 	return session, ctx.Err()
+}
+
+func stuckAgentError(s api.Session, cause string) error {
+	return api.Failure(codeAgentStuck, "%s after %s", cause, cancelTimeout).
+		WithHint("look with `%s`, or end it with `andon stop %s`", render.InspectCommand(s), s.ID)
 }

@@ -26,9 +26,10 @@ func listCheckpoints(ctx context.Context, a *app, prefix string) error {
 		return err
 	}
 	checkpoints, err := a.core.Checkpoints(ctx, session.ID)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case a.json:
 		a.out.PrintJSON(checkpoints)
 		return nil

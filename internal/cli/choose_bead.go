@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,10 +12,11 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// maxMenuBeads fit on a screen, with the question under them.
+// maxMenuBeads is how many beads fit on a screen above the question.
 const maxMenuBeads = 15
 
-// chooseBead gives the bead whose id is text. Any other text is a search, from which only a human may choose.
+// chooseBead returns text if it is a bead's id. Otherwise it searches for text, and asks the user to choose from
+// the results.
 func chooseBead(ctx context.Context, a *app, repo, text string) (string, error) {
 	prompt, interactive := console.NewPrompt()
 	for {
@@ -33,11 +33,11 @@ func chooseBead(ctx context.Context, a *app, repo, text string) (string, error) 
 		offered := found[:min(len(found), maxMenuBeads)]
 		menu := beadMenu(offered, len(found), interactive)
 		if !interactive {
-			return "", fmt.Errorf("name one of these by its id:\n%s", menu)
+			return "", api.Invalid(codeNoBeadChosen, "name one of these by its id:\n%s", menu)
 		}
 		text = prompt.Ask(menu + "\nA number, an id, or words to search for: ")
 		if text == "" {
-			return "", errors.New("no bead was chosen")
+			return "", api.Invalid(codeNoBeadChosen, "no bead was chosen")
 		}
 		if n, err := strconv.Atoi(text); err == nil && n >= 1 && n <= len(offered) {
 			return idUnlessBlocked(offered[n-1])
@@ -45,10 +45,12 @@ func chooseBead(ctx context.Context, a *app, repo, text string) (string, error) 
 	}
 }
 
-// idUnlessBlocked spares the user a session that could only fail. The claim itself has the last word.
+// idUnlessBlocked rejects a blocked bead early, since its session could only fail. The worker checks again when it
+// claims the bead.
 func idUnlessBlocked(bead api.Bead) (string, error) {
 	if bead.Stage == api.StageBlocked {
-		return "", fmt.Errorf("%s is blocked by %s\nclose and land what blocks it first", bead.ID, render.IDs(bead.BlockedBy))
+		return "", api.Conflict(codeBeadBlocked, "%s is blocked by %s", bead.ID, render.IDs(bead.BlockedBy)).
+			WithHint("close and land what blocks it first")
 	}
 	return bead.ID, nil
 }

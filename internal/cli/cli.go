@@ -1,12 +1,13 @@
-// Package cli is the andon command, a file for each subcommand. It reaches the
-// core only through package client. Results go to stdout; progress, notices
-// and errors go to stderr.
+// Package cli is the andon command. Start at rootCommand, which lists the subcommands. Each subcommand has a file
+// with its help, its flags and its code, and app holds what they share.
+//
+// The CLI reaches the core only through package client. Results go to stdout; progress, notices and errors go to
+// stderr.
 package cli
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -17,7 +18,7 @@ import (
 	"github.com/andon/andon/internal/serve"
 )
 
-// Execute runs the command in os.Args, and gives its exit code.
+// Execute runs the command in os.Args, and returns its exit code.
 func Execute(runtimes serve.Runtimes) int {
 	a := &app{out: console.New()}
 	root := rootCommand(a, runtimes)
@@ -31,18 +32,20 @@ func Execute(runtimes serve.Runtimes) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	if _, ok := errors.AsType[usageError](err); ok || !a.parsed {
-		a.printError(fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath()))
+	if isUsageError(err) || !a.parsed {
+		a.printError(usageError("%w", err).WithHint("see `%s --help`", cmd.CommandPath()))
 		return exitUsage
 	}
 	a.printError(err)
 	return exitFailure
 }
 
+// rootCommand returns the andon command with all of its subcommands. To add a command, add it to a group here.
 func rootCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := openCommand(a)
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.Version = version()
 
 	flags := root.PersistentFlags()
@@ -73,11 +76,16 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-// withListSubcommand gives a command that lists things the subcommand list, which does the same.
+// withListSubcommand adds the subcommand list, which does the same as cmd itself.
 func withListSubcommand(cmd *cobra.Command, short string) *cobra.Command {
 	cmd.Args = exactly()
 	cmd.AddCommand(&cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Short: short, Example: "  andon " + cmd.Name() + " list --json", Args: cmd.Args, RunE: cmd.RunE,
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   short,
+		Example: "  andon " + cmd.Name() + " list --json",
+		Args:    cmd.Args,
+		RunE:    cmd.RunE,
 	})
 	return cmd
 }

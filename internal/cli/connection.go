@@ -14,26 +14,27 @@ import (
 )
 
 // connect sets a.core. It makes no request.
-func (a *app) connect() (err error) {
+func (a *app) connect() error {
 	if a.core != nil {
 		return nil
 	}
 	if err := a.restoreSessionEnv(); err != nil {
 		return err
 	}
-	a.core, err = client.Find(a.dataDir())
+	core, err := client.Find(a.dataDir())
 	if err != nil {
 		return err
 	}
+	a.core = core
 	a.core.OnOutage = func(error) { a.out.Notef("lost the core; waiting for it to come back") }
 	return nil
 }
 
-// coreIsRemote reports whether the core is one that the environment names, and so not ours to start.
+// coreIsRemote reports whether ANDON_URL names the core. The CLI never starts such a core.
 func coreIsRemote() bool { return os.Getenv(client.URLVariable) != "" }
 
-// ensureCore connects to the core, after starting one in the background if none answers.
-// The sessions that the command then starts get this shell's variables.
+// ensureCore connects to the core, and first starts one in the background if none answers. Sessions that the
+// command then starts get this shell's variables.
 func (a *app) ensureCore(ctx context.Context, listen string) (api.Info, error) {
 	info, err := a.findOrStartCore(ctx, listen)
 	if err == nil {
@@ -61,36 +62,39 @@ func (a *app) findOrStartCore(ctx context.Context, listen string) (api.Info, err
 	return info, nil
 }
 
-// connectForPlugin is for a command that serves other programs, and may be started before the core.
+// connectForPlugin connects for rpc and mcp, which may be started before the core is.
 func (a *app) connectForPlugin(ctx context.Context) error {
-	if err := a.connect(); err != nil || coreIsRemote() {
+	if err := a.connect(); err != nil {
 		return err
+	}
+	if coreIsRemote() {
+		return nil
 	}
 	info, err := background.Probe(ctx, a.core)
 	if err != nil {
-		info.Version = version() // Any core that starts later is this same program.
+		info.Version = version() // A core that starts later will be this same program.
 	}
 	a.shareEnvironment(info)
 	return nil
 }
 
-// shareEnvironment passes this shell's variables to new sessions, if the core is on this machine.
-// A core of another version might refuse them.
+// shareEnvironment passes this shell's variables to new sessions, if the core is on this machine and has this
+// version. Another version might reject them.
 func (a *app) shareEnvironment(core api.Info) {
 	if !coreIsRemote() && core.Version == version() {
 		a.core.CallerEnv = client.Environment()
 	}
 }
 
-// restoreSessionEnv takes back the variables of the session that we run in. Agents
-// strip them from their tools and MCP servers, and without them we would find
-// the operator's token in the data folder.
+// restoreSessionEnv restores the Andon variables of the session that this process runs in. Agents remove them from
+// the environment of their tools and MCP servers, and without them the CLI would use the operator's token from the
+// data folder.
 func (a *app) restoreSessionEnv() (err error) {
 	if coreIsRemote() || os.Getenv(client.SessionVariable) != "" {
 		return nil
 	}
 	getenv := process.SessionAround()
-	data, _ := filepath.EvalSymlinks(absolute(a.dataDir())) // One that is not there has no sessions.
+	data, _ := filepath.EvalSymlinks(absolute(a.dataDir())) // A folder that does not exist has no sessions.
 	if getenv == nil || data == "" || !strings.HasPrefix(getenv(process.MarkVariable), data+"/") {
 		return nil
 	}
@@ -100,7 +104,7 @@ func (a *app) restoreSessionEnv() (err error) {
 	return err
 }
 
-// serveArgs run the core that this command would look for.
+// serveArgs returns the arguments that start a core with this command's data folder and config.
 func (a *app) serveArgs(listen string) []string {
 	args := []string{"serve", "--data", a.dataDir(), "--listen", listenAddress(listen)}
 	if file, named := a.configFile(); named {

@@ -67,7 +67,7 @@ func runDiff(ctx context.Context, a *app, session api.Session, query api.DiffQue
 		case a.json:
 			diff.Files[i] = file
 		case file.Truncated || file.Omitted:
-			incomplete++ // half of a file's patch would spoil the rest for git apply
+			incomplete++ // A partial patch would make git apply reject the whole output.
 		default:
 			a.out.PrintPatch(file.Patch)
 		}
@@ -77,7 +77,8 @@ func runDiff(ctx context.Context, a *app, session api.Session, query api.DiffQue
 		return nil
 	}
 	if incomplete > 0 {
-		return fmt.Errorf("the patch is too large, and leaves out %d of %d files\n`andon show %s` names the worktree, where git can show them", incomplete, diff.Changes.Files, session.ID)
+		return api.TooLarge("the patch is too large, and leaves out %d of %d files", incomplete, diff.Changes.Files).
+			WithHint("`andon show %s` names the worktree, where git can show them", session.ID)
 	}
 	return nil
 }
@@ -85,7 +86,8 @@ func runDiff(ctx context.Context, a *app, session api.Session, query api.DiffQue
 func printStat(a *app, diff api.Diff) {
 	var t render.Table
 	for i, file := range diff.Files {
-		diff.Files[i].Patch, diff.Files[i].Omitted = "", true
+		diff.Files[i].Patch = ""
+		diff.Files[i].Omitted = true
 		lines := fmt.Sprintf("+%d -%d", file.Additions, file.Deletions)
 		if file.Binary {
 			lines = "binary"
@@ -105,10 +107,11 @@ func printStat(a *app, diff api.Diff) {
 	}
 }
 
-// turnRange gives the checkpoints on either side of a turn's work.
+// turnRange returns the query for the checkpoints before and after a turn's work.
 func turnRange(ctx context.Context, a *app, session api.Session, turn int) (api.DiffQuery, error) {
 	if turn < 1 || turn > session.Turns {
-		return api.DiffQuery{}, fmt.Errorf("there is no turn %d: the session has had %d\n`andon checkpoints %s` lists what was saved", turn, session.Turns, session.ID)
+		return api.DiffQuery{}, api.NotFound(codeNoSuchTurn, "there is no turn %d: the session has had %d", turn, session.Turns).
+			WithHint("`andon checkpoints %s` lists what was saved", session.ID)
 	}
 	all, err := a.core.Checkpoints(ctx, session.ID)
 	own := slices.DeleteFunc(all, func(c api.Checkpoint) bool { return !slices.Contains(c.Turns, turn) })

@@ -14,9 +14,9 @@ import (
 )
 
 type dispatchOptions struct {
-	verb   string
-	named  api.Dispatch // what the flags say
-	given  func(flag string) bool
+	action string
+	flags  api.Dispatch // the values of the flags
+	isSet  func(flag string) bool
 	dryRun bool
 }
 
@@ -39,12 +39,13 @@ settings that it does not name.`,
 		Args:      optional(oneOf),
 		ValidArgs: []string{"on", "pause", "drain", "off", "status"},
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			o.verb = strings.Join(args, "")
+			o.action = strings.Join(args, "")
 			return runDispatch(ctx, a, o)
 		}),
 	}
-	flags, d := cmd.Flags(), &o.named
-	o.given = flags.Changed
+	flags := cmd.Flags()
+	d := &o.flags
+	o.isSet = flags.Changed
 	addRepoFlag(cmd, &d.Repo)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "change nothing, and say what would start")
 	flags.StringVar(&d.Agent, "agent", "", "the agent's `name`")
@@ -61,39 +62,44 @@ settings that it does not name.`,
 }
 
 func (o dispatchOptions) check() error {
-	if o.given("max") && o.named.Max < 1 {
+	if o.isSet("max") && o.flags.Max < 1 {
 		return usageError("--max takes a number above 0; to start nothing, use drain")
 	}
-	// A budget of 0 lifts the one that was set.
-	return checkSettings(o.named.Settings, o.given("approvals"), o.named.BudgetUSD != 0)
+	// For dispatch, --budget 0 is valid and removes the budget.
+	return checkSettings(o.flags.Settings, o.isSet("approvals"), o.flags.BudgetUSD != 0)
 }
 
-// applyTo changes what the command line names, and reports whether it names anything.
+// applyTo changes the settings that the command line names, and reports whether it names any.
 func (o dispatchOptions) applyTo(d *api.Dispatch) (changed bool) {
 	for flag, set := range map[string]func(){
-		"agent":         func() { d.Agent = o.named.Agent },
-		"max":           func() { d.Max = o.named.Max },
-		"land":          func() { d.Land = o.named.Land },
-		"label":         func() { d.Labels = o.named.Labels },
-		"exclude-label": func() { d.ExcludeLabels = o.named.ExcludeLabels },
-		"base":          func() { d.Base, d.BaseFromCheckout = o.named.Base, o.named.Base == "" },
-		"strategy":      func() { d.Strategy = o.named.Strategy },
-		"model":         func() { d.Model = o.named.Model },
-		"approvals":     func() { d.Approvals = o.named.Approvals },
-		"budget":        func() { d.BudgetUSD = o.named.BudgetUSD },
+		"agent":         func() { d.Agent = o.flags.Agent },
+		"max":           func() { d.Max = o.flags.Max },
+		"land":          func() { d.Land = o.flags.Land },
+		"label":         func() { d.Labels = o.flags.Labels },
+		"exclude-label": func() { d.ExcludeLabels = o.flags.ExcludeLabels },
+		"base": func() {
+			d.Base = o.flags.Base
+			d.BaseFromCheckout = o.flags.Base == ""
+		},
+		"strategy":  func() { d.Strategy = o.flags.Strategy },
+		"model":     func() { d.Model = o.flags.Model },
+		"approvals": func() { d.Approvals = o.flags.Approvals },
+		"budget":    func() { d.BudgetUSD = o.flags.BudgetUSD },
 	} {
-		if o.given(flag) {
+		if o.isSet(flag) {
 			set()
 			changed = true
 		}
 	}
-	switch o.verb {
+	switch o.action {
 	case "on":
-		d.Enabled, d.Paused = true, false
+		d.Enabled = true
+		d.Paused = false
 	case "pause":
 		d.Paused = true
 	case "drain", "off":
-		d.Enabled, d.Paused = false, false
+		d.Enabled = false
+		d.Paused = false
 	default:
 		return changed
 	}
@@ -109,30 +115,31 @@ func runDispatch(ctx context.Context, a *app, o dispatchOptions) error {
 	if err != nil {
 		return err
 	}
-	// A folder that is no repo is for SetDispatch to refuse, unless it is only being turned off.
-	info, _ := a.core.Repo(ctx, normalizeRepo(o.named.Repo))
-	dispatch := api.Dispatch{Repo: cmp.Or(info.Root, normalizeRepo(o.named.Repo))}
-	here := slices.DeleteFunc(slices.Clone(plans), func(plan api.DispatchPlan) bool { return plan.Repo != dispatch.Repo })
-	if len(here) > 0 {
-		dispatch = here[0].Dispatch
+	// Ignore an error here. SetDispatch rejects a folder that is not a repo, unless dispatch is being turned off.
+	info, _ := a.core.Repo(ctx, normalizeRepo(o.flags.Repo))
+	dispatch := api.Dispatch{Repo: cmp.Or(info.Root, normalizeRepo(o.flags.Repo))}
+	ofRepo := slices.DeleteFunc(slices.Clone(plans), func(plan api.DispatchPlan) bool { return plan.Repo != dispatch.Repo })
+	if len(ofRepo) > 0 {
+		dispatch = ofRepo[0].Dispatch
 	}
 	if dispatch.BaseFromCheckout {
 		dispatch.Base = "" // The core chooses it.
 	}
-	if changed := o.applyTo(&dispatch); !changed && !o.dryRun {
-		if o.given("repo") {
-			plans = here
+	changed := o.applyTo(&dispatch)
+	if !changed && !o.dryRun {
+		if o.isSet("repo") {
+			plans = ofRepo
 		}
 		printDispatches(a, plans)
 		return nil
 	}
 	plan, err := a.core.SetDispatch(ctx, dispatch, o.dryRun)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.json:
+	}
+	if a.json {
 		a.out.PrintJSON(plan)
-	default:
+	} else {
 		a.out.PrintTable(render.DispatchTable(plan, o.dryRun))
 	}
 	return nil

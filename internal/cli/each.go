@@ -10,8 +10,8 @@ import (
 // maxConcurrent is how many sessions a command acts on at once.
 const maxConcurrent = 32
 
-// forEachSession acts on every session, whatever became of the others, and prints a
-// line for each result or a JSON list of them all.
+// forEachSession calls act for every session, even if it fails for some. It prints a line for each result, or with
+// --json one list of them all.
 func forEachSession[T any](a *app, sessions []api.Session, act func(api.Session) (T, error), line func(T) string) error {
 	var failure error
 	results := []T{}
@@ -33,18 +33,19 @@ func forEachSession[T any](a *app, sessions []api.Session, act func(api.Session)
 	return failure
 }
 
-// startAll starts an act, which must not print, on all the sessions. What it gives waits for one's result.
+// startAll starts act concurrently for all the sessions, so act must not print. It returns a function that waits
+// for one session's result.
 func startAll[T any](sessions []api.Session, act func(api.Session) (T, error)) func(api.Session) (T, error) {
-	room := make(chan struct{}, maxConcurrent)
+	slots := make(chan struct{}, maxConcurrent)
 	results := map[string]func() (T, error){}
 	for _, session := range sessions {
 		result := sync.OnceValues(func() (T, error) {
-			room <- struct{}{}
-			defer func() { <-room }()
+			slots <- struct{}{}
+			defer func() { <-slots }()
 			return act(session)
 		})
 		results[session.ID] = result
-		go result() //nolint:errcheck // it keeps the error for the next call
+		go result() //nolint:errcheck // OnceValues returns the error again to the caller that waits
 	}
 	return func(session api.Session) (T, error) { return results[session.ID]() }
 }

@@ -15,7 +15,7 @@ func TestASlowSessionHoldsUpNoOther(t *testing.T) {
 	begun.Add(len(sessions))
 
 	result := startAll(sessions, func(s api.Session) (string, error) {
-		begun.Done() // which panics if any is acted on twice
+		begun.Done() // This panics if a session is acted on twice.
 		begun.Wait()
 		return s.ID, nil
 	})

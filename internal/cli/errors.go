@@ -9,17 +9,18 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
+	"github.com/andon/andon/internal/cli/resolve"
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// Exit codes of our own. wait, attach and exec also pass on a program's.
+// These are the CLI's own exit codes. The commands wait, attach and exec also pass on a program's code.
 const (
 	exitFailure = 1
 	exitUsage   = 2
 	exitTimeout = 124 // as timeout(1)
 )
 
-// exitCode ends a command that has already said all there is to say.
+// exitCode is an error that only sets the exit code. The command has already printed its messages.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
@@ -31,18 +32,13 @@ func (c exitCode) unlessZero() error {
 	return c
 }
 
-// usageError is a mistake in the command line that cobra can't see.
-type usageError string
-
-func (e usageError) Error() string { return string(e) }
-
-// printError prints an error: its cause, and under that the next step.
+// printError prints an error's cause, and the next step on the line below.
 func (a *app) printError(err error) {
 	switch {
 	case coreIsRemote() && api.AsProblem(err).Status == http.StatusUnauthorized:
 		a.out.Notef("the core refused the token in %s\nit may be mistyped or revoked; an operator makes one with `andon token create --role operator`, or a lesser role", client.TokenVariable)
 	case api.HasCode(err, api.CodeDatabaseAway):
-		// The core's own hint is about a header, which a command cannot repeat.
+		// The core's own hint is to repeat an idempotency key, which a user of the CLI can't do.
 		a.out.Notef("%s\na change may have been made: once the database is back, check with %s before you try again", api.AsProblem(err).Detail, a.suggest("logs"))
 	case !errors.Is(err, client.ErrNoCore):
 		a.out.Notef("%v", err)
@@ -53,8 +49,8 @@ func (a *app) printError(err error) {
 	}
 }
 
-// suggest returns an andon command in backquotes, for a hint. It repeats the --data and --config that
-// this command was given, because without them it would start or end a different core.
+// suggest returns an andon command in backquotes, for a hint. It repeats this command's --data and --config,
+// because without them the suggested command would act on a different core.
 func (a *app) suggest(args ...string) string {
 	words := slices.Concat([]string{"andon"}, args)
 	if a.dataFlag != "" {
@@ -66,7 +62,37 @@ func (a *app) suggest(args ...string) string {
 	return "`" + strings.Join(words, " ") + "`"
 }
 
-// switchHint says how to replace this machine's core with this program's version.
+// switchHint returns a hint on how to replace this machine's core with this program's version.
 func (a *app) switchHint() string {
 	return fmt.Sprintf("to switch, run %s and then %s; sessions go on", a.suggest("shutdown"), a.suggest())
+}
+
+// Problem codes of the errors that commands raise themselves.
+const (
+	codeUsage            = "usage"
+	codeAgentStuck       = "agent_stuck"
+	codeBadVariable      = "bad_variable"
+	codeBeadBlocked      = "bead_blocked"
+	codeCommandFailed    = "command_failed"
+	codeCoreStuck        = "core_stuck"
+	codeDenied           = "denied"
+	codeFileExists       = "file_exists"
+	codeLandingFailed    = "landing_failed"
+	codeModelNotSwitched = "model_not_switched"
+	codeNoBeadChosen     = "no_bead_chosen"
+	codeNoSuchTurn       = "no_such_turn"
+	codeNotDelivered     = "not_delivered"
+	codeNothingWaits     = "nothing_waits"
+	codeServiceFailed    = "service_failed"
+	codeStartFailed      = "start_failed"
+	codeWriteFailed      = "write_failed"
+)
+
+// usageError returns the error for a mistake in the command line that cobra can't detect.
+func usageError(format string, args ...any) *api.Problem {
+	return api.Invalid(codeUsage, format, args...)
+}
+
+func isUsageError(err error) bool {
+	return api.HasCode(err, codeUsage) || api.HasCode(err, resolve.CodeEmptyID)
 }

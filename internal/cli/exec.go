@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"io"
 	"time"
 
@@ -14,8 +13,11 @@ import (
 	"github.com/andon/andon/internal/lib/retry"
 )
 
-// maxJobPollInterval is the longest pause between looks at a job that prints nothing.
-const maxJobPollInterval = 250 * time.Millisecond
+// While a job prints nothing, the interval between reads of its output grows from the first of these to the second.
+const (
+	minJobPollInterval = 5 * time.Millisecond
+	maxJobPollInterval = 250 * time.Millisecond
+)
 
 func execCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -48,49 +50,53 @@ func runExec(ctx context.Context, a *app, prefix string, command []string) error
 	if err != nil {
 		return err
 	}
-	once := client.WithNonce(ctx, rand.Text())
-	job, err := client.Retry(ctx, func() (api.Job, error) { return a.core.StartJob(once, session.ID, api.NewJob{Command: command}) })
-	if err == nil {
-		job, err = followJob(ctx, a, job)
+	idempotent := client.WithNonce(ctx, rand.Text())
+	job, err := client.Retry(ctx, func() (api.Job, error) { return a.core.StartJob(idempotent, session.ID, api.NewJob{Command: command}) })
+	if err != nil {
+		return err
+	}
+	job, err = followJob(ctx, a, job)
+	if err != nil {
+		return err
 	}
 	switch {
-	case err != nil:
-		return err
 	case job.ExitCode == nil:
-		return fmt.Errorf("the command failed: %s", job.Error)
+		return api.Failure(codeCommandFailed, "the command failed: %s", job.Error)
 	}
 	return exitCode(*job.ExitCode).unlessZero()
 }
 
-// followJob prints a job's output as it comes, and gives the job once it is over.
+// followJob prints a job's output as it arrives, and returns the job once it has ended.
 func followJob(ctx context.Context, a *app, job api.Job) (api.Job, error) {
-	var away bool
+	var coreIsAway bool
 	read := func() (api.Job, error) {
 		next, err := a.core.Job(ctx, job.SessionID, job.ID, job.Next)
-		if client.Temporary(err) && !away {
+		if client.Temporary(err) && !coreIsAway {
 			a.core.OnOutage(err)
 		}
-		away = client.Temporary(err)
+		coreIsAway = client.Temporary(err)
 		return next, err
 	}
-	for pause := time.Duration(0); a.out.Err() == nil; retry.Sleep(ctx, pause) {
+	waits := retry.Policy{First: minJobPollInterval, Max: maxJobPollInterval}.Backoff()
+	for a.out.Err() == nil {
 		next, err := client.Retry(ctx, read)
 		if err != nil {
 			return job, err
 		}
 		job = next
-		over := job.Output == "" && job.State != api.JobRunning
+		done := job.Output == "" && job.State != api.JobRunning
 		if !a.json {
-			_, _ = io.WriteString(a.out.Stdout(), job.Output) // stdout keeps its error
-		} else if job.Output != "" || over {
+			_, _ = io.WriteString(a.out.Stdout(), job.Output) // a.out.Err reports a failure
+		} else if job.Output != "" || done {
 			a.out.PrintJSON(job)
 		}
-		pause = min(2*pause+5*time.Millisecond, maxJobPollInterval)
-		if job.Output != "" {
-			pause = 0
-		}
-		if over {
+		if done {
 			break
+		}
+		if job.Output == "" {
+			waits.Wait(ctx)
+		} else {
+			waits.Reset()
 		}
 	}
 	return job, a.out.Err()

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -24,11 +23,13 @@ import (
 
 type exporter func(ctx context.Context, a *app, id string, to io.Writer) error
 
-// exporters has each format by its name, and by its files' ending.
+// exporters has the exporter of each format, by the format's name and by its file extension.
 var exporters = map[string]exporter{
-	"asciicast": exportTerminal, "cast": exportTerminal,
-	"markdown": exportConversation, "md": exportConversation,
-	"jsonl": exportEvents,
+	"asciicast": exportTerminal,
+	"cast":      exportTerminal,
+	"markdown":  exportConversation,
+	"md":        exportConversation,
+	"jsonl":     exportEvents,
 }
 
 func exportCommand(a *app) *cobra.Command {
@@ -52,14 +53,14 @@ func exportCommand(a *app) *cobra.Command {
 }
 
 func runExport(ctx context.Context, a *app, prefix, format, file string) error {
-	if ending := strings.TrimPrefix(filepath.Ext(file), "."); format == "" && exporters[ending] != nil {
-		format = ending
+	if extension := strings.TrimPrefix(filepath.Ext(file), "."); format == "" && exporters[extension] != nil {
+		format = extension
 	} else if format == "" && a.json {
 		format = "jsonl"
 	}
 	write := exporters[cmp.Or(format, "asciicast")]
 	if write == nil {
-		return usageError(fmt.Sprintf("%q is not a format: use asciicast, markdown or jsonl", format))
+		return usageError("%q is not a format: use asciicast, markdown or jsonl", format)
 	}
 	if err := a.connect(); err != nil {
 		return err
@@ -78,7 +79,7 @@ func runExport(ctx context.Context, a *app, prefix, format, file string) error {
 	return writeAtomically(file, buffered)
 }
 
-// writeAtomically leaves a file as it was unless all of the new one could be written.
+// writeAtomically replaces a file only if all of the new content could be written.
 func writeAtomically(path string, write func(io.Writer) error) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		// A link, a pipe or a device is written through, never replaced.
@@ -90,7 +91,7 @@ func writeAtomically(path string, write func(io.Writer) error) error {
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600))
 	if err != nil {
-		return fmt.Errorf("can't write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+		return api.Failure(codeWriteFailed, "can't write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	if err := write(file); err != nil {
 		return errors.Join(err, file.Cleanup())
@@ -98,26 +99,38 @@ func writeAtomically(path string, write func(io.Writer) error) error {
 	return errors.Join(file.CloseAtomicallyReplace(), file.Cleanup())
 }
 
-// exportTerminal copies the cast, and repeats on stderr what its markers say is missing.
+// exportTerminal copies the asciicast. Its markers say where output is missing, so they are also printed on
+// stderr.
 func exportTerminal(ctx context.Context, a *app, id string, to io.Writer) error {
 	recording, err := a.core.Recording(ctx, id, api.Asciicast)
 	if err != nil {
 		return err
 	}
 	defer recording.Close()
-	for lines := bufio.NewReader(io.TeeReader(recording, to)); ; {
+	lines := bufio.NewReader(io.TeeReader(recording, to))
+	for {
 		line, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		var seconds float64
-		var kind, text string
-		if bytes.Contains(line, []byte(`,"m",`)) && json.Unmarshal(line, &[]any{&seconds, &kind, &text}) == nil && kind == "m" {
-			a.out.Notef("at %s: %s", time.Duration(seconds)*time.Second, text)
+		if at, text, ok := parseCastMarker(line); ok {
+			a.out.Notef("at %s: %s", at, text)
 		}
 	}
+}
+
+// parseCastMarker returns the time and the label of an asciicast line, if it is a marker.
+func parseCastMarker(line []byte) (at time.Duration, text string, ok bool) {
+	if !bytes.Contains(line, []byte(`,"m",`)) {
+		return 0, "", false
+	}
+	var seconds float64
+	var kind string
+	err := json.Unmarshal(line, &[]any{&seconds, &kind, &text})
+	return time.Duration(seconds) * time.Second, text, err == nil && kind == "m"
 }
 
 func exportEvents(ctx context.Context, a *app, id string, to io.Writer) error {
@@ -126,14 +139,14 @@ func exportEvents(ctx context.Context, a *app, id string, to io.Writer) error {
 	return forEachEvent(ctx, a, api.EventQuery{SessionID: id}, func(event api.Event) error { return lines.Encode(event) })
 }
 
-func forEachEvent(ctx context.Context, a *app, query api.EventQuery, take func(api.Event) error) error {
+func forEachEvent(ctx context.Context, a *app, query api.EventQuery, visit func(api.Event) error) error {
 	for {
 		page, err := a.core.ReadEvents(ctx, query)
 		if err != nil {
 			return err
 		}
 		for _, event := range page.Events {
-			if err := take(event); err != nil {
+			if err := visit(event); err != nil {
 				return err
 			}
 		}

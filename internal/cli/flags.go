@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -18,7 +17,8 @@ func addRepoFlag(cmd *cobra.Command, repo *string) {
 	cmd.Flags().StringVar(repo, "repo", "", "the repository's `folder` on the worker, or its git URL (default the current folder)")
 }
 
-// normalizeRepo leaves a URL as it is, and a ~ that the shell did not expand to the worker.
+// normalizeRepo makes a --repo path absolute. It leaves a URL as it is, and also a path that starts with ~, which
+// the worker expands.
 func normalizeRepo(repo string) string {
 	if api.IsGitURL(repo) || strings.HasPrefix(repo+"/", "~/") {
 		return repo
@@ -38,7 +38,7 @@ func parseEnv(pairs []string) (map[string]string, error) {
 			value, found = os.LookupEnv(name)
 		}
 		if !found {
-			return nil, usageError(fmt.Sprintf("--env %s has no value, and this shell does not export it", name))
+			return nil, usageError("--env %s has no value, and this shell does not export it", name)
 		}
 		env[name] = value
 	}
@@ -50,7 +50,7 @@ func parseLabels(pairs []string) (map[string]string, error) {
 	for _, pair := range pairs {
 		name, value, found := strings.Cut(pair, "=")
 		if _, twice := labels[name]; !found || twice {
-			return nil, usageError(fmt.Sprintf("--label %s: write each label once, as NAME=VALUE", pair))
+			return nil, usageError("--label %s: write each label once, as NAME=VALUE", pair)
 		}
 		labels[name] = value
 	}
@@ -78,7 +78,7 @@ func checkSettings(settings api.Settings, hasApprovals, hasBudget bool) error {
 	case hasApprovals && settings.Approvals != api.AskHuman && settings.Approvals != api.AutoApprove:
 		return usageError("--approvals takes ask or auto")
 	case hasBudget && !(settings.BudgetUSD > 0 && settings.BudgetUSD <= math.MaxFloat64):
-		return usageError("--budget takes an amount above 0") // The API would take 0 for no budget.
+		return usageError("--budget takes an amount above 0") // The API would treat 0 as not set.
 	}
 	return nil
 }

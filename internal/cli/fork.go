@@ -31,7 +31,7 @@ has happened so far, and goes on. What you leave out is as in the first session.
 		if err := o.complete(args[1:]); err != nil {
 			return err
 		}
-		return runFork(ctx, a, args[0], api.NewFork{Checkpoint: checkpoint, NewSession: o.request})
+		return runFork(ctx, a, args[0], checkpoint, o)
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&checkpoint, "at", "", "the `checkpoint`'s number or id (default one made now)")
@@ -47,18 +47,18 @@ has happened so far, and goes on. What you leave out is as in the first session.
 	return cmd
 }
 
-func runFork(ctx context.Context, a *app, prefix string, request api.NewFork) error {
+func runFork(ctx context.Context, a *app, prefix, checkpoint string, o newOptions) error {
 	origin, err := a.findSession(ctx, prefix)
 	if err != nil {
 		return err
 	}
 	a.out.ShowProgress("saving the files")
-	session, err := a.core.Fork(ctx, origin.ID, request)
+	session, err := a.core.Fork(ctx, origin.ID, api.NewFork{Checkpoint: checkpoint, NewSession: o.request})
 	if err != nil {
 		return err
 	}
-	session, err = reportStart(ctx, a, session.ID, false)
-	if err == nil && !a.json && session.Fork.History && request.Prompt == "" {
+	session, err = reportStart(ctx, a, session.ID, o.attach)
+	if err == nil && !a.json && session.Fork.History && o.request.Prompt == "" {
 		a.out.Notef("it has the conversation up to %s, and waits: andon send %s TEXT", session.Fork.Checkpoint, session.ID)
 	}
 	return err

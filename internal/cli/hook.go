@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"strings"
@@ -16,7 +15,7 @@ import (
 	"github.com/andon/andon/internal/cli/console"
 )
 
-// maxHookPayload leaves room in a call for what goes around the payload.
+// maxHookPayload leaves room in a call for the fields around the payload.
 const maxHookPayload = api.MaxDeskCall - 1024
 
 func hookCommand(a *app) *cobra.Command {
@@ -24,27 +23,27 @@ func hookCommand(a *app) *cobra.Command {
 		Use:    "hook",
 		Short:  "Pass an agent's hook to its session",
 		Hidden: true,
-		// Agents take a hook's exit code as a verdict, so ours is always zero.
+		// Agents treat a hook's exit code as a decision, so this command always exits with zero.
 		DisableFlagParsing: true,
 		Run: func(cmd *cobra.Command, _ []string) {
-			if err := passHook(cmd.Context()); err != nil {
+			if err := forwardHook(cmd.Context()); err != nil {
 				a.printError(err)
 			}
 		},
 	}
 }
 
-func passHook(ctx context.Context) error {
+func forwardHook(ctx context.Context) error {
 	if console.IsTerminal(os.Stdin) {
-		return errors.New("this is for an agent's hooks, which give it JSON on stdin")
+		return api.Invalid(api.CodeBadHook, "this is for an agent's hooks, which give it JSON on stdin")
 	}
-	// All of it is read even with no desk, so that the agent's write does not fail.
+	// Read all of it even outside a session, so that the agent's write does not fail.
 	payload, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		return err
 	}
 	if !json.Valid(payload) {
-		return errors.New("the hook's input is not JSON")
+		return api.Invalid(api.CodeBadHook, "the hook's input is not JSON")
 	}
 	payload, err = shrinkHook(payload, maxHookPayload)
 	if err != nil {
@@ -57,9 +56,9 @@ func passHook(ctx context.Context) error {
 	return err
 }
 
-// shrinkHook cuts a payload's longest strings until it is within the limit. The
-// input of a tool that has yet to run stays whole, since nobody may approve what
-// they were not shown. If that alone is too large, the agent is left to ask by itself.
+// shrinkHook truncates a payload's longest strings until it is within the limit. The input of a tool that has not
+// run yet is never truncated, because nobody should approve what they were not shown. If that input alone is too
+// large, shrinkHook fails, and the agent asks for approval in its own way.
 func shrinkHook(payload []byte, limit int) ([]byte, error) {
 	if len(payload) <= limit {
 		return payload, nil

@@ -28,14 +28,15 @@ func runInbox(ctx context.Context, a *app, follow bool) error {
 	if err := a.connect(); err != nil {
 		return err
 	}
-	before, err := a.core.SessionPage(ctx, "", 1) // for its cursor, so that nothing falls between the list and the log
+	before, err := a.core.SessionPage(ctx, "", 1) // Get a cursor first, so that no event is missed between the list and the log.
 	if err != nil {
 		return err
 	}
 	open, err := a.core.Escalations(ctx, api.EscalationOpen)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case a.json && !follow:
 		a.out.PrintJSON(open)
 		return nil
@@ -64,7 +65,8 @@ func followInbox(ctx context.Context, a *app, cursor string, shown map[string]ap
 		case api.EscalationClosed:
 			if closed, listed := shown[e.ID]; listed {
 				delete(shown, e.ID)
-				closed.State, closed.Answer = e.State, e.Answer
+				closed.State = e.State
+				closed.Answer = e.Answer
 				if e.Answer != nil {
 					closed.AnsweredBy = event.Actor
 				}
@@ -75,7 +77,8 @@ func followInbox(ctx context.Context, a *app, cursor string, shown map[string]ap
 	return nil
 }
 
-// printEscalations cuts nothing short: whoever approves must be able to read all that they allow.
+// printEscalations prints escalations in full, because whoever approves one must be able to read all that it
+// allows. It adds them to shown.
 func printEscalations(ctx context.Context, a *app, shown map[string]api.Escalation, escalations ...api.Escalation) {
 	titles := map[string]string{}
 	for _, e := range escalations {
@@ -85,7 +88,7 @@ func printEscalations(ctx context.Context, a *app, shown map[string]api.Escalati
 			continue
 		}
 		if titles[e.SessionID] == "" {
-			snapshot, _ := a.core.Snapshot(ctx, e.SessionID) // It is worth telling without the title.
+			snapshot, _ := a.core.Snapshot(ctx, e.SessionID) // If this fails, print no title.
 			titles[e.SessionID] = snapshot.Session.Title
 		}
 		a.out.Printf("%s  %s  %s ago  in %s  %s", e.ID, e.Kind, render.Age(time.Since(e.CreatedAt)), e.SessionID, titles[e.SessionID])
@@ -96,7 +99,7 @@ func printEscalations(ctx context.Context, a *app, shown map[string]api.Escalati
 	}
 }
 
-// printOpenEscalations tells of a session that can't go on by itself.
+// printOpenEscalations prints on stderr what a session is waiting for, and how to answer.
 func printOpenEscalations(a *app, snapshot api.Snapshot) {
 	for _, e := range snapshot.Escalations {
 		if e.State == api.EscalationOpen {

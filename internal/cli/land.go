@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,7 +51,7 @@ func runLand(ctx context.Context, a *app, prefix string, request api.NewLanding)
 	return landAndWait(ctx, a, prefix, func(ctx context.Context, id string) (api.Landing, error) { return a.core.Land(ctx, id, request) })
 }
 
-// landAndWait queues a session's landing with ask, and waits for the outcome.
+// landAndWait queues a session's landing by calling ask, and waits for the outcome.
 func landAndWait(ctx context.Context, a *app, prefix string, ask func(ctx context.Context, id string) (api.Landing, error)) error {
 	session, err := a.findSession(ctx, prefix)
 	if err != nil {
@@ -62,15 +61,16 @@ func landAndWait(ctx context.Context, a *app, prefix string, ask func(ctx contex
 	if err != nil {
 		return err
 	}
-	once := client.WithNonce(ctx, rand.Text())
-	landing, err := client.Retry(ctx, func() (api.Landing, error) { return ask(once, session.ID) })
+	idempotent := client.WithNonce(ctx, rand.Text())
+	landing, err := client.Retry(ctx, func() (api.Landing, error) { return ask(idempotent, session.ID) })
 	if err != nil {
 		return err
 	}
 	failed, err := awaitLanding(ctx, a, before, &landing)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case a.json:
 		a.out.PrintJSON(landing)
 	case failed == nil:
@@ -84,10 +84,11 @@ func landAndWait(ctx context.Context, a *app, prefix string, ask func(ctx contex
 	if failed.Reason == api.LandSecrets {
 		hint = allowSecretsHint
 	}
-	return errors.New(strings.Join(append(lines, hint), "\n"))
+	return api.Failure(codeLandingFailed, "%s", strings.Join(lines, "\n")).WithHint("%s", hint)
 }
 
-// awaitLanding takes the outcome from the log, because by the time that the session is read it may be landing again.
+// awaitLanding updates landing with its outcome, and returns the event if it failed. It reads the log, because the
+// session may already be landing again by the time that it is read.
 func awaitLanding(ctx context.Context, a *app, before api.Snapshot, landing *api.Landing) (*api.LandFailed, error) {
 	a.out.ShowProgress("waiting for its turn to land on " + landing.Into)
 	for event, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: before.Session.ID, Cursor: before.Cursor, Types: []string{"land"}}) {
@@ -98,17 +99,23 @@ func awaitLanding(ctx context.Context, a *app, before api.Snapshot, landing *api
 			a.out.ShowProgress("checking it on " + landing.Into)
 		case api.LandSucceeded:
 			if e.ID == landing.ID {
-				landing.State, landing.Commit, landing.Failures = api.Landed, e.Commit, 0
+				landing.State = api.Landed
+				landing.Commit = e.Commit
+				landing.Failures = 0
 				return nil, nil
 			}
 		case api.PullRequestOpened:
 			if e.ID == landing.ID {
-				landing.State, landing.URL, landing.Failures = api.LandProposed, e.URL, 0
+				landing.State = api.LandProposed
+				landing.URL = e.URL
+				landing.Failures = 0
 				return nil, nil
 			}
 		case api.LandFailed:
 			if e.ID == landing.ID {
-				landing.State, landing.Reason, landing.Failures = api.LandRefused, e.Reason, landing.Failures+1
+				landing.State = api.LandRefused
+				landing.Reason = e.Reason
+				landing.Failures = landing.Failures + 1
 				return &e, nil
 			}
 		}
@@ -117,7 +124,7 @@ func awaitLanding(ctx context.Context, a *app, before api.Snapshot, landing *api
 }
 
 func sendBackHint(ctx context.Context, a *app, id string) string {
-	snapshot, _ := a.core.Snapshot(ctx, id) // The failure is worth telling without the hint.
+	snapshot, _ := a.core.Snapshot(ctx, id) // If this fails, there is no hint.
 	for _, e := range snapshot.Escalations {
 		if e.State == api.EscalationOpen && e.Cause == api.CauseLanding && e.Feedback != "" {
 			return render.EscalationHint(e)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/andon/andon/api"
@@ -30,7 +29,7 @@ func previewLanding(ctx context.Context, a *app, prefix string, request api.NewL
 	}
 	if refusal := preview.Refusal; refusal != nil {
 		lines := []string{"it would not land: " + render.LandFailure(refusal.Reason, preview.Into), refusal.Output}
-		return errors.New(strings.Join(append(lines, refusal.Paths...), "\n"))
+		return api.Failure(codeLandingFailed, "%s", strings.Join(append(lines, refusal.Paths...), "\n"))
 	}
 	return nil
 }

@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
 )
 
-// logFlags are those of a command that runs for long.
+// logFlags are the logging flags of serve and worker.
 type logFlags struct{ format, level string }
 
 func addLogFlags(cmd *cobra.Command) *logFlags {
@@ -20,16 +19,17 @@ func addLogFlags(cmd *cobra.Command) *logFlags {
 
 func setUpLogs(flags *logFlags) error {
 	var level slog.Level
-	if level.UnmarshalText([]byte(flags.level)) != nil {
-		return usageError(fmt.Sprintf("--log-level takes debug, info, warn or error, and not %q", flags.level))
+	if err := level.UnmarshalText([]byte(flags.level)); err != nil {
+		return usageError("--log-level takes debug, info, warn or error, and not %q", flags.level)
 	}
-	switch options := (&slog.HandlerOptions{Level: level}); flags.format {
+	options := &slog.HandlerOptions{Level: level}
+	switch flags.format {
 	case "text":
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, options)))
 	case "json":
 		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, options)))
 	default:
-		return usageError(fmt.Sprintf("--log-format takes text or json, and not %q", flags.format))
+		return usageError("--log-format takes text or json, and not %q", flags.format)
 	}
 	return nil
 }

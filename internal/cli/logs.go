@@ -52,9 +52,9 @@ func logsCommand(a *app) *cobra.Command {
 func runLogs(ctx context.Context, a *app, o logsOptions, args []string) (err error) {
 	switch {
 	case o.tail < 0 || o.tail > api.MaxPage:
-		return usageError(fmt.Sprintf("--tail takes a number from 1 to %d", api.MaxPage))
+		return usageError("--tail takes a number from 1 to %d", api.MaxPage)
 	case !slices.Contains([]api.RecordingFormat{"", api.RawBytes, api.Asciicast}, o.recording):
-		return usageError(fmt.Sprintf("%q is not a recording format: use raw or asciicast", o.recording))
+		return usageError("%q is not a recording format: use raw or asciicast", o.recording)
 	case o.recording != "" && len(args) == 0:
 		return usageError("--recording needs a session's id")
 	case o.recording == api.RawBytes && a.json:
@@ -76,17 +76,20 @@ func runLogs(ctx context.Context, a *app, o logsOptions, args []string) (err err
 }
 
 func printEvents(ctx context.Context, a *app, o logsOptions) error {
-	query, none := o.query, true
+	query := o.query
+	none := true
 	if o.tail > 0 {
 		last := query
-		last.Reverse, last.Limit = true, o.tail
+		last.Reverse = true
+		last.Limit = o.tail
 		page, err := a.core.ReadEvents(ctx, last)
 		if err != nil {
 			return err
 		}
 		for _, event := range slices.Backward(page.Events) {
 			printEvent(a, event)
-			query.Cursor, none = event.Cursor, false
+			query.Cursor = event.Cursor
+			none = false
 		}
 	}
 	for more := o.tail == 0; more; {
@@ -97,7 +100,9 @@ func printEvents(ctx context.Context, a *app, o logsOptions) error {
 		for _, event := range page.Events {
 			printEvent(a, event)
 		}
-		query.Cursor, more, none = page.Cursor, page.More, none && len(page.Events) == 0
+		query.Cursor = page.Cursor
+		more = page.More
+		none = none && len(page.Events) == 0
 	}
 	if !o.follow {
 		if none && !a.json {

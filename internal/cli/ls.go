@@ -22,9 +22,10 @@ func lsCommand(a *app) *cobra.Command {
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			sessions, err := a.sessionsWhere(ctx, func(s api.Session) bool { return !live || !isEnded(s) })
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
+			}
+			switch {
 			case a.json:
 				a.out.PrintJSON(sessions)
 			case quiet:
@@ -46,8 +47,8 @@ func lsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-// printTotalUsage prints what the listed sessions used. withRemoved is for a list of all
-// sessions, whose total must not drop when one is removed.
+// printTotalUsage prints the tokens and cost of the listed sessions. Pass withRemoved for a list of all sessions,
+// so that the total does not drop when one is removed.
 func printTotalUsage(ctx context.Context, a *app, sessions []api.Session, withRemoved bool) error {
 	var report api.UsageReport
 	if withRemoved {

@@ -25,7 +25,7 @@ var (
 	codeSpan  = regexp.MustCompile("``.+?``|`[^`\n]+`")
 )
 
-// manual gives the text of each page, by its path.
+// manual returns the text of each page, by its path.
 func manual(t *testing.T) map[string]string {
 	t.Helper()
 	pages := map[string]string{}
@@ -71,7 +71,7 @@ var (
 	beforeAndon  = regexp.MustCompile(`^(\w+=.*|do|then|exec|sudo)$`)
 )
 
-// calls gives the arguments of each call of andon in a script. It knows only as much of the shell as the manual uses.
+// calls returns the arguments of each call of andon in a script. It parses only the shell syntax that the manual uses.
 func calls(script string) (found [][]string) {
 	for _, inner := range substitution.FindAllStringSubmatch(script, -1) {
 		found = append(found, calls(inner[1])...)
@@ -92,7 +92,7 @@ func calls(script string) (found [][]string) {
 	return found
 }
 
-// parse takes a command line as far as cobra would, short of running it.
+// parse checks a command line as cobra would, without running it.
 func parse(args []string) (*cobra.Command, error) {
 	cmd, args, err := newRoot().Find(allowBareBead(args))
 	if err != nil {

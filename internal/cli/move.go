@@ -27,7 +27,11 @@ The old file stays, and no core will open it again.`,
 				return usageError("name the database with --database postgres://…")
 			}
 			a.out.ShowProgress("moving")
-			return printStoreReady(a, "moved", database, serve.Move(ctx, a.dataDir(), database))
+			if err := serve.Move(ctx, a.dataDir(), database); err != nil {
+				return err
+			}
+			printStoreReady(a, "moved", database)
+			return nil
 		}),
 	}
 	cmd.Flags().StringVar(&database, "database", "", "the PostgreSQL `URL` (default $ANDON_DATABASE)")

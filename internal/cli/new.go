@@ -63,7 +63,7 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 	return cmd
 }
 
-// complete fills the request in from the rest of the command line.
+// complete fills in the request from the rest of the command line.
 func (o *newOptions) complete(prompt []string) (err error) {
 	r := &o.request
 	if r.Agent != "" && len(r.Command) > 0 {
@@ -85,7 +85,8 @@ func (o *newOptions) complete(prompt []string) (err error) {
 		if err != nil {
 			return err
 		}
-		r.Cols, r.Rows = size.Cols, size.Rows
+		r.Cols = size.Cols
+		r.Rows = size.Rows
 	}
 	if len(prompt) > 0 {
 		r.Prompt, err = console.ReadMessage(prompt, os.Stdin)
@@ -93,7 +94,7 @@ func (o *newOptions) complete(prompt []string) (err error) {
 	return err
 }
 
-// chooseAgent never leaves a prompt to the shell, which would run it as a command.
+// chooseAgent applies the default agent. It never leaves a prompt to the shell, which would run it as a command.
 func (o *newOptions) chooseAgent(defaultAgent string) error {
 	r := &o.request
 	if r.Agent != "" || len(r.Command) > 0 || r.Prompt == "" && !o.fromBead {
@@ -114,7 +115,7 @@ func runNew(ctx context.Context, a *app, o newOptions) error {
 	if err := o.chooseAgent(info.DefaultAgent); err != nil {
 		return err
 	}
-	if o.request.Repo != "" || !info.ForAgent() { // The core knows an agent's repo better than its folder does.
+	if o.request.Repo != "" || !info.ForAgent() { // For an agent's token, the core uses that session's repo.
 		o.request.Repo = normalizeRepo(o.request.Repo)
 	}
 	if o.fromBead && (!info.ForAgent() || o.request.Bead == "") { // An agent's token can't search the backlog.
@@ -134,7 +135,8 @@ func runNew(ctx context.Context, a *app, o newOptions) error {
 	return err
 }
 
-// hadNoFolder reports whether a session failed because its folder does not exist. It has nothing to look at or resume.
+// hadNoFolder reports whether a session failed because its folder does not exist. Such a session has nothing to
+// inspect or resume.
 func hadNoFolder(s api.Session) bool {
 	return s.EndReason == api.Failed && s.Worktree == nil && !isLaunched(s) && strings.HasPrefix(s.Error, "there is no folder ")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// address is what andon and andon serve print.
+// address is the output of andon and andon serve.
 type address struct {
 	URL  string `json:"url"`
 	Link string `json:"link,omitempty"` // signs one browser in; absent without a UI
@@ -46,13 +46,13 @@ func runOpen(ctx context.Context, a *app, listen string, inBrowser bool) error {
 	if err != nil {
 		return err
 	}
-	// Only this machine's core can be started again from here, so no other is to be shut down.
+	// Suggest a shutdown only for a local core, since a remote one can't be started again from here.
 	if !coreIsRemote() && listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
 		a.out.Notef("the core listens at %s\nto move it, run %s first; sessions go on", core.URL, a.suggest("shutdown"))
 	}
-	site := info.URL
+	baseURL := info.URL
 	if coreIsRemote() {
-		site = core.URL // The user may have a way of their own there, such as a tunnel.
+		baseURL = core.URL // Use the URL that the user reaches it by, which may be a tunnel.
 	}
 	if !info.UI {
 		hint := "for one, run " + a.suggest("shutdown") + " and then " + a.suggest()
@@ -60,26 +60,26 @@ func runOpen(ctx context.Context, a *app, listen string, inBrowser bool) error {
 			hint = "for one, its operator restarts it without --no-ui"
 		}
 		a.out.Notef("this core serves no workspace\n%s", hint)
-		printAddress(a, address{URL: site})
+		printAddress(a, address{URL: baseURL})
 		return nil
 	}
-	var repo string // A core on another machine does not have this one's folders.
+	var repo string // A remote core does not have this machine's folders.
 	if !coreIsRemote() {
 		repo = currentRepo(ctx)
 		if repo == "" {
 			a.out.Notef("this folder is not in a git repository\nrun %s in one, or give its path in the New session dialog", a.suggest())
 		}
 	}
-	link, err := signInLink(ctx, a, site, repo)
+	link, err := signInLink(ctx, a, baseURL, repo)
 	if err != nil {
 		return err
 	}
-	printAddress(a, address{URL: site, Link: link})
+	printAddress(a, address{URL: baseURL, Link: link})
 	if !inBrowser {
 		return nil
 	}
-	// A link works once, and the printed one should still work after this.
-	link, err = signInLink(ctx, a, site, repo)
+	// A link works only once, so give the browser its own and keep the printed one valid.
+	link, err = signInLink(ctx, a, baseURL, repo)
 	if err != nil {
 		return err
 	}

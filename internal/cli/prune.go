@@ -52,8 +52,10 @@ func runPrune(ctx context.Context, a *app, request api.Prune) error {
 	}
 	a.out.ShowProgress("pruning")
 	report, err := a.core.Prune(ctx, request)
+	if err != nil {
+		return err
+	}
 	switch {
-	case err != nil:
 	case a.json:
 		a.out.PrintJSON(report.Sessions)
 	case len(report.Sessions) == 0:
@@ -64,5 +66,5 @@ func runPrune(ctx context.Context, a *app, request api.Prune) error {
 			a.out.Notef("nothing was deleted\na real run also keeps any session whose worktree has uncommitted work")
 		}
 	}
-	return err
+	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 type raceOptions struct {
 	race    api.NewRace
-	entrant api.NewSession // what all have
+	entrant api.NewSession // the settings that all entrants share
 	agents  []string
 	env     []string
 	limit   time.Duration
@@ -77,7 +77,8 @@ func (o *raceOptions) complete(prompt []string) (err error) {
 	for _, agent := range o.agents {
 		entrant := o.entrant
 		if name, model, hasModel := strings.Cut(agent, ":"); hasModel {
-			entrant.Agent, entrant.Model = name, model
+			entrant.Agent = name
+			entrant.Model = model
 		} else {
 			entrant.Agent = name
 		}
@@ -106,7 +107,7 @@ func runRace(ctx context.Context, a *app, o raceOptions) (err error) {
 		return err
 	}
 	if !a.json {
-		a.out.Printf("%s", race.ID) // at once, so that an interrupted wait still leaves it
+		a.out.Printf("%s", race.ID) // Print it now, so that the user has it even if they interrupt the wait.
 	} else if o.detach {
 		a.out.PrintJSON(race)
 	}

@@ -18,8 +18,10 @@ func raceListCommand(a *app) *cobra.Command {
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			races, err := fetchRaces(ctx, a)
+			if err != nil {
+				return err
+			}
 			switch {
-			case err != nil:
 			case a.json:
 				a.out.PrintJSON(races)
 			case len(races) == 0:
@@ -27,7 +29,7 @@ func raceListCommand(a *app) *cobra.Command {
 			default:
 				a.out.PrintTable(render.RaceTable(races))
 			}
-			return err
+			return nil
 		}),
 	}
 }

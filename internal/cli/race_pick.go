@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +34,10 @@ func runPick(ctx context.Context, a *app, racePrefix, prefix string, request api
 				return *entry.Landing, nil
 			}
 		}
-		return api.Landing{}, cmp.Or(err, errors.New("the core did not say that it would land\n`andon race show "+race.ID+"` tells"))
+		if err != nil {
+			return api.Landing{}, err
+		}
+		return api.Landing{}, api.Failure(codeLandingFailed, "the core did not say that it would land").
+			WithHint("check with `andon race show %s`", race.ID)
 	})
 }

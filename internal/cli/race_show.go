@@ -66,14 +66,14 @@ func findRace(ctx context.Context, a *app, name string) (api.Race, error) {
 	return resolve.Race(races, name)
 }
 
-// raceEventTypes are the events after which the standings may differ.
+// raceEventTypes are the events that may change a race's ranking.
 var raceEventTypes = []string{"race", "check", "session.ended", "turn.finished", "work.finished", "escalation"}
 
-// awaitRace prints the standings once the race is done, and fails if there is nothing to pick.
+// awaitRace waits until the race is done, and prints the ranking. It fails if there is no entrant to pick.
 func awaitRace(ctx context.Context, a *app, id string) error {
-	told := map[string]bool{}
+	printed := map[string]bool{}
 	for {
-		// The cursor comes first, so that no news falls between it and the standings.
+		// Get the cursor first, so that no event is missed between reading the race and subscribing.
 		page, err := client.Retry(ctx, func() (api.SessionPage, error) { return a.core.SessionPage(ctx, "", 1) })
 		if err != nil {
 			return err
@@ -85,11 +85,12 @@ func awaitRace(ctx context.Context, a *app, id string) error {
 		if race.State == api.RaceDone {
 			printRace(a, race)
 			if leader(race) == nil {
-				return fmt.Errorf("no entrant finished with any changes\n`andon logs %s` shows what one did", race.Entries[0].SessionID)
+				return api.Failure(api.CodeNothingChanged, "no entrant finished with any changes").
+					WithHint("`andon logs %s` shows what one did", race.Entries[0].SessionID)
 			}
 			return nil
 		}
-		printRaceProgress(ctx, a, race, told)
+		printRaceProgress(ctx, a, race, printed)
 		if err := awaitRaceEvent(ctx, a, race, page.Cursor); err != nil {
 			return err
 		}
@@ -97,11 +98,11 @@ func awaitRace(ctx context.Context, a *app, id string) error {
 }
 
 func awaitRaceEvent(ctx context.Context, a *app, race api.Race, cursor string) error {
-	// The deadline is by the core's clock, and passes without an event.
-	patience, cancel := context.WithTimeout(ctx, max(time.Second, min(time.Minute, time.Until(race.Deadline))))
+	// No event marks the race's deadline, and the core's clock may differ, so stop waiting from time to time.
+	waiting, cancel := context.WithTimeout(ctx, max(time.Second, min(time.Minute, time.Until(race.Deadline))))
 	defer cancel()
-	for event, err := range a.core.Subscribe(patience, api.EventQuery{Cursor: cursor, Types: raceEventTypes}) {
-		if err != nil && patience.Err() == nil {
+	for event, err := range a.core.Subscribe(waiting, api.EventQuery{Cursor: cursor, Types: raceEventTypes}) {
+		if err != nil && waiting.Err() == nil {
 			return err
 		}
 		if slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == event.SessionID }) {
@@ -111,25 +112,25 @@ func awaitRaceEvent(ctx context.Context, a *app, race api.Race, cursor string) e
 	return ctx.Err()
 }
 
-// printRaceProgress tells once of each result, and of each request for a human.
-func printRaceProgress(ctx context.Context, a *app, race api.Race, told map[string]bool) {
-	tell := func(note string) {
-		if !told[note] {
-			told[note] = true
+// printRaceProgress prints each result and each open escalation that is not in printed yet, and adds it there.
+func printRaceProgress(ctx context.Context, a *app, race api.Race, printed map[string]bool) {
+	printOnce := func(note string) {
+		if !printed[note] {
+			printed[note] = true
 			a.out.Notef("%s", note)
 		}
 	}
 	var awaited []string
 	for _, entry := range race.Entries {
 		if entry.State != api.EntryRunning && entry.State != api.EntryChecking {
-			tell(fmt.Sprintf("%s %s: %s", entry.SessionID, entry.Name, render.EntryResult(entry)))
+			printOnce(fmt.Sprintf("%s %s: %s", entry.SessionID, entry.Name, render.EntryResult(entry)))
 			continue
 		}
 		awaited = append(awaited, entry.SessionID+" "+entry.Name)
-		snapshot, _ := a.core.Snapshot(ctx, entry.SessionID) // The next look will do.
+		snapshot, _ := a.core.Snapshot(ctx, entry.SessionID) // If this fails, the next round tries again.
 		for _, e := range snapshot.Escalations {
 			if e.State == api.EscalationOpen {
-				tell(fmt.Sprintf("%s %s needs you: %s\n%s", entry.SessionID, entry.Name, render.Request(e.Request), render.EscalationHint(e)))
+				printOnce(fmt.Sprintf("%s %s needs you: %s\n%s", entry.SessionID, entry.Name, render.Request(e.Request), render.EscalationHint(e)))
 			}
 		}
 	}

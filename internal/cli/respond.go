@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	"github.com/andon/andon/api"
@@ -26,7 +25,8 @@ func respond(ctx context.Context, a *app, prefix string, response api.Response) 
 	case err == nil:
 		printClosed(a, closed)
 	case api.AsProblem(err).Status == http.StatusNotFound:
-		return fmt.Errorf("nothing that waits has an id, or a session's, that starts with %q\n`andon inbox` lists what does", prefix)
+		return api.NotFound(codeNothingWaits, "nothing that waits has an id, or a session's, that starts with %q", prefix).
+			WithHint("`andon inbox` lists what does")
 	}
 	if closed.InTerminal {
 		a.out.Notef("that only clears it from the inbox\n%s", render.EscalationHint(closed))

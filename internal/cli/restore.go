@@ -23,8 +23,14 @@ browsers are left out, since a backup can't tell which were revoked later.`,
 		Args: exactly("name the backup's file"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			a.out.ShowProgress("restoring")
-			r.DataDir, r.Database, r.Backup = a.dataDir(), cmp.Or(r.Database, os.Getenv(databaseVariable)), args[0]
-			return printStoreReady(a, "restored", r.Database, r.Run(ctx))
+			r.DataDir = a.dataDir()
+			r.Database = cmp.Or(r.Database, os.Getenv(databaseVariable))
+			r.Backup = args[0]
+			if err := r.Run(ctx); err != nil {
+				return err
+			}
+			printStoreReady(a, "restored", r.Database)
+			return nil
 		}),
 	}
 	cmd.Flags().StringVar(&r.Database, "database", "", "restore to this PostgreSQL `URL` (default $ANDON_DATABASE, or the data folder)")
@@ -32,10 +38,9 @@ browsers are left out, since a backup can't tell which were revoked later.`,
 	return cmd
 }
 
-// printStoreReady tells how to use a store that was just filled, unless that failed.
-func printStoreReady(a *app, how, database string, err error) error {
+// printStoreReady says how to start a core on a store that was just restored or moved.
+func printStoreReady(a *app, how, database string) {
 	switch {
-	case err != nil:
 	case a.json:
 		a.out.PrintJSON(map[string]bool{how: true})
 	case database == "":
@@ -43,5 +48,4 @@ func printStoreReady(a *app, how, database string, err error) error {
 	default:
 		a.out.Printf("The store is %s. Start the core with %s.", how, a.suggest("serve", "--database", "URL"))
 	}
-	return err
 }

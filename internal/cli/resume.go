@@ -39,7 +39,7 @@ func runResume(ctx context.Context, a *app, prefixes []string, lost bool) error 
 	if len(sessions) == 0 {
 		a.out.Notef("no session is lost")
 	}
-	// Each step is taken for all before the next, so that they start side by side.
+	// Finish each step for all sessions before the next step, so that they start concurrently.
 	failures := map[string]error{}
 	for _, s := range sessions {
 		_, failures[s.ID] = a.core.Resume(ctx, s.ID)
@@ -59,10 +59,11 @@ func runResume(ctx context.Context, a *app, prefixes []string, lost bool) error 
 	}, func(api.Session) string { return "resumed" })
 }
 
-// printNewWarnings prints the warnings that a session has had since it was read, such as of files that did not come back.
+// printNewWarnings prints the warnings that a session has had since before was read, such as about files that
+// could not be restored.
 func printNewWarnings(ctx context.Context, a *app, before api.Session) {
 	query := api.EventQuery{SessionID: before.ID, Types: []string{"agent.warned"}, Reverse: true, Limit: 10}
-	page, _ := a.core.ReadEvents(ctx, query) // They are in the session's log too.
+	page, _ := a.core.ReadEvents(ctx, query) // If this fails, the warnings are still in the log.
 	for _, event := range slices.Backward(page.Events) {
 		if warning, ok := event.Payload.(api.AgentWarned); ok && event.Seq > before.Seq {
 			a.out.Notef("%s: %s", before.ID, warning.Text)

@@ -36,8 +36,8 @@ func runRewind(ctx context.Context, a *app, prefix, checkpoint string) error {
 			"`andon fork %s --at %s` starts an agent that knows nothing of what came after", session.Agent, session.ID, checkpoint)
 	}
 	a.out.ShowProgress("rewinding")
-	once := client.WithNonce(ctx, rand.Text())
-	rewound, err := client.Retry(ctx, func() (api.Rewound, error) { return a.core.Rewind(once, session.ID, checkpoint) })
+	idempotent := client.WithNonce(ctx, rand.Text())
+	rewound, err := client.Retry(ctx, func() (api.Rewound, error) { return a.core.Rewind(idempotent, session.ID, checkpoint) })
 	if err != nil {
 		return err
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// removal is what became of one session.
+// removal is the result of andon rm for one session.
 type removal struct {
 	ID      string `json:"id"`
 	Removed bool   `json:"removed"`
-	KeptFor string `json:"kept_for,omitempty"` // the problem's code, if --merged passed it over
+	KeptFor string `json:"kept_for,omitempty"` // the problem's code, if --merged skipped the session
 	api.Removal
 }
 

@@ -13,8 +13,10 @@ import (
 func rulesCommand(a *app) *cobra.Command {
 	list := a.run(func(ctx context.Context, _ []string) error {
 		rules, err := fetchRules(ctx, a)
+		if err != nil {
+			return err
+		}
 		switch {
-		case err != nil:
 		case a.json:
 			a.out.PrintJSON(rules)
 		case len(rules) == 0:
@@ -22,7 +24,7 @@ func rulesCommand(a *app) *cobra.Command {
 		default:
 			a.out.PrintTable(render.RuleTable(rules))
 		}
-		return err
+		return nil
 	})
 	cmd := withListSubcommand(&cobra.Command{
 		Use:     "rules",
@@ -54,15 +56,17 @@ func removeRule(ctx context.Context, a *app, prefix string) error {
 		return err
 	}
 	rule, err := resolve.Rule(rules, prefix)
-	if err == nil {
-		rule, err = a.core.RemoveRule(ctx, rule.ID)
+	if err != nil {
+		return err
 	}
-	switch {
-	case err != nil:
-	case a.json:
+	rule, err = a.core.RemoveRule(ctx, rule.ID)
+	if err != nil {
+		return err
+	}
+	if a.json {
 		a.out.PrintJSON(rule)
-	default:
+	} else {
 		a.out.Printf("%s  removed  %s", rule.ID, render.Excerpt(render.Subject(rule.Subject)))
 	}
-	return err
+	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// searchHit is a moment, and the link that opens it.
+// searchHit is a search result, with the link that opens that moment in the workspace.
 type searchHit struct {
 	api.Hit
 	Link string `json:"link"`
@@ -40,9 +40,10 @@ func runSearch(ctx context.Context, a *app, text string, limit int) error {
 		return usageError("a search needs a word, and a --limit of 1 or more")
 	}
 	hits, more, err := fetchHits(ctx, a, text, limit)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case a.json:
 		a.out.PrintJSON(hits)
 		return nil

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 
@@ -66,10 +65,12 @@ func sendInput(ctx context.Context, a *app, id string, mode api.InputMode, words
 	if mode == api.InputSignal {
 		keys = "SIG" + strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(keys)), "SIG")
 	}
-	if err := a.core.Input(ctx, id, api.Input{Mode: mode, Keys: keys}); err != nil || !a.json {
+	if err := a.core.Input(ctx, id, api.Input{Mode: mode, Keys: keys}); err != nil {
 		return err
 	}
-	a.out.PrintJSON(api.InputSent{Mode: mode, Length: len(keys)})
+	if a.json {
+		a.out.PrintJSON(api.InputSent{Mode: mode, Length: len(keys)})
+	}
 	return nil
 }
 
@@ -91,9 +92,11 @@ func sendMessage(ctx context.Context, a *app, session api.Session, o sendOptions
 	}
 	switch message.State {
 	case api.MessageFailed:
-		return fmt.Errorf("the message was not delivered: %s", strings.TrimSpace(message.Error+"\n"+render.BudgetHint(session)))
+		return api.Failure(codeNotDelivered, "the message was not delivered: %s", strings.TrimSpace(message.Error)).
+			WithHint("%s", render.BudgetHint(session))
 	case api.MessageUncertain:
-		return fmt.Errorf("the message may or may not have arrived\nlook with `%s` before you send it again", render.InspectCommand(session))
+		return api.Failure(codeNotDelivered, "the message may or may not have arrived").
+			WithHint("look with `%s` before you send it again", render.InspectCommand(session))
 	default:
 		return nil
 	}
@@ -101,12 +104,12 @@ func sendMessage(ctx context.Context, a *app, session api.Session, o sendOptions
 
 // explainDelay says at once why a delivery may take long.
 func explainDelay(a *app, s api.Session, o sendOptions) {
-	const leaving = "it stays queued if you interrupt this"
+	const staysQueued = "it stays queued if you interrupt this"
 	switch {
 	case s.Status == api.Prompting:
-		a.out.Notef("the session waits for an answer, and takes the message after that\nsee `andon inbox`; %s", leaving)
+		a.out.Notef("the session waits for an answer, and takes the message after that\nsee `andon inbox`; %s", staysQueued)
 	case s.Status == api.Working && !s.StatusGuessed && !s.IsPlain() && !o.steer:
-		a.out.Notef("the agent is working, and takes the message after this turn\n%s, so don't repeat it; a further message can break in with --steer, or return at once with --no-wait", leaving)
+		a.out.Notef("the agent is working, and takes the message after this turn\n%s, so don't repeat it; a further message can break in with --steer, or return at once with --no-wait", staysQueued)
 	}
 }
 
@@ -117,7 +120,8 @@ func awaitDelivery(ctx context.Context, a *app, id string, message *api.Message)
 			return err
 		}
 		if settled, ok := event.Payload.(api.MessageSettled); ok && settled.ID == message.ID {
-			message.State, message.Error = settled.State, settled.Error
+			message.State = settled.State
+			message.Error = settled.Error
 			break
 		}
 	}

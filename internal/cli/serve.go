@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"regexp"
@@ -12,12 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/serve"
 )
 
 const defaultListen = "127.0.0.1:7420"
 
-// Secrets come by variables, since other users can read a command line.
+// Secrets are passed in variables, because other users can read a command line.
 const (
 	databaseVariable      = "ANDON_DATABASE"
 	operatorTokenVariable = "ANDON_OPERATOR_TOKEN"
@@ -58,16 +58,20 @@ Cores that share a PostgreSQL database take turns: one leads, and the others sta
 	return cmd
 }
 
-// consumeSecrets removes the variables that it reads, so that no session or command inherits them.
+// consumeSecrets reads the secret variables into options and then unsets them, so that no session or command
+// inherits them.
 func consumeSecrets(options *serve.Options) error {
 	options.Database = cmp.Or(options.Database, os.Getenv(databaseVariable))
 	options.OperatorToken = os.Getenv(operatorTokenVariable)
-	postgresURL, longToken := regexp.MustCompile(`^postgres(ql)?://`), regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{26,200}$`)
+	postgresURL := regexp.MustCompile(`^postgres(ql)?://`)
+	longToken := regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{26,200}$`)
 	switch {
 	case options.Database != "" && !postgresURL.MatchString(options.Database):
-		return errors.New("the database is not a PostgreSQL URL\nwrite it like postgres://andon@db.example.com/andon, or leave it out for SQLite")
+		return api.Invalid(codeBadVariable, "the database is not a PostgreSQL URL").
+			WithHint("write it like postgres://andon@db.example.com/andon, or leave it out for SQLite")
 	case options.OperatorToken != "" && !longToken.MatchString(options.OperatorToken):
-		return fmt.Errorf("%s is too short, or has a space or another character that a token can't\nmake one with `openssl rand -hex 24`", operatorTokenVariable)
+		return api.Invalid(codeBadVariable, "%s is too short, or has a space or another character that a token can't", operatorTokenVariable).
+			WithHint("make one with `openssl rand -hex 24`")
 	}
 	return errors.Join(os.Unsetenv(databaseVariable), os.Unsetenv(operatorTokenVariable))
 }
@@ -75,7 +79,7 @@ func consumeSecrets(options *serve.Options) error {
 func runServe(ctx context.Context, a *app, options serve.Options) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
+	context.AfterFunc(ctx, stop) // A second Ctrl-C then kills the process at once.
 
 	options.DataDir = a.dataDir()
 	options.ConfigFile, options.ConfigRequired = a.configFile()

@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 
 	"github.com/spf13/cobra"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/cli/background"
 	"github.com/andon/andon/internal/cli/render"
@@ -53,11 +53,13 @@ func serviceManager(ctx context.Context, a *app) (service.Manager, error) {
 		return service.Manager{}, err
 	}
 	if coreIsRemote() {
-		return service.Manager{}, fmt.Errorf("a service is for this machine's own core, and %s names another\nrun this in a terminal of your own, without it", client.URLVariable)
+		return service.Manager{}, api.Failure(codeServiceFailed, "a service is for this machine's own core, and %s names another", client.URLVariable).
+			WithHint("run this in a terminal of your own, without it")
 	}
 	manager, err := service.Find(ctx)
 	if err != nil {
-		return manager, fmt.Errorf("%w\nwithout one, %s starts the core in the background", err, a.suggest())
+		return manager, api.Failure(codeServiceFailed, "%w", err).
+			WithHint("without one, %s starts the core in the background", a.suggest())
 	}
 	return manager, nil
 }
@@ -67,11 +69,11 @@ func installService(ctx context.Context, a *app, listen string) error {
 	if err != nil {
 		return err
 	}
-	// A service could tell of a mistake only in its log.
+	// Check the config now, because the service could report a mistake only in its log.
 	if _, err := config.Load(a.configFile()); err != nil {
 		return err
 	}
-	// Unlike os.Executable, this keeps a link that a package manager will point at the next version.
+	// Unlike os.Executable, LookPath keeps a symlink, which a package manager will point at the next version.
 	self, err := exec.LookPath(os.Args[0])
 	if err != nil {
 		return err
@@ -85,15 +87,16 @@ func installService(ctx context.Context, a *app, listen string) error {
 	}
 	a.out.ShowProgress("starting the service")
 	if err := manager.Install(ctx, os.Getenv("PATH"), argv); err != nil {
-		return fmt.Errorf("can't install the service: %w\nuntil then, %s starts the core", err, a.suggest())
+		return api.Failure(codeServiceFailed, "can't install the service: %w", err).
+			WithHint("until then, %s starts the core", a.suggest())
 	}
 	info, err := background.Await(ctx, a.core, nil, manager.Logs)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case a.json:
+	}
+	if a.json {
 		a.out.PrintJSON(map[string]string{"url": info.URL, "unit": manager.File})
-	default:
+	} else {
 		a.out.Printf("Andon is running at %s, from %s", info.URL, render.Path(manager.File))
 	}
 	return nil
@@ -105,8 +108,10 @@ func removeService(ctx context.Context, a *app) error {
 		return err
 	}
 	removed, err := manager.Remove(ctx)
+	if err != nil {
+		return err
+	}
 	switch {
-	case err != nil:
 	case a.json:
 		a.out.PrintJSON(map[string]bool{"removed": removed})
 	case removed:
@@ -114,5 +119,5 @@ func removeService(ctx context.Context, a *app) error {
 	default:
 		a.out.Printf("There was no service.")
 	}
-	return err
+	return nil
 }

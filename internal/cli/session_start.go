@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -12,20 +10,20 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// startGracePeriod is how long a program must have run to count as started.
+// startGracePeriod is how long a program must run to count as started.
 const startGracePeriod = 500 * time.Millisecond
 
-// followSession keeps a snapshot up to date until its session ends or done says so.
+// followSession keeps a snapshot up to date until the session ends or done returns true.
 func followSession(ctx context.Context, a *app, snapshot *api.Snapshot, done func(api.Session) bool) error {
 	return a.core.Follow(ctx, snapshot, func() (bool, error) { return done(snapshot.Session), nil })
 }
 
-// reportStart prints a new session, and stays until it runs, needs a human or has failed.
+// reportStart prints a new session's id, and waits until the session runs, needs a person or has failed.
 func reportStart(ctx context.Context, a *app, id string, attach bool) (api.Session, error) {
 	if !a.json {
-		a.out.Printf("%s", id) // at once, so that an interrupted wait still leaves it
+		a.out.Printf("%s", id) // Print it now, so that the user has it even if they interrupt the wait.
 	}
-	// Setup runs in the terminal, and may want watching or an answer.
+	// Attach as early as possible: setup runs in the terminal, and may need an answer.
 	ready := isUp
 	if attach {
 		ready = isLaunched
@@ -62,8 +60,8 @@ func awaitStart(ctx context.Context, a *app, id string, ready func(api.Session) 
 	return snapshot.Session, err
 }
 
-// confirmStart fails if a session that has just started ends badly before the deadline.
-// A shell that has come as far as its prompt needs no such proof.
+// confirmStart returns an error if a session that has just started fails before the deadline. It does not wait for
+// a shell, which has started once it shows its prompt.
 func confirmStart(ctx context.Context, a *app, id string, deadline time.Time) (api.Session, error) {
 	snapshot, err := a.core.Snapshot(ctx, id)
 	if err != nil {
@@ -83,24 +81,27 @@ func confirmStart(ctx context.Context, a *app, id string, deadline time.Time) (a
 	return snapshot.Session, startFailure(snapshot.Session)
 }
 
-// dismissFailure closes the alert of a failed start that a person is about to read on their terminal.
+// dismissFailure closes the alert of a failed start if stderr is a terminal, where the user is about to read the
+// cause.
 func dismissFailure(ctx context.Context, a *app, snapshot api.Snapshot) {
 	for _, e := range snapshot.Escalations {
 		if e.State == api.EscalationOpen && e.Cause == api.CauseFailed && console.IsTerminal(os.Stderr) {
-			_, _ = a.core.Respond(ctx, e.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}) // At worst, they are told twice.
+			_, _ = a.core.Respond(ctx, e.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}) // At worst, the alert stays open.
 		}
 	}
 }
 
-// startFailure says why a session that was just started is not running. A quick success is no failure.
+// startFailure returns why a session that was just started is not running. It returns nil if the session is
+// running, or has already succeeded.
 func startFailure(s api.Session) error {
 	switch {
 	case !isEnded(s) || exitCodeOf(s) == 0:
 		return nil
 	case s.Error != "":
-		return errors.New(s.Error)
+		return api.Failure(codeStartFailed, "%s", s.Error)
 	}
-	return fmt.Errorf("the session ended as it started: %s\nsee `andon logs %s`, and `andon logs %[2]s --recording raw` for its output", render.Status(s), s.ID)
+	return api.Failure(codeStartFailed, "the session ended as it started: %s", render.Status(s)).
+		WithHint("see `andon logs %s`, and `andon logs %[1]s --recording raw` for its output", s.ID)
 }
 
 func startStep(s api.Session) string {

@@ -36,16 +36,18 @@ func (a *app) findSessions(ctx context.Context, prefixes []string) ([]api.Sessio
 	return resolve.Sessions(ctx, a.core, prefixes)
 }
 
+// isLaunched reports whether the session's terminal exists. Its setup command may still be running.
 func isLaunched(s api.Session) bool { return len(s.Capabilities) > 0 }
 
 func isEnded(s api.Session) bool { return s.Status == api.Ended }
 
 func isShell(s api.Session) bool { return s.Agent == api.DefaultAgent }
 
-// isUp includes a session that needs a human before it can run, as for a dialog at start-up.
+// isUp reports whether a session is running, or needs a person before it can run, as for a dialog at start-up.
 func isUp(s api.Session) bool { return s.Status.Running() || len(s.Waiting) > 0 }
 
-// exitCodeOf is zero only for a program that finished well by itself.
+// exitCodeOf returns the exit code for an ended session. It is zero only if the program exited with zero by
+// itself.
 func exitCodeOf(s api.Session) exitCode {
 	if s.ExitCode == nil || *s.ExitCode == 0 && s.EndReason != api.Exited {
 		return exitFailure

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +10,7 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// modelSwitchTimeout is longer than a session gives its agent to switch.
+// modelSwitchTimeout is longer than the time that a session allows its agent for switching models.
 const modelSwitchTimeout = 30 * time.Second
 
 func setCommand(a *app) *cobra.Command {
@@ -53,7 +51,7 @@ func runSet(ctx context.Context, a *app, prefix string, settings api.Settings) e
 	return nil
 }
 
-// awaitModel waits for the agent's word, since a model is only asked for.
+// awaitModel waits until the agent confirms the new model. Configuring a model only requests the change.
 func awaitModel(ctx context.Context, a *app, session *api.Session) error {
 	ctx, cancel := context.WithTimeout(ctx, modelSwitchTimeout)
 	defer cancel()
@@ -71,10 +69,11 @@ func awaitModel(ctx context.Context, a *app, session *api.Session) error {
 			session.Model = e.Model
 			return nil
 		case api.AgentWarned:
-			return errors.New(e.Text)
+			return api.Failure(codeModelNotSwitched, "%s", e.Text)
 		default:
-			return errors.New("the session ended first")
+			return api.Failure(codeModelNotSwitched, "the session ended first")
 		}
 	}
-	return fmt.Errorf("the agent has not said that it switched\n`andon show %s` gives its model", session.ID)
+	return api.Failure(codeModelNotSwitched, "the agent has not said that it switched").
+		WithHint("`andon show %s` gives its model", session.ID)
 }

@@ -36,7 +36,7 @@ func runShow(ctx context.Context, a *app, prefix string) error {
 	}
 	facts := render.SessionDetails(snapshot.Session)
 	if snapshot.Session.Can(api.CanDiff) {
-		// The rest is worth showing even if the worktree or its worker is gone.
+		// Show the rest even if the worktree or its worker is gone.
 		if status, err := a.core.Status(ctx, session.ID); err != nil {
 			facts.AddFact("git", strings.Split(err.Error(), "\n")...)
 		} else {

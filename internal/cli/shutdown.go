@@ -69,17 +69,20 @@ func stopCore(ctx context.Context, a *app) error {
 	return nil
 }
 
-// stuckCoreError is for a core that did not answer a request to shut down, or answered and did not exit.
+// stuckCoreError returns the error for a core that did not answer a request to shut down, or answered but did not
+// exit.
 func stuckCoreError(pid int) error {
 	how := "on its machine"
 	if !coreIsRemote() && process.Alive(pid) {
 		how = fmt.Sprintf("with `kill -9 %d`", pid)
 	}
-	return fmt.Errorf("the core is still there after %s\nit is safe to kill it %s: sessions go on", shutdownTimeout, how)
+	return api.Failure(codeCoreStuck, "the core is still there after %s", shutdownTimeout).
+		WithHint("it is safe to kill it %s: sessions go on", how)
 }
 
-// coreHasExited goes by the process where it can: the core closes its port before it lets go of the data folder.
-// At a URL, another core may go on answering.
+// coreHasExited checks the process of a local core, because the core closes its port before it releases the data
+// folder. For a remote core it checks for the end of the shutdown, because another core may then answer at the
+// same URL.
 func coreHasExited(ctx context.Context, a *app, pid int) bool {
 	if coreIsRemote() {
 		return !api.HasCode(a.core.Ready(ctx), api.CodeShuttingDown) && ctx.Err() == nil

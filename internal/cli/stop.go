@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +21,7 @@ func stopCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// Side by side, since a program that ignores its signals takes seconds to end.
+			// Stop them concurrently, because a program that ignores its signals takes seconds to end.
 			stopped := startAll(sessions, func(s api.Session) (api.Session, error) { return stopSession(ctx, a, s.ID) })
 			return forEachSession(a, sessions, func(s api.Session) (api.Session, error) {
 				a.out.ShowProgress("stopping " + s.ID)
@@ -35,11 +34,12 @@ func stopCommand(a *app) *cobra.Command {
 func stopSession(ctx context.Context, a *app, id string) (api.Session, error) {
 	session, err := a.core.Stop(ctx, id)
 	switch {
-	case api.HasCode(err, api.CodeSessionEnded): // which is what was asked for
+	case api.HasCode(err, api.CodeSessionEnded): // It has already ended, which counts as success.
 		snapshot, err := a.core.Snapshot(ctx, id)
 		return snapshot.Session, err
 	case err == nil && !isEnded(session):
-		return session, fmt.Errorf("its worker has not answered, so it may still be running\nthe stop stays queued until the worker is back; %s says whether it has ended", a.suggest("show", id))
+		return session, api.Failure(api.CodeWorkerUnreachable, "its worker has not answered, so it may still be running").
+			WithHint("the stop stays queued until the worker is back; %s says whether it has ended", a.suggest("show", id))
 	}
 	return session, err
 }

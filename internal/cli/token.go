@@ -33,21 +33,22 @@ func createTokenCommand(a *app) *cobra.Command {
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			request.Name = cmp.Or(args...)
 			if err := request.Validate(); err != nil {
-				return usageError(err.Error())
+				return usageError("%w", err)
 			}
 			if err := a.connect(); err != nil {
 				return err
 			}
 			issued, err := a.core.CreateToken(ctx, request)
-			switch {
-			case err != nil:
-			case a.json:
+			if err != nil {
+				return err
+			}
+			if a.json {
 				a.out.PrintJSON(issued)
-			default:
+			} else {
 				a.out.Printf("%s", issued.Token)
 				a.out.Notef("made %s, with the role %s in the tenant %s\nit is shown only now; its holder puts it in ANDON_TOKEN", issued.Name, issued.Role, issued.Tenant)
 			}
-			return err
+			return nil
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&request.Role), "role", string(api.ViewerRole), "its `role`: operator, viewer, worker or metrics")
@@ -65,17 +66,19 @@ func revokeTokenCommand(a *app) *cobra.Command {
 		Args:    exactly("name a token; `andon token` lists them"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			token, err := findToken(ctx, a, args[0])
-			if err == nil {
-				token, err = a.core.RevokeToken(ctx, token.ID)
+			if err != nil {
+				return err
 			}
-			switch {
-			case err != nil:
-			case a.json:
+			token, err = a.core.RevokeToken(ctx, token.ID)
+			if err != nil {
+				return err
+			}
+			if a.json {
 				a.out.PrintJSON(token)
-			default:
+			} else {
 				a.out.Printf("%s  revoked  %s", token.ID, token.Name)
 			}
-			return err
+			return nil
 		}),
 	}
 }

@@ -11,7 +11,7 @@ import (
 // release is set with -ldflags "-X github.com/andon/andon/internal/cli.release=v1.2.3".
 var release string
 
-// version falls back on what go build and go install note in the binary.
+// version returns the release, or else the version that go build or go install recorded in the binary.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return info.Main.Version

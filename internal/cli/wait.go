@@ -54,7 +54,7 @@ func runWait(ctx context.Context, a *app, prefixes []string) error {
 	if err != nil {
 		return err
 	}
-	// All cursors are taken first, so that no end is missed while we wait for another.
+	// Take all snapshots first, so that no session's end is missed during the wait for another.
 	snapshots := make([]api.Snapshot, len(sessions))
 	for i, session := range sessions {
 		snapshots[i], err = a.core.Snapshot(ctx, session.ID)
@@ -86,7 +86,7 @@ func runWait(ctx context.Context, a *app, prefixes []string) error {
 	return code.unlessZero()
 }
 
-// needsMessage reports whether an agent has had no work since it was started or resumed, and has none coming.
+// needsMessage reports whether an agent has had no work since it was started or resumed, and has none queued.
 func needsMessage(snapshot api.Snapshot) bool {
 	s := snapshot.Session
 	queued := slices.ContainsFunc(snapshot.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })
@@ -96,10 +96,12 @@ func needsMessage(snapshot api.Snapshot) bool {
 func printOutcome(a *app, s api.Session, failure string) (code exitCode) {
 	outcome := "finished"
 	if failure != "" {
-		outcome, code = "unfinished", exitFailure
+		outcome = "unfinished"
+		code = exitFailure
 	}
 	if isEnded(s) {
-		outcome, code = render.Status(s), cmp.Or(exitCodeOf(s), code)
+		outcome = render.Status(s)
+		code = cmp.Or(exitCodeOf(s), code)
 	}
 	if !a.json {
 		a.out.Printf("%s  %s", s.ID, outcome)

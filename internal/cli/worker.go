@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
-	"errors"
 	"net"
 	"net/url"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/serve"
 )
@@ -54,13 +54,14 @@ func runWorker(ctx context.Context, a *app, f workerFlags, runtimes serve.Runtim
 	}
 	options := serve.WorkerOptions{DataDir: a.dataDir(), Runtimes: runtimes}
 	options.ConfigFile, options.ConfigRequired = a.configFile()
-	options.Offer.Name, options.Offer.Capacity = f.name, f.capacity
+	options.Offer.Name = f.name
+	options.Offer.Capacity = f.capacity
 	options.Offer.Labels, err = parseLabels(f.labels)
 	if err != nil {
 		return err
 	}
 	if err := options.Offer.Check(); err != nil {
-		return usageError(err.Error())
+		return usageError("%w", err)
 	}
 	options.Cores.URLs, err = coreURLs(f.cores, f.plainHTTP)
 	if err != nil {
@@ -72,9 +73,10 @@ func runWorker(ctx context.Context, a *app, f workerFlags, runtimes serve.Runtim
 	}
 	options.Cores.Token = strings.TrimSpace(os.Getenv(client.TokenVariable))
 	if options.Cores.Token == "" {
-		return errors.New("a worker needs a token in " + client.TokenVariable + "\nmake one on the core with `andon token create --role worker`")
+		return api.Invalid(codeBadVariable, "a worker needs a token in %s", client.TokenVariable).
+			WithHint("make one on the core with `andon token create --role worker`")
 	}
-	// No program that we start is to inherit it.
+	// Unset it, so that no child process inherits it.
 	if err := os.Unsetenv(client.TokenVariable); err != nil {
 		return err
 	}
@@ -88,19 +90,19 @@ func runWorker(ctx context.Context, a *app, f workerFlags, runtimes serve.Runtim
 
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
+	context.AfterFunc(ctx, stop) // A second Ctrl-C then kills the process at once.
 	return serve.RunWorker(ctx, options)
 }
 
 func coreURLs(given []string, plainHTTP bool) (urls []string, _ error) {
 	for _, text := range given {
 		u, err := url.Parse(text)
-		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		if err != nil || !isBareURL(u) {
 			return nil, usageError("--core takes a URL like https://andon.example.com, with no user, password or query")
 		}
 		if host := u.Hostname(); u.Scheme == "http" && !plainHTTP && host != "localhost" && !net.ParseIP(host).IsLoopback() {
-			return nil, usageError(text + " has no TLS, so the token and all that sessions do would cross the network in the clear\n" +
-				"use https, or pass --plain-http if that network is yours alone")
+			return nil, usageError("%s has no TLS, so the token and all that sessions do would cross the network in the clear", text).
+				WithHint("use https, or pass --plain-http if that network is yours alone")
 		}
 		urls = append(urls, strings.TrimRight(text, "/"))
 	}
@@ -110,7 +112,14 @@ func coreURLs(given []string, plainHTTP bool) (urls []string, _ error) {
 	return urls, nil
 }
 
-// trustCA also passes the file on to the sessions, whose own andon calls the core.
+// isBareURL reports whether u is an http or https URL with no user, query or fragment.
+func isBareURL(u *url.URL) bool {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	return isHTTP && u.Host != "" && u.User == nil && u.RawQuery == "" && u.Fragment == ""
+}
+
+// trustCA returns the certificates to trust. It also passes the file on to sessions, in which andon calls the core
+// too.
 func trustCA(file string) (*x509.CertPool, error) {
 	if file == "" {
 		return nil, nil

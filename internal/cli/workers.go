@@ -13,8 +13,10 @@ import (
 	"github.com/andon/andon/internal/lib/retry"
 )
 
-// drainPollInterval is how often drain --wait looks. A worker's load is not in the log.
+// drainPollInterval is how often drain --wait checks the worker. No event reports a worker's load.
 const drainPollInterval = 500 * time.Millisecond
+
+type drainOptions struct{ draining, wait bool }
 
 func workersCommand(a *app) *cobra.Command {
 	cmd := withListSubcommand(&cobra.Command{
@@ -23,21 +25,23 @@ func workersCommand(a *app) *cobra.Command {
 		Example: "  andon workers\n  andon workers drain gpu-1 --wait",
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return listWorkers(ctx, a) }),
 	}, "List the workers")
-	var wait bool
+	o := drainOptions{draining: true}
 	drain := &cobra.Command{
 		Use:     "drain WORKER",
 		Short:   "Let a worker's sessions finish, and give it no new ones",
 		Example: "  andon workers drain gpu-1 --wait",
 		Args:    exactly(needWorker),
-		RunE:    a.run(func(ctx context.Context, args []string) error { return setDraining(ctx, a, args[0], true, wait) }),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return runDrain(ctx, a, args[0], o) }),
 	}
-	drain.Flags().BoolVar(&wait, "wait", false, "wait until its last session has ended")
+	drain.Flags().BoolVar(&o.wait, "wait", false, "wait until its last session has ended")
 	cmd.AddCommand(drain, &cobra.Command{
 		Use:     "undrain WORKER",
 		Short:   "Let a drained worker take sessions again",
 		Example: "  andon workers undrain gpu-1",
 		Args:    exactly(needWorker),
-		RunE:    a.run(func(ctx context.Context, args []string) error { return setDraining(ctx, a, args[0], false, false) }),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			return runDrain(ctx, a, args[0], drainOptions{draining: false})
+		}),
 	}, forgetCommand(a))
 	return cmd
 }
@@ -51,9 +55,10 @@ func fetchWorkers(ctx context.Context, a *app) ([]api.Worker, error) {
 
 func listWorkers(ctx context.Context, a *app) error {
 	workers, err := fetchWorkers(ctx, a)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	switch {
 	case a.json:
 		a.out.PrintJSON(workers)
 	case len(workers) == 0:
@@ -64,27 +69,44 @@ func listWorkers(ctx context.Context, a *app) error {
 	return nil
 }
 
-func setDraining(ctx context.Context, a *app, name string, draining, wait bool) error {
+func runDrain(ctx context.Context, a *app, name string, o drainOptions) error {
 	worker, err := findWorker(ctx, a, name)
-	if err == nil {
-		worker, err = a.core.Drain(ctx, worker.ID, draining)
+	if err != nil {
+		return err
 	}
-	if wait && err == nil {
-		a.out.ShowProgress("waiting for its sessions to end; an idle one ends only with `andon stop`")
+	worker, err = a.core.Drain(ctx, worker.ID, o.draining)
+	if err != nil {
+		return err
 	}
-	for id := worker.ID; wait && err == nil && worker.Sessions > 0 && retry.Sleep(ctx, drainPollInterval); {
-		worker, err = client.Retry(ctx, func() (api.Worker, error) { return findWorker(ctx, a, id) })
+	if o.wait {
+		worker, err = awaitDrained(ctx, a, worker)
+		if err != nil {
+			return err
+		}
 	}
-	switch {
-	case err != nil:
-	case a.json:
+	if a.json {
 		a.out.PrintJSON(worker)
-	default:
+	} else {
 		a.out.Printf("%s  %s  sessions: %s", worker.ID, render.WorkerState(worker), render.WorkerLoad(worker))
 	}
-	return err
+	return nil
 }
 
+// awaitDrained returns the worker once it has no sessions.
+func awaitDrained(ctx context.Context, a *app, worker api.Worker) (api.Worker, error) {
+	a.out.ShowProgress("waiting for its sessions to end; an idle one ends only with `andon stop`")
+	for worker.Sessions > 0 {
+		if !retry.Sleep(ctx, drainPollInterval) {
+			break
+		}
+		latest, err := client.Retry(ctx, func() (api.Worker, error) { return findWorker(ctx, a, worker.ID) })
+		if err != nil {
+			return worker, err
+		}
+		worker = latest
+	}
+	return worker, nil
+}
 func findWorker(ctx context.Context, a *app, name string) (api.Worker, error) {
 	workers, err := fetchWorkers(ctx, a)
 	if err != nil {

@@ -23,14 +23,15 @@ func forgetCommand(a *app) *cobra.Command {
 				return err
 			}
 			forgotten, err := a.core.ForgetWorker(ctx, worker.ID, force)
-			switch {
-			case err != nil:
-			case a.json:
+			if err != nil {
+				return err
+			}
+			if a.json {
 				a.out.PrintJSON(forgotten)
-			default:
+			} else {
 				a.out.Printf("%s", forgottenText(forgotten))
 			}
-			return err
+			return nil
 		}),
 	}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "also remove its sessions; their events stay, and their work stays on its disk")

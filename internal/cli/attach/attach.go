@@ -1,11 +1,11 @@
-// Package attach joins the user's terminal to a session's.
+// Package attach connects the user's terminal to a session's terminal, for `andon attach`. It runs in the CLI.
+// Start at Run: keyboard.go reads what the user types, and filter.go decides which output may reach the screen.
 package attach
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -22,18 +22,21 @@ import (
 const (
 	maxCells     = 1000                  // the most columns or rows that the core accepts
 	resizeDelay  = 50 * time.Millisecond // a dragged window sends many signals, and each resize redraws
-	typeAhead    = 4096                  // reads of the keyboard that can wait for the core
-	flushTimeout = 2 * time.Second       // how long a detach waits for keys still on their way
+	typeAhead    = 4096                  // how many reads of the keyboard can wait for the core
+	flushTimeout = 2 * time.Second       // how long a detach waits for keys that are still being sent
 )
 
-// ErrDetached says that the user left, and the session goes on.
+const codeNoTerminal = "no_terminal"
+
+// ErrDetached means that the user detached, and the session is still running.
 var ErrDetached = errors.New("detached")
 
-// TerminalSize fails unless both stdin and stdout are a terminal.
+// TerminalSize returns the size of the user's terminal. It fails unless both stdin and stdout are a terminal.
 func TerminalSize() (api.Size, error) {
 	cols, rows, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || !term.IsTerminal(int(os.Stdin.Fd())) {
-		return api.Size{}, errors.New("attaching needs a terminal\nin a script, use `andon send ID TEXT` and `andon logs ID --recording raw`")
+		return api.Size{}, api.Invalid(codeNoTerminal, "attaching needs a terminal").
+			WithHint("in a script, use `andon send ID TEXT` and `andon logs ID --recording raw`")
 	}
 	if cols == 0 || rows == 0 { // a serial line, or a terminal that nobody sized
 		return api.Size{Cols: api.DefaultCols, Rows: api.DefaultRows}, nil
@@ -41,8 +44,8 @@ func TerminalSize() (api.Size, error) {
 	return api.Size{Cols: min(cols, maxCells), Rows: min(rows, maxCells)}, nil
 }
 
-// Run shows a session and types into it, through any restart of the core. It
-// gives nil when the session has ended, and leaves the terminal as it found it.
+// Run shows a session and types into it, through any restart of the core. It returns nil when the session has
+// ended, and restores the terminal's modes before it returns.
 func Run(ctx context.Context, core *client.Client, session api.Session) error {
 	size, err := TerminalSize()
 	if err != nil {
@@ -50,7 +53,7 @@ func Run(ctx context.Context, core *client.Client, session api.Session) error {
 	}
 	original, err := term.MakeRaw(int(os.Stdin.Fd()))
 	if err != nil {
-		return fmt.Errorf("can't take over the terminal: %w", err)
+		return api.Failure(codeNoTerminal, "can't take over the terminal: %w", err)
 	}
 	defer term.Restore(int(os.Stdin.Fd()), original) //nolint:errcheck // it fails only if the terminal is gone
 
@@ -74,15 +77,15 @@ func Run(ctx context.Context, core *client.Client, session api.Session) error {
 	return a.watch(ctx)
 }
 
-// attachment is one attachment.
+// attachment is the connection of this terminal to one session.
 type attachment struct {
 	core    *client.Client
 	session api.Session
-	screen  *screen                  // only watch draws the session on it
-	size    atomic.Pointer[api.Size] // the session's, as last seen
+	screen  *screen                  // Only watch draws the session's output on it.
+	size    atomic.Pointer[api.Size] // the session's last known size
 }
 
-// watch draws the session until it ends, and reconnects whenever that is worth it.
+// watch draws the session until it ends, and reconnects after temporary errors.
 func (a *attachment) watch(ctx context.Context) error {
 	for {
 		exited, err := a.watchOnce(ctx)
@@ -141,19 +144,22 @@ func (a *attachment) forward(ctx context.Context, typed <-chan api.Input) error 
 	}
 }
 
-// resizeSession makes the session fit this terminal: the viewer that typed last sets the size.
+// resizeSession resizes the session to this terminal, so the viewer that typed last sets the size.
 func (a *attachment) resizeSession(ctx context.Context) {
 	size, err := TerminalSize()
-	if seen := a.size.Load(); err != nil || !a.session.Can(api.CanResize) || seen != nil && *seen == size {
+	if err != nil || !a.session.Can(api.CanResize) {
 		return
 	}
-	if a.core.Resize(ctx, a.session.ID, size) == nil { // if not, the next key tries again
+	if current := a.size.Load(); current != nil && *current == size {
+		return
+	}
+	if err := a.core.Resize(ctx, a.session.ID, size); err == nil { // After a failure, the next key tries again.
 		a.size.Store(&size)
 	}
 }
 
-// sendAll sends what has been typed so far. If the core can't tell whether an input
-// arrived, the keys behind it are dropped, because a command with a gap in it is another command.
+// sendAll sends what has been typed so far. If the core does not know whether an input arrived, the keys after it
+// are dropped, because a command with a part missing could do something else.
 func (a *attachment) sendAll(ctx context.Context, keys *client.Keyboard, first api.Input, typed <-chan api.Input) error {
 	for _, input := range batchInputs(first, typed) {
 		err := a.send(ctx, keys, input)
@@ -171,7 +177,7 @@ func (a *attachment) sendAll(ctx context.Context, keys *client.Keyboard, first a
 	return nil
 }
 
-// send holds keys while the core is away, because a command with a gap in it is another command.
+// send retries while the core is unavailable, so that no key is skipped.
 func (a *attachment) send(ctx context.Context, keys *client.Keyboard, input api.Input) error {
 	if !a.session.Can(api.CanInput) {
 		return nil
@@ -179,7 +185,7 @@ func (a *attachment) send(ctx context.Context, keys *client.Keyboard, input api.
 	ctx = client.WithNonce(ctx, rand.Text())
 	for {
 		err := keys.Type(ctx, input)
-		if err == nil || api.HasCode(err, api.CodeSessionEnded) { // the stream will say so too
+		if err == nil || api.HasCode(err, api.CodeSessionEnded) { // The stream reports the end too.
 			return nil
 		}
 		if !client.Temporary(err) || ctx.Err() != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// filterBytewise feeds a byte at a time, since output can be cut anywhere.
+// filterBytewise filters one byte at a time, because output can be split anywhere.
 func filterBytewise(output string) string {
 	f := newFilter()
 	var passed strings.Builder

@@ -20,7 +20,8 @@ var (
 	passiveReports = regexp.MustCompile(`^(\x1b\[([IO]|<35;\d+;\d+M))+$`)
 )
 
-// isCopy reports whether an OSC 52 command writes to the clipboard. One that fills the parser may have been cut.
+// isCopy reports whether an OSC 52 command writes to the clipboard. A command that fills the parser's buffer is
+// rejected, because it may be truncated.
 func isCopy(command []byte) bool { return len(command) < maxCopy && copyRequest.Match(command) }
 
 // clipboard decides when a program may copy: only just after the user has pressed a key or clicked.

@@ -11,8 +11,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// What may reach the user's terminal. These are lists of what draws, not of
-// what asks, because terminals keep gaining new questions.
+// These list the output that may reach the user's terminal. They allow what draws instead of blocking queries,
+// because terminals keep gaining new queries.
 const (
 	drawingControls = "\a\b\t\n\v\f\r\x0e\x0f"
 	drawingEscapes  = "78=>DEHM"
@@ -25,22 +25,21 @@ const (
 var (
 	alternateScreens = []int{47, 1047, 1049}
 	// Cursor keys, origin, wrap, cursor, mouse, focus and synchronized output.
-	// Bracketed paste is not here: it stays on, for the keyboard's sake.
+	// Bracketed paste is not listed: it always stays on, so that the keyboard can recognize pastes.
 	privateModes = append([]int{1, 6, 7, 12, 25, 1000, 1002, 1003, 1004, 1005, 1006, 1048, 2026}, alternateScreens...)
 )
 
-// defaultModes undoes everything that the filter lets through, and leaves the cursor where it is.
+// defaultModes resets every mode that the filter lets through, without moving the cursor.
 const defaultModes = ansi.SaveCursor + "\x1b[r" + ansi.RestoreCursor +
 	"\x1b[?1;12;1000;1002;1003;1004;1005;1006;2026l\x1b[?7;25h\x1b[4l\x1b>\x1b(B\x1b)B\x0f\x1b[m\x1b[0 q\x1b]8;;\x1b\\"
 
-// filter lets through the part of a program's output that draws. tmux has
-// already answered the program's queries, and a second answer from the user's
-// terminal would arrive as typing. Titles stay the user's, and the
-// clipboard is never read.
+// filter lets through only the part of a program's output that draws. tmux has already answered the program's
+// queries, and a second answer from the user's terminal would arrive as typed input. The program can't set the
+// window's title or read the clipboard.
 type filter struct {
 	parser    *ansi.Parser
 	out       bytes.Buffer
-	inTitle   bool // after ESC k, whose text only screen and tmux know to hide
+	inTitle   bool // inside an ESC k title, which only screen and tmux would hide
 	alternate bool
 	origin    bool
 	mayCopy   func() bool // nil if the program may never write to the clipboard
@@ -53,7 +52,8 @@ func newFilter() *filter {
 	return f
 }
 
-// apply takes output cut anywhere. Its result is valid until the next call.
+// apply returns the allowed part of output, which may end in the middle of a sequence. The result is valid until
+// the next call.
 func (f *filter) apply(output []byte) []byte {
 	f.out.Reset()
 	for _, b := range output {
@@ -62,8 +62,8 @@ func (f *filter) apply(output []byte) []byte {
 	return f.out.Bytes()
 }
 
-// undo gives what puts the terminal back in its usual modes. Leaving the
-// alternate screen or origin mode moves the cursor, so neither is sent blindly.
+// undo returns the sequence that restores the terminal's default modes. Leaving the alternate screen or origin
+// mode moves the cursor, so those are reset only if they are on.
 func (f *filter) undo() (sequence string) {
 	if f.alternate {
 		sequence += "\x1b[?1049l"
@@ -71,7 +71,8 @@ func (f *filter) undo() (sequence string) {
 	if f.origin {
 		sequence += "\x1b[?6l"
 	}
-	f.alternate, f.origin = false, false
+	f.alternate = false
+	f.origin = false
 	return sequence + defaultModes
 }
 
@@ -88,13 +89,14 @@ func (f *filter) control(b byte) {
 }
 
 func (f *filter) escape(cmd ansi.Cmd) {
-	intermediate, final := cmd.Intermediate(), cmd.Final()
+	intermediate := cmd.Intermediate()
+	final := cmd.Final()
 	f.inTitle = intermediate == 0 && final == 'k'
 	switch {
 	case intermediate == '(' || intermediate == ')': // character sets
 		f.out.Write([]byte{ansi.ESC, intermediate, final})
 	case intermediate != 0:
-	case final == 'c': // a real reset would take the user's backscroll with it
+	case final == 'c': // A real reset would erase the user's scrollback.
 		f.out.WriteString(f.undo() + clearScreen)
 	case strings.IndexByte(drawingEscapes, final) >= 0:
 		f.out.Write([]byte{ansi.ESC, final})
@@ -103,7 +105,9 @@ func (f *filter) escape(cmd ansi.Cmd) {
 
 func (f *filter) command(cmd ansi.Cmd, params ansi.Params) {
 	f.inTitle = false
-	prefix, intermediate, final := cmd.Prefix(), cmd.Intermediate(), cmd.Final()
+	prefix := cmd.Prefix()
+	intermediate := cmd.Intermediate()
+	final := cmd.Final()
 	switch {
 	case intermediate == 0 && (final == 'h' || final == 'l'):
 		for _, mode := range params {

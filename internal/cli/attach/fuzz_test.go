@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// allowedSequence is every sequence that the filter may let through.
+// allowedSequence matches every sequence that the filter may let through.
 var allowedSequence = regexp.MustCompile(`\x1b(?:\[\??[\d;:]*(?:[@A-MPSTXZ\x60abd-hlmrsu]| q)|[78=>DEHM]|[()].|\]\d*8(?:;[^\x1b]*|[^\x1b]*)\x1b\\)`)
 
 func FuzzFilter(f *testing.F) {

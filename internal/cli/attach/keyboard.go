@@ -13,11 +13,11 @@ const (
 	detachKey  = 'd'
 	pasteStart = "\x1b[200~"
 
-	// maxInput keeps a request under the body limit even if JSON spells out every byte.
+	// maxInput keeps a request under the body limit even if JSON escapes every byte.
 	maxInput = api.MaxBody / 8
 )
 
-// readKeyboard passes on what is typed, until the user detaches or the terminal closes.
+// readKeyboard sends what the user types to typed, until the user detaches or the terminal closes.
 func readKeyboard(terminal io.Reader, typed chan<- api.Input, clipboard *clipboard) {
 	k := keyboard{emit: func(mode api.InputMode, keys []byte) {
 		input := api.Input{Mode: mode, Keys: string(keys)}
@@ -36,11 +36,11 @@ func readKeyboard(terminal io.Reader, typed chan<- api.Input, clipboard *clipboa
 	}
 }
 
-// keyboard splits the terminal's input into keys, pastes and the detach chord.
-// A paste goes as one, so that the runtime brackets it only if the program asked.
+// keyboard splits the terminal's input into keys, pastes and the detach chord. A paste is sent as a unit, so that
+// the runtime brackets it only if the program asked for that.
 type keyboard struct {
 	emit    func(api.InputMode, []byte)
-	pending []byte // read, and not yet understood
+	pending []byte // bytes that have been read but not yet emitted
 	pasting bool
 }
 
@@ -52,7 +52,8 @@ func (k *keyboard) feed(data []byte) (detached bool) {
 		case k.pasting:
 			k.emitPaste()
 		case bytes.HasPrefix(k.pending, []byte(pasteStart)):
-			k.pending, k.pasting = k.pending[len(pasteStart):], true
+			k.pending = k.pending[len(pasteStart):]
+			k.pasting = true
 		case bytes.HasPrefix(k.pending, []byte(escapeKey+string(detachKey))):
 			return true
 		case bytes.HasPrefix(k.pending, []byte(escapeKey+escapeKey)):
@@ -72,7 +73,8 @@ func (k *keyboard) emitPaste() {
 	switch end := bytes.Index(k.pending, []byte(api.PasteEnd)); {
 	case end >= 0 && end <= maxInput:
 		k.emitPending(api.InputPaste, end)
-		k.pending, k.pasting = k.pending[len(api.PasteEnd):], false
+		k.pending = k.pending[len(api.PasteEnd):]
+		k.pasting = false
 	case len(k.pending) >= maxInput+len(api.PasteEnd):
 		k.emitPending(api.InputPaste, completeRunesLength(k.pending[:maxInput]))
 	}
@@ -85,12 +87,13 @@ func (k *keyboard) emitPending(mode api.InputMode, n int) {
 	}
 }
 
-// plainPrefixLength gives how many bytes can go now, up to the next that may mean something to us.
+// plainPrefixLength returns how many bytes can be sent now: those before the next possible chord or start of a
+// paste.
 func plainPrefixLength(data []byte) int {
 	for i := range data {
 		rest := data[i:]
 		chord := rest[0] == escapeKey[0] && (i > 0 || len(rest) == 1)
-		// ESC and ESC [ are keys in their own right, and must not wait for more.
+		// ESC and ESC [ are complete keys too, so they must not wait for more bytes.
 		marker := len(rest) > 2 && bytes.HasPrefix([]byte(pasteStart), rest[:min(len(rest), len(pasteStart))])
 		if chord || marker {
 			return i
@@ -99,7 +102,7 @@ func plainPrefixLength(data []byte) int {
 	return completeRunesLength(data)
 }
 
-// completeRunesLength gives the length of data without a last character that a read cut in two.
+// completeRunesLength returns the length of data without a final character that is incomplete.
 func completeRunesLength(data []byte) int {
 	for i := len(data) - 1; i >= max(0, len(data)-utf8.UTFMax); i-- {
 		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
@@ -109,11 +112,12 @@ func completeRunesLength(data []byte) int {
 	return len(data)
 }
 
-// batchInputs adds what was typed during the last request, in as few inputs as it can.
+// batchInputs returns first and whatever else has been typed, merged into as few inputs as possible.
 func batchInputs(first api.Input, typed <-chan api.Input) []api.Input {
 	inputs := []api.Input{first}
 	for range len(typed) {
-		next, last := <-typed, &inputs[len(inputs)-1]
+		next := <-typed
+		last := &inputs[len(inputs)-1]
 		if next.Mode == api.InputLiteral && last.Mode == api.InputLiteral && len(last.Keys)+len(next.Keys) <= maxInput {
 			last.Keys += next.Keys
 		} else {

@@ -5,9 +5,8 @@ import (
 	"strings"
 )
 
-// sessionKeys translates the key codes of the user's terminal into those of
-// the session's, whose TERM is tmux's. A terminal writes each code at once, so
-// none is cut between two reads.
+// sessionKeys translates the key codes of the user's terminal into those of the session's terminal, which is tmux.
+// A terminal writes each code in one piece, so a code is never split between two reads.
 var sessionKeys = strings.NewReplacer(keyTranslations()...)
 
 func keyTranslations() []string {

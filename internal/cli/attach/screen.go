@@ -13,22 +13,22 @@ const (
 	clearScreen = ansi.CursorHomePosition + ansi.EraseScreenBelow
 )
 
-// screen is the user's terminal while it shows a session. It draws on the main
-// screen, so the session's backscroll goes into the terminal's own.
+// screen is the user's terminal while it shows a session. It draws on the main screen, so that the session's
+// history goes into the terminal's own scrollback.
 type screen struct {
 	terminal  io.Writer
 	filter    *filter
 	clipboard *clipboard
 }
 
-// openScreen scrolls what the user had out of the way, and does not erase it.
+// openScreen scrolls the terminal's content out of view, without erasing it.
 func openScreen(terminal io.Writer, title string, rows int) *screen {
 	s := &screen{terminal: terminal, filter: newFilter(), clipboard: &clipboard{}}
 	s.write(pushTitle + ansi.SetWindowTitle(title) + ansi.SetModeBracketedPaste + strings.Repeat("\n", rows-1) + clearScreen)
 	return s
 }
 
-// replace starts again from a snapshot.
+// replace clears the screen, and draws a snapshot.
 func (s *screen) replace(snapshot []byte) {
 	reset := s.filter.undo() + clearScreen
 	s.filter = newFilter()
@@ -36,7 +36,7 @@ func (s *screen) replace(snapshot []byte) {
 	s.filter.mayCopy = s.clipboard.followsGesture
 }
 
-// banner writes over the top line, until the next snapshot.
+// banner writes text over the top line. The next snapshot removes it.
 func (s *screen) banner(text string) {
 	s.write(ansi.SaveCursor + ansi.CursorHomePosition + "\x1b[0;7m " + text + " " + ansi.RestoreCursor)
 }
@@ -46,10 +46,10 @@ func (s *screen) close() {
 }
 
 func (s *screen) write(text string) {
-	_, _ = io.WriteString(s.terminal, text) // a terminal that is gone also ends the keyboard
+	_, _ = io.WriteString(s.terminal, text) // If the terminal is gone, reading the keyboard fails too and ends the attachment.
 }
 
-// Replay copies a raw recording to a terminal, which it leaves in its usual modes.
+// Replay copies a raw recording to a terminal through the filter, and then restores the terminal's default modes.
 func Replay(terminal io.Writer, recording io.Reader) error {
 	s := &screen{terminal: terminal, filter: newFilter()}
 	_, err := io.Copy(s, recording)

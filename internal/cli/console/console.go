@@ -1,3 +1,5 @@
+// Package console is the CLI's standard input and output: results, notices, progress, prompts and piped text. It
+// escapes control characters in what it prints, since agents choose much of that text. Start at Console.
 package console
 
 import (
@@ -13,18 +15,19 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// What the first line of a note or an error starts with, and what the others do.
+// NotePrefix starts the first line of a notice or an error, and NoteIndent starts its other lines.
 const (
 	NotePrefix = "andon: "
 	NoteIndent = "       "
 )
 
-// Console is where commands print.
+// Console prints a command's results on stdout, and its notices and progress on stderr.
 type Console struct {
 	stdout   *stickyWriter
 	progress *progress
 }
 
+// New returns a console for this process's stdout and stderr.
 func New() *Console {
 	return &Console{
 		stdout:   &stickyWriter{Writer: os.Stdout},
@@ -44,8 +47,7 @@ func (c *Console) ShowProgress(step string) { c.progress.show(step) }
 // ClearProgress removes the current step.
 func (c *Console) ClearProgress() { c.progress.clear() }
 
-// stickyWriter keeps its first error, so that a full disk fails the command
-// without a check at every print.
+// stickyWriter remembers its first error, so that a full disk fails the command without a check after every print.
 type stickyWriter struct {
 	io.Writer
 	err error
@@ -58,13 +60,13 @@ func (w *stickyWriter) Write(p []byte) (n int, _ error) {
 	return n, w.err
 }
 
-// Printf prints a line of the result.
+// Printf prints one line of the result, with control characters escaped.
 func (c *Console) Printf(format string, args ...any) {
 	c.progress.clear()
 	fmt.Fprintln(c.stdout, render.Escape(fmt.Sprintf(format, args...)))
 }
 
-// PrintJSON prints a value on one line.
+// PrintJSON prints a value as one line of JSON.
 func (c *Console) PrintJSON(value any) {
 	c.progress.clear()
 	encoder := json.NewEncoder(c.stdout)
@@ -72,7 +74,7 @@ func (c *Console) PrintJSON(value any) {
 	c.stdout.err = cmp.Or(c.stdout.err, encoder.Encode(value))
 }
 
-// Notef tells the user something that is not part of the result.
+// Notef prints a notice on stderr. Use it for anything that is not part of the result.
 func (c *Console) Notef(format string, args ...any) {
 	c.progress.clear()
 	lead := NotePrefix
@@ -85,8 +87,10 @@ func (c *Console) Notef(format string, args ...any) {
 	}
 }
 
+// IsTerminal reports whether a file is a terminal.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+// PrintTable prints a table, laid out for the terminal's width if stdout is one.
 func (c *Console) PrintTable(t render.Table) {
 	screen, _, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil {

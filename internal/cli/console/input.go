@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -15,14 +14,15 @@ import (
 
 func fromStdin(words []string) bool { return len(words) == 0 || len(words) == 1 && words[0] == "-" }
 
-// ReadMessage is ReadText for prose, which reads the same however an editor saved it.
-// The newline that ends a file goes too, since a message gets its own Enter.
+// ReadMessage is like ReadText for prose, which should read the same however an editor saved it. It accepts a byte
+// order mark and CRLF. It drops final newlines, because Enter is pressed after a message anyway.
 func ReadMessage(words []string, stdin io.Reader) (string, error) {
 	text, err := ReadText(words, transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
 	return strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\r\n"), err
 }
 
-// ReadText joins the words, or reads stdin if there are none or just a dash.
+// ReadText joins the words, or reads stdin if there are none or only a dash. The text must be UTF-8, and within
+// the API's limit.
 func ReadText(words []string, stdin io.Reader) (string, error) {
 	text := strings.Join(words, " ")
 	if fromStdin(words) {
@@ -34,9 +34,11 @@ func ReadText(words []string, stdin io.Reader) (string, error) {
 	}
 	switch {
 	case len(text) > api.MaxText:
-		return "", fmt.Errorf("the text is over the limit of %d bytes\nput it in a file in the worktree, and send the file's name", api.MaxText)
+		return "", api.TooLarge("the text is over the limit of %d bytes", api.MaxText).
+			WithHint("put it in a file in the worktree, and send the file's name")
 	case !utf8.ValidString(text):
-		return "", errors.New("the text is not UTF-8, and would arrive changed\nconvert it first, as with iconv")
+		return "", api.Invalid(api.CodeBadText, "the text is not UTF-8, and would arrive changed").
+			WithHint("convert it first, as with iconv")
 	}
 	return text, nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-// printPatch is exact for a pipe or a file, and coloured and harmless for a terminal.
+// PrintPatch prints a patch: unchanged to a pipe or a file, and coloured and escaped to a terminal.
 func (c *Console) PrintPatch(patch string) {
 	c.progress.clear()
 	if !IsTerminal(os.Stdout) {

@@ -13,7 +13,8 @@ import (
 	"github.com/andon/andon/internal/lib/retry"
 )
 
-// Quick steps show nothing. Where it can't be erased, progress holds back longer.
+// A step is shown only after a delay, so that quick steps show nothing. The delay is longer when stderr is not a
+// terminal, because the line can't be erased there.
 const (
 	spinnerDelay = 300 * time.Millisecond
 	spinnerFrame = 100 * time.Millisecond
@@ -22,7 +23,7 @@ const (
 
 var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 
-// progress says on stderr what a command is waiting for. Printing anything clears it.
+// progress shows on stderr what a command is waiting for.
 type progress struct {
 	animated bool
 	cancel   context.CancelFunc // nil while nothing is shown
@@ -58,7 +59,7 @@ func spin(ctx context.Context, step string) {
 	}
 	defer fmt.Fprint(os.Stderr, "\r"+ansi.EraseLineRight)
 	for frame := 0; ctx.Err() == nil; frame++ {
-		// A line that wrapped could not be drawn over.
+		// Turn wrapping off, because a wrapped line can't be redrawn.
 		fmt.Fprintf(os.Stderr, "\r%s%c %s (%s)%s%s", ansi.ResetModeAutoWrap, spinner[frame%len(spinner)], step,
 			time.Since(start).Truncate(time.Second), ansi.EraseLineRight, ansi.SetModeAutoWrap)
 		retry.Sleep(ctx, spinnerFrame)

@@ -1,3 +1,4 @@
+// Package doctor has the checks of `andon doctor`. It runs in the CLI. Start at Run.
 package doctor
 
 import (
@@ -30,13 +31,14 @@ const (
 	sandboxTimeout = 30 * time.Second
 )
 
-// The verdicts. Only a failure changes the exit code.
+// These are the verdicts of a check. Only Fail changes the exit code.
 const (
 	OK   = "ok"
 	Note = "note"
 	Fail = "fail"
 )
 
+// Check is the result of one check. A hint follows the first line of its detail.
 type Check struct {
 	Name    string `json:"name"`
 	Verdict string `json:"verdict"`
@@ -74,6 +76,8 @@ func Run(ctx context.Context, setup Setup) []Check {
 	return slices.Concat(checks, checkSandboxes(ctx, settings), checkAgents(settings, workers))
 }
 
+// checkProgram checks that a required program is installed, and is not older than the major and minor version in
+// oldest.
 func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) Check {
 	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
@@ -83,7 +87,7 @@ func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) C
 		return Check{name, Fail, fmt.Sprintf("%v\ninstall %s with your package manager", err, name)}
 	}
 	found := fmt.Sprintf("%s (%s)", strings.TrimSpace(string(output)), cmd.Path)
-	// A build from the main branch has no number, and is new enough.
+	// A development build has no version number, and counts as new enough.
 	if numbers := regexp.MustCompile(`(\d+)\.(\d+)`).FindStringSubmatch(string(output)); numbers != nil {
 		major, _ := strconv.Atoi(numbers[1])
 		minor, _ := strconv.Atoi(numbers[2])
@@ -94,7 +98,7 @@ func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) C
 	return Check{name, OK, found}
 }
 
-// checkOptional does not run the program, which may call home or look for an update.
+// checkOptional only looks for the program, because running it might contact a server or check for updates.
 func checkOptional(name, neededFor string) Check {
 	path, err := exec.LookPath(name)
 	if err != nil {
@@ -119,7 +123,7 @@ func checkConfig(path string, required bool) (config.Config, Check) {
 	return settings, Check{"config", OK, render.Path(path)}
 }
 
-// checkDataFolder makes nothing: for a folder that is not there yet, it looks at the nearest that is.
+// checkDataFolder creates nothing. If the folder does not exist yet, it checks the nearest parent that does.
 func checkDataFolder(dir string) Check {
 	if err := serve.CheckDataFolder(dir); err != nil {
 		return Check{"data", Fail, err.Error()}
@@ -144,7 +148,7 @@ func checkDataFolder(dir string) Check {
 	return Check{"data", Fail, background.DataFolderError(err).Error()}
 }
 
-// checkCore also gives the workers that are online.
+// checkCore also returns the workers that are online.
 func checkCore(ctx context.Context, setup Setup) (Check, []api.Worker) {
 	if setup.ConnectErr != nil {
 		return Check{"core", Note, setup.ConnectErr.Error()}, nil
@@ -160,7 +164,7 @@ func checkCore(ctx context.Context, setup Setup) (Check, []api.Worker) {
 	if err != nil {
 		return Check{"core", Fail, err.Error()}, nil
 	}
-	core, _ := setup.Core.Core() // it has just answered
+	core, _ := setup.Core.Core() // This can't fail, since the core has just answered.
 	found := fmt.Sprintf("version %s at %s", info.Version, core.URL)
 	workers = slices.DeleteFunc(workers, func(w api.Worker) bool { return !w.Online })
 	switch {
@@ -176,7 +180,7 @@ func checkCore(ctx context.Context, setup Setup) (Check, []api.Worker) {
 	return Check{"core", OK, found}, workers
 }
 
-// checkSandboxes never fails: tmux alone is enough.
+// checkSandboxes never returns Fail, because sandboxes are optional.
 func checkSandboxes(ctx context.Context, settings config.Config) (checks []Check) {
 	ctx, cancel := context.WithTimeout(ctx, sandboxTimeout)
 	defer cancel()
@@ -191,7 +195,8 @@ func checkSandboxes(ctx context.Context, settings config.Config) (checks []Check
 	return checks
 }
 
-// checkAgents asks the workers, whose PATH is the one that counts. With none, it can look only for the config's agents.
+// checkAgents uses what the workers report, because agents are found on a worker's PATH. With no worker, it can
+// check only the agents in the config.
 func checkAgents(settings config.Config, workers []api.Worker) (checks []Check) {
 	installed := map[string]bool{}
 	for _, worker := range workers {

@@ -1,3 +1,4 @@
+// Package markdown writes a session's conversation as Markdown, for `andon export`. Start at Transcript.
 package markdown
 
 import (
@@ -42,6 +43,7 @@ func (t *Transcript) Finish() error {
 	return t.err
 }
 
+// Add writes one event. A user's message is held back until it has been delivered or has failed.
 func (t *Transcript) Add(event api.Event) error {
 	switch p := event.Payload.(type) {
 	case api.SessionCreated:
@@ -96,15 +98,15 @@ func (t *Transcript) addNote(payload api.Payload) {
 	}
 }
 
-func (t *Transcript) addSettled(fate api.MessageSettled) {
-	at := slices.IndexFunc(t.queued, func(m api.MessageCreated) bool { return m.ID == fate.ID })
+func (t *Transcript) addSettled(settled api.MessageSettled) {
+	at := slices.IndexFunc(t.queued, func(m api.MessageCreated) bool { return m.ID == settled.ID })
 	if at < 0 {
 		return
 	}
 	t.writeMessage("User", blockQuote(t.queued[at].Text))
 	t.queued = slices.Delete(t.queued, at, at+1)
-	if fate.State != api.MessageDelivered {
-		t.writeNote("Delivery "+string(fate.State), fate.Error)
+	if settled.State != api.MessageDelivered {
+		t.writeNote("Delivery "+string(settled.State), settled.Error)
 	}
 }
 
@@ -158,7 +160,7 @@ var (
 	fenceLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?m)^ {0,3}(```|~~~)") })
 )
 
-// escapeInline makes one line that shows as the text that it is.
+// escapeInline returns text on one line, with Markdown's special characters escaped.
 func escapeInline(text string) string {
 	return markup().ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
 }
@@ -167,7 +169,8 @@ func blockQuote(text string) string {
 	return "> " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n> ")
 }
 
-// quoteIfFenceOpen keeps a reply that leaves a fence open from swallowing all that follows.
+// quoteIfFenceOpen quotes a reply that leaves a code fence open, so that the fence does not swallow the rest of
+// the file.
 func quoteIfFenceOpen(text string) string {
 	if len(fenceLine().FindAllString(text, -1))%2 == 1 {
 		return blockQuote(text)
@@ -175,6 +178,7 @@ func quoteIfFenceOpen(text string) string {
 	return text
 }
 
+// fencedBlock returns text in a code fence that is longer than any run of backticks in it.
 func fencedBlock(language, text string) string {
 	fence := "```"
 	for _, run := range backticks().FindAllString(text, -1) {

@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/cli/render"
 )
 
-func FuzzPrintedTextCannotDriveATerminalOrLeaveItsFence(f *testing.F) {
+func FuzzPrintedTextCannotControlATerminalOrLeaveItsFence(f *testing.F) {
 	for _, seed := range []string{"plain", "\x1b]0;x\a\u202e\u009b\x9b", "```\n````go\r\n", "<b>_[a](b)\\"} {
 		f.Add(seed)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// Stage returns a bead's stage, or bd's own status for a bead that is in no stage.
 func Stage(bead api.Bead) string {
 	switch bead.Stage {
 	case api.StageUnmerged:
@@ -18,6 +19,7 @@ func Stage(bead api.Bead) string {
 	}
 }
 
+// Priority returns a bead's priority, such as "P1".
 func Priority(bead api.Bead) string { return fmt.Sprint("P", bead.Priority) }
 
 func beadText(s api.Session) string {
@@ -31,6 +33,7 @@ func beadText(s api.Session) string {
 	return text
 }
 
+// BeadTouchLines returns a line for each change that a session made to a bead.
 func BeadTouchLines(touches []api.BeadTouch) (lines []string) {
 	for _, touch := range touches {
 		lines = append(lines, touchText(touch))
@@ -42,6 +45,7 @@ func touchText(touch api.BeadTouch) string {
 	return fmt.Sprintf("%s %s  %s", touch.Action, touch.ID, Excerpt(touch.Title))
 }
 
+// BeadTable returns the table of andon beads.
 func BeadTable(beads []api.Bead) Table {
 	t := Table{Fit: true}
 	t.Add("ID", "STAGE", "PRI", "SESSION", "WAITS FOR", "TITLE")

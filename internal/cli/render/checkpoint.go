@@ -8,11 +8,21 @@ import (
 )
 
 var checkpointReasons = map[api.CheckpointReason]string{
-	api.AtStart: "at the start", api.BeforeTurn: "before a turn", api.AfterTurn: "after a turn", api.WhenQuiet: "when it went quiet",
-	api.AtEnd: "at the end", api.OnRequest: "on request", api.BeforeRewind: "before a rewind", api.BeforeFork: "for a fork",
-	api.BeforeCheck: "for the race's check", api.BeforeWrite: "before a file was put", api.BeforeLanding: "as it landed", api.BeforeRemoval: "before its removal",
+	api.AtStart:       "at the start",
+	api.BeforeTurn:    "before a turn",
+	api.AfterTurn:     "after a turn",
+	api.WhenQuiet:     "when it went quiet",
+	api.AtEnd:         "at the end",
+	api.OnRequest:     "on request",
+	api.BeforeRewind:  "before a rewind",
+	api.BeforeFork:    "for a fork",
+	api.BeforeCheck:   "for the race's check",
+	api.BeforeWrite:   "before a file was put",
+	api.BeforeLanding: "as it landed",
+	api.BeforeRemoval: "before its removal",
 }
 
+// CheckpointReason says when a checkpoint was made, such as "after turn 2".
 func CheckpointReason(c api.CheckpointCreated) string {
 	if len(c.Turns) == 0 {
 		return checkpointReasons[c.Reason]
@@ -32,6 +42,7 @@ func CheckpointReason(c api.CheckpointCreated) string {
 	return checkpointReasons[c.Reason] + ", after " + turns
 }
 
+// Rewound says what a rewind restored.
 func Rewound(r api.Rewound) string {
 	if r.Conversation {
 		return "the files and the conversation are back at " + r.Checkpoint
@@ -39,6 +50,7 @@ func Rewound(r api.Rewound) string {
 	return "the files are back at " + r.Checkpoint
 }
 
+// CheckpointTable returns the table of andon checkpoints. It marks the checkpoint whose id is current.
 func CheckpointTable(checkpoints []api.Checkpoint, current string) Table {
 	t := Table{Fit: true}
 	t.Add("N", "TIME", "COMMIT", "WHEN", "LEFT OUT")

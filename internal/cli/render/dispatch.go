@@ -8,6 +8,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// DispatchTable returns a repo's dispatch settings, and the beads that start next.
 func DispatchTable(plan api.DispatchPlan, dryRun bool) Table {
 	t := Table{Fit: true}
 	t.AddFact("repo", Path(plan.Repo))

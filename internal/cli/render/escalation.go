@@ -7,6 +7,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// Request describes in one line what an escalation asks for.
 func Request(r api.Request) string {
 	if r.Subject != nil {
 		return Excerpt(Subject(*r.Subject))
@@ -14,6 +15,7 @@ func Request(r api.Request) string {
 	return Excerpt(r.Title)
 }
 
+// EscalationLines returns the full text of an escalation, with its options.
 func EscalationLines(e api.Escalation) (lines []string) {
 	if e.Kind != api.Question || !strings.HasPrefix(e.Detail, e.Title) {
 		lines = append(lines, e.Title)
@@ -30,6 +32,7 @@ func EscalationLines(e api.Escalation) (lines []string) {
 	return lines
 }
 
+// EscalationHint says which command answers an escalation.
 func EscalationHint(e api.Escalation) string {
 	switch {
 	case e.InTerminal:
@@ -46,6 +49,7 @@ func EscalationHint(e api.Escalation) string {
 	return fmt.Sprintf("look with `andon logs %s` or `andon attach %[1]s`", e.SessionID)
 }
 
+// EscalationOutcome says how an escalation was closed. The answer is nil if it was withdrawn.
 func EscalationOutcome(request api.Request, answer *api.Answer) string {
 	switch {
 	case answer == nil:
@@ -62,6 +66,7 @@ func EscalationOutcome(request api.Request, answer *api.Answer) string {
 	return "answered"
 }
 
+// RuleTable returns the table of andon rules.
 func RuleTable(rules []api.Rule) (t Table) {
 	t.Add("ID", "WHERE", "ALLOWS")
 	for _, rule := range rules {
@@ -77,4 +82,5 @@ func ruleScopeText(rule api.Rule) string {
 	return "session " + rule.SessionID
 }
 
+// Subject returns a tool call as "tool: target".
 func Subject(subject api.Subject) string { return subject.Tool + ": " + subject.Target }

@@ -10,7 +10,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// EventSummary describes an event in one line. An event with no case below shows the Text of its traits, or else its actor.
+// EventSummary describes an event in one line. An event with no case below shows the Text of its traits, or else
+// its actor.
 func EventSummary(event api.Event) string {
 	return cmp.Or(sessionSummary(event), turnSummary(event), escalationSummary(event), backlogSummary(event), timelineSummary(event),
 		Excerpt(api.TraitsOf(event.Payload).Text), "by "+event.Actor)
@@ -172,7 +173,8 @@ func timelineSummary(event api.Event) string {
 }
 
 func planText(steps []api.PlanStep) string {
-	done, now := 0, ""
+	done := 0
+	now := ""
 	for _, step := range steps {
 		switch step.Status {
 		case "completed":

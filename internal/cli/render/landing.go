@@ -7,6 +7,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// Landing describes the state of a landing.
 func Landing(l api.Landing) string {
 	switch l.State {
 	case api.LandQueued:
@@ -22,6 +23,7 @@ func Landing(l api.Landing) string {
 	return "did not land: " + LandFailure(l.Reason, l.Into)
 }
 
+// LandFailure says why work could not land on the branch into.
 func LandFailure(reason api.LandFailure, into string) string {
 	switch reason {
 	case api.LandConflict:
@@ -41,7 +43,7 @@ func LandFailure(reason api.LandFailure, into string) string {
 	return "an error stopped it"
 }
 
-// clashLines words a conflict forecast, a line for each other side.
+// clashLines describes a conflict forecast, with a line for the base and for each session that conflicts.
 func clashLines(clashes []api.Clash) (lines []string) {
 	for _, clash := range clashes {
 		lines = append(lines, fmt.Sprintf("with %s in %s", clashSide(clash), Excerpt(strings.Join(clash.Paths, ", "))))

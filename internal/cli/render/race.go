@@ -10,6 +10,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// EntryResult describes how a race's entrant did.
 func EntryResult(e api.Entry) string {
 	switch {
 	case e.Landing != nil:
@@ -36,12 +37,15 @@ func checkText(passed *bool, output string) string {
 	return "failed the check: " + Excerpt(strings.Join(lines[max(0, len(lines)-2):], " "))
 }
 
+// RankingTable returns a race's entrants, best first.
 func RankingTable(race api.Race) Table {
 	place := func(e api.Entry) int { return *cmp.Or(e.Rank, new(api.MaxEntrants+1)) }
 	t := Table{Fit: true}
 	t.Add("RANK", "ID", "AGENT", "CHANGES", "TIME", "COST", "RESULT")
 	for _, e := range slices.SortedStableFunc(slices.Values(race.Entries), func(a, b api.Entry) int { return place(a) - place(b) }) {
-		rank, took, cost := "-", "", ""
+		rank := "-"
+		took := ""
+		cost := ""
 		if e.Rank != nil {
 			rank = strconv.Itoa(*e.Rank)
 		}
@@ -57,6 +61,7 @@ func RankingTable(race api.Race) Table {
 	return t
 }
 
+// RaceTable returns the table of andon race ls.
 func RaceTable(races []api.Race) Table {
 	t := Table{Fit: true}
 	t.Add("ID", "STATE", "ENTRANTS", "PICKED", "AGE", "TITLE")

@@ -6,6 +6,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// PruneTable returns the table of andon prune.
 func PruneTable(sessions []api.Pruned, dryRun bool) Table {
 	var t Table
 	t.Add("ID", "TITLE", "RESULT")
@@ -27,6 +28,7 @@ func prunedText(p api.Pruned, dryRun bool) string {
 	return fmt.Sprintf("deleted %d events; %s", p.Events, Removal(p.Removal))
 }
 
+// Removal says where the work of a removed session is kept.
 func Removal(r api.Removal) string {
 	text := "removed"
 	if r.KeptBranch != "" {

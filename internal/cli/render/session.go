@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Status says what a session is doing, or how it ended. A guess ends in a question mark.
+// Status returns what a session is doing, or how it ended. A guessed status ends in a question mark.
 func Status(s api.Session) string {
 	switch {
 	case s.Status == api.Ended:
@@ -31,7 +31,7 @@ func endText(reason api.EndReason, code *int) string {
 	return string(reason)
 }
 
-// BudgetHint says how to go on with a session that has spent its budget. It is empty for any other.
+// BudgetHint says how to continue a session that has spent its budget. It returns "" for any other session.
 func BudgetHint(s api.Session) string {
 	if !s.IsOverBudget() {
 		return ""
@@ -39,8 +39,8 @@ func BudgetHint(s api.Session) string {
 	return fmt.Sprintf("to go on, raise the budget with `andon set %s --budget DOLLARS`, then send a message", s.ID)
 }
 
-// InspectCommand returns the command that shows what a session's agent is doing.
-// The terminal of a Pi or ACP session has only a shell in it.
+// InspectCommand returns the command that shows what a session's agent is doing. For a Pi or ACP session that is
+// its log, because its terminal has only a shell in it.
 func InspectCommand(s api.Session) string {
 	if s.Protocol == api.ProtocolPi || s.Protocol == api.ProtocolACP {
 		return "andon logs " + s.ID
@@ -48,16 +48,19 @@ func InspectCommand(s api.Session) string {
 	return "andon attach " + s.ID
 }
 
-// activityWidth leaves room for the title. Why a session waits may take twice as much.
+// activityWidth limits the NOW column, to leave room for the title. The reason that a session is queued may be
+// twice as wide.
 const activityWidth = 36
 
+// SessionTable returns the table of andon ls.
 func SessionTable(sessions []api.Session) Table {
 	t := Table{Fit: true, optional: []string{"TOKENS", "AGE", "REPO", "CONFLICTS", "BEAD", "COST", "CHANGES", "AGENT", "NOW"}}
 	t.Add("ID", "STATUS", "AGENT", "REPO", "BEAD", "CHANGES", "CONFLICTS", "TOKENS", "COST", "AGE", "NOW", "TITLE")
 	for _, s := range sessions {
 		var tokens, cost string
 		if hasUsage(s) {
-			tokens, cost = tokensText(s.Usage), costText(s.Usage)
+			tokens = tokensText(s.Usage)
+			cost = costText(s.Usage)
 		}
 		var sides []string
 		for _, clash := range s.Conflicts {
@@ -70,7 +73,7 @@ func SessionTable(sessions []api.Session) Table {
 	return t
 }
 
-// sidesText keeps its column narrow. show names them all.
+// sidesText abbreviates a list of conflicting sessions to keep its column narrow. `andon show` lists them all.
 func sidesText(sides []string) string {
 	if len(sides) > 2 {
 		return fmt.Sprintf("%s +%d", sides[0], len(sides)-1)
@@ -78,7 +81,7 @@ func sidesText(sides []string) string {
 	return strings.Join(sides, " ")
 }
 
-// activityText puts what waits for a human before what the agent does.
+// activityText returns the NOW column. Anything that waits for a person comes before what the agent is doing.
 func activityText(s api.Session) string {
 	switch {
 	case s.QueueReason != "":
@@ -90,7 +93,7 @@ func activityText(s api.Session) string {
 		return fmt.Sprintf("%d wait: %s", len(s.Waiting), s.Waiting[0].Title)
 	case len(s.Waiting) == 1:
 		return fmt.Sprintf("%s: %s", s.Waiting[0].Kind, s.Waiting[0].Title)
-	case s.Landing.UnderWay(), s.Landing != nil && s.Landing.State != api.LandRefused && s.Status != api.Working: // A failure has its alert.
+	case s.Landing.UnderWay(), s.Landing != nil && s.Landing.State != api.LandRefused && s.Status != api.Working: // A failed landing has an alert instead.
 		return Landing(*s.Landing)
 	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCompleted:
 		return "turn " + string(s.LastTurn.Outcome)

@@ -8,13 +8,14 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// How much of a long list or text is shown. --json has it all.
+// These limit how much of a long list or text is shown. --json prints all of it.
 const (
 	maxFilesShown    = 20
 	maxMessagesShown = 10
 	excerptWidth     = 100
 )
 
+// SessionDetails returns the facts that andon show prints about a session.
 func SessionDetails(s api.Session) Table {
 	var t Table
 	t.AddFact("id", s.ID)
@@ -78,6 +79,7 @@ func addWorkDetails(t *Table, s api.Session) {
 	t.AddFact("parent", s.Parent)
 }
 
+// GitStatusLines returns how far a worktree is from its base, and then its first changed files.
 func GitStatusLines(status api.WorkStatus) []string {
 	lines := []string{fmt.Sprintf("%d ahead, %d behind", status.Worktree.Ahead, status.Worktree.Behind)}
 	shown := status.Git[:min(len(status.Git), maxFilesShown)]
@@ -90,9 +92,11 @@ func GitStatusLines(status api.WorkStatus) []string {
 	return lines
 }
 
+// MessageLines returns a line for each of the last few messages.
 func MessageLines(messages []api.Message) (lines []string) {
 	if earlier := len(messages) - maxMessagesShown; earlier > 0 {
-		lines, messages = []string{fmt.Sprintf("%d earlier, and:", earlier)}, messages[earlier:]
+		lines = append(lines, fmt.Sprintf("%d earlier, and:", earlier))
+		messages = messages[earlier:]
 	}
 	for _, message := range messages {
 		label := string(message.State)

@@ -10,17 +10,17 @@ import (
 // columnGap is the space between two columns.
 const columnGap = 2
 
-// Table lines up columns by their width on screen, which text/tabwriter
-// gets wrong for CJK and emoji.
+// Table aligns columns by their width on screen, which text/tabwriter gets wrong for CJK and emoji.
 type Table struct {
 	rows [][]string
 	// Fit keeps each row on one line of a terminal, by shortening cells and leaving columns out.
-	// Without it nothing is left out, and the last column goes on below.
+	// Without it nothing is hidden, and the last column wraps.
 	Fit bool
-	// optional has the headings of the columns that fit may leave out, the least useful first.
+	// optional has the headings of the columns that Fit may hide, the least useful first.
 	optional []string
 }
 
+// Add adds a row, and escapes its cells.
 func (t *Table) Add(cells ...string) {
 	for i, cell := range cells {
 		cells[i] = Escape(cell)
@@ -28,7 +28,7 @@ func (t *Table) Add(cells ...string) {
 	t.rows = append(t.rows, cells)
 }
 
-// DropEmptyColumns takes out those that have only a heading.
+// DropEmptyColumns removes the columns that have only a heading.
 func (t *Table) DropEmptyColumns() {
 	for column := range slices.Backward(t.rows[0]) {
 		if !slices.ContainsFunc(t.rows[1:], func(row []string) bool { return row[column] != "" }) {
@@ -39,7 +39,7 @@ func (t *Table) DropEmptyColumns() {
 	}
 }
 
-// Lines lays the table out for a screen of this width, or with zero for none.
+// Lines lays the table out for a screen of this width. A width of zero means no limit.
 func (t *Table) Lines(screen int) (lines []string) {
 	widths := t.widths()
 	if t.Fit && screen > 0 && len(widths) > 0 {
@@ -53,7 +53,8 @@ func (t *Table) Lines(screen int) (lines []string) {
 				line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+columnGap))
 			}
 		}
-		last, indent := row[len(row)-1], ansi.StringWidth(line.String())
+		last := row[len(row)-1]
+		indent := ansi.StringWidth(line.String())
 		if t.Fit {
 			last = ansi.Truncate(last, widths[len(row)-1], "…")
 		}
@@ -88,8 +89,8 @@ func (t *Table) optionalColumns() (columns []int) {
 	return columns
 }
 
-// wrapWords breaks only at spaces, so that a path or a link can still be copied. It leaves
-// the text whole if there is too little room to read it.
+// wrapWords breaks text only at spaces, so that a path or a link can still be copied. It does not wrap if the
+// width is too small to be readable.
 func wrapWords(text string, width int) []string {
 	if width < readableColumn {
 		return []string{text}
@@ -107,7 +108,7 @@ func wrapWords(text string, width int) []string {
 	return lines
 }
 
-// AddFact adds a row for each line that is not empty, with the name on the first.
+// AddFact adds a row for each line that is not empty. The first of these rows has the name.
 func (t *Table) AddFact(name string, lines ...string) {
 	for _, line := range lines {
 		if line != "" {

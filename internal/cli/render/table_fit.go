@@ -5,19 +5,20 @@ import "slices"
 const (
 	// hiddenColumn is the width of a column that is not shown.
 	hiddenColumn = -1
-	// readableColumn is as narrow as a column is made while there are optional ones to leave out.
+	// readableColumn is the minimum width of a column while there are still optional columns to hide.
 	readableColumn = 18
-	// narrowestColumn still holds a whole session id.
+	// narrowestColumn is the minimum width after that. It still fits a session id.
 	narrowestColumn = 8
 )
 
 // layout has the width of each column.
 type layout []int
 
-// fitColumns returns widths that fit a screen. The first column, which is a name, is never shortened.
-// The last, which is a title, keeps two fifths of the screen for as long as anything else can give way.
+// fitColumns returns column widths that fit a screen. The first column, which is a name, is never shortened. The
+// last, which is a title, keeps two fifths of the screen as long as any other column can shrink.
 func fitColumns(natural []int, screen int, optional []int) []int {
-	l, last := layout(slices.Clone(natural)), len(natural)-1
+	l := layout(slices.Clone(natural))
+	last := len(natural) - 1
 	l[last] = min(l[last], screen*2/5)
 	l.narrow(screen, readableColumn)
 	for _, column := range optional {
@@ -48,13 +49,13 @@ func (l layout) total() int {
 	return total
 }
 
-// narrow takes from the widest of the middle columns until the layout fits, or none is wider than least.
-func (l layout) narrow(screen, least int) {
+// narrow shrinks the widest of the middle columns until the layout fits, or none is wider than minWidth.
+func (l layout) narrow(screen, minWidth int) {
 	if len(l) < 3 {
 		return
 	}
 	middle := l[1 : len(l)-1]
-	for l.total() > screen && slices.Max(middle) > least {
+	for l.total() > screen && slices.Max(middle) > minWidth {
 		middle[slices.Index(middle, slices.Max(middle))]--
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// Changes returns the number of changed files and lines, such as "2 files +10 -3".
 func Changes(c api.Changes) string {
 	if c.Files == 0 {
 		return "-"
@@ -23,6 +24,7 @@ func Changes(c api.Changes) string {
 	return fmt.Sprintf("%s +%d -%d", english.Plural(c.Files, "file", ""), c.Additions, c.Deletions)
 }
 
+// Age returns a duration in its largest useful unit, such as "5m" or "3d".
 func Age(age time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
@@ -36,8 +38,10 @@ func Age(age time.Duration) string {
 	return fmt.Sprintf("%dd", age/day)
 }
 
+// Time returns a date and time in the local zone.
 func Time(t time.Time) string { return t.Local().Format(time.DateTime) }
 
+// Rename returns a file's path, preceded by its old path if it was renamed.
 func Rename(oldPath, path string) string {
 	if oldPath == "" {
 		return path
@@ -45,7 +49,7 @@ func Rename(oldPath, path string) string {
 	return oldPath + " -> " + path
 }
 
-// argvText shows where each argument ends.
+// argvText joins arguments, and quotes those whose boundaries would be unclear.
 func argvText(argv []string) string {
 	words := make([]string, len(argv))
 	for i, arg := range argv {
@@ -57,6 +61,7 @@ func argvText(argv []string) string {
 	return strings.Join(words, " ")
 }
 
+// Path returns a path with ~ in place of the home folder.
 func Path(path string) string {
 	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok && os.Getenv("HOME") != "" {
 		return "~/" + rest
@@ -64,8 +69,8 @@ func Path(path string) string {
 	return path
 }
 
-// Escape spells out the characters that would drive a terminal or reorder a
-// line. Titles, file names and output are an agent's to choose.
+// Escape replaces the characters that would control a terminal or reorder a line with escape sequences such as
+// \x1b. Agents choose titles, file names and output, so none of these can be trusted.
 func Escape(text string) string {
 	var safe strings.Builder
 	for _, r := range text {
@@ -78,15 +83,17 @@ func Escape(text string) string {
 	return safe.String()
 }
 
-// EscapeLine is harmless for prose and code, where a tab only indents.
+// EscapeLine is like Escape for prose and code, where it turns a tab into spaces.
 func EscapeLine(line string) string {
 	return Escape(strings.ReplaceAll(line, "\t", "    "))
 }
 
+// Excerpt escapes text, and truncates it to fit on about one line.
 func Excerpt(text string) string {
 	return ansi.Truncate(Escape(text), excerptWidth, "…")
 }
 
+// Paths lists the first few paths, and says how many more there are.
 func Paths(paths []string) string {
 	const shown = 5
 	if len(paths) <= shown {
@@ -95,7 +102,11 @@ func Paths(paths []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
 }
 
-func IDs(ids []string) string { return strings.Join(ids[:min(len(ids), 8)], ", ") }
+// IDs lists the first few ids.
+func IDs(ids []string) string {
+	const shown = 8
+	return strings.Join(ids[:min(len(ids), shown)], ", ")
+}
 
 func labelsText(labels map[string]string) string {
 	var pairs []string

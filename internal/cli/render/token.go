@@ -6,6 +6,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// TokenTable returns the table of andon token.
 func TokenTable(tokens []api.TokenInfo) Table {
 	var t Table
 	t.Add("ID", "NAME", "ROLE", "TENANT", "MADE", "BY")

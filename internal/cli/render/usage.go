@@ -30,7 +30,7 @@ func costText(u api.Usage) string {
 	return dollarsText(*u.CostUSD)
 }
 
-// dollarsText does not round a small cost to nothing.
+// dollarsText formats an amount, with more digits for a small one so that it does not round to zero.
 func dollarsText(amount float64) string {
 	if amount > 0 && amount < 0.1 {
 		return "$" + humanize.FtoaWithDigits(max(amount, 0.0001), 4)
@@ -49,7 +49,7 @@ func usageText(u api.Usage) string {
 	return fmt.Sprintf("%s tokens in, %s out, %s", humanize.Comma(u.InputTokens), humanize.Comma(u.OutputTokens), cost)
 }
 
-// TotalUsage is empty if no session spends anything.
+// TotalUsage returns the total of the sessions and of those removed. It returns "" if none of them is an agent.
 func TotalUsage(removed api.UsageTotal, sessions []api.Session) string {
 	total := removed
 	for _, s := range sessions {
@@ -70,6 +70,7 @@ func TotalUsage(removed api.UsageTotal, sessions []api.Session) string {
 	return fmt.Sprintf("%s: %s, plus the unknown cost of %s", label, usageText(total.Usage), english.Plural(total.Unknown, "session", ""))
 }
 
+// Settings lists the settings that are not empty.
 func Settings(settings api.Settings) string {
 	var parts []string
 	if settings.Model != "" {

@@ -8,6 +8,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// WorkerTable returns the table of andon workers.
 func WorkerTable(workers []api.Worker) Table {
 	t := Table{Fit: true}
 	t.Add("ID", "NAME", "STATE", "SESSIONS", "LABELS", "RUNTIMES", "AGENTS")
@@ -29,6 +30,7 @@ func WorkerTable(workers []api.Worker) Table {
 	return t
 }
 
+// WorkerState says whether a worker is online, and whether it is draining.
 func WorkerState(w api.Worker) string {
 	switch {
 	case !w.Online && w.Draining:
@@ -43,6 +45,7 @@ func WorkerState(w api.Worker) string {
 	return "online"
 }
 
+// WorkerLoad returns a worker's number of sessions, and its capacity if it has one.
 func WorkerLoad(w api.Worker) string {
 	if w.Capacity == 0 {
 		return strconv.Itoa(w.Sessions)

@@ -1,4 +1,5 @@
-// Package service has the system's service manager keep a user's core running.
+// Package service installs the core as a user's systemd or launchd service, for `andon service`. It runs in the
+// CLI. Start at Find.
 package service
 
 import (
@@ -16,9 +17,11 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/andon/andon/api"
 )
 
-// The units work as they are, for an andon that is on a login shell's PATH.
+// The unit files also work unchanged, if andon is on the login shell's PATH.
 var (
 	//go:embed andon.service
 	systemdUnit string
@@ -26,12 +29,14 @@ var (
 	launchdUnit string
 )
 
-// plainScript is what both units have a login shell run.
+// plainScript is the command that both unit files run in a login shell. Install replaces it.
 const plainScript = "exec andon serve"
+
+const codeNoServiceManager = "no_service_manager"
 
 // Manager is systemd or launchd.
 type Manager struct {
-	File string // where it looks for the unit
+	File string // the path of the unit file
 	Logs string // where the user finds the core's log
 
 	unit   string
@@ -41,7 +46,7 @@ type Manager struct {
 	start       [][]string
 }
 
-// Find gives the manager of this user's services, if one answers.
+// Find returns the user's service manager. It fails if the manager does not answer.
 func Find(ctx context.Context) (Manager, error) {
 	home, homeErr := os.UserHomeDir()
 	config, configErr := os.UserConfigDir()
@@ -50,7 +55,7 @@ func Find(ctx context.Context) (Manager, error) {
 		m = launchd(home)
 	}
 	if err := errors.Join(homeErr, configErr, run(ctx, m.probe)); err != nil {
-		return m, fmt.Errorf("can't reach your service manager: %w", err)
+		return m, api.Failure(codeNoServiceManager, "can't reach your service manager: %w", err)
 	}
 	return m, nil
 }
@@ -69,7 +74,8 @@ func systemd(config string) Manager {
 }
 
 func launchd(home string) Manager {
-	file, domain := filepath.Join(home, "Library/LaunchAgents/andon.plist"), fmt.Sprint("gui/", os.Getuid())
+	file := filepath.Join(home, "Library/LaunchAgents/andon.plist")
+	domain := fmt.Sprint("gui/", os.Getuid())
 	return Manager{
 		File:   file,
 		Logs:   "~/Library/Logs/andon.log",
@@ -81,12 +87,12 @@ func launchd(home string) Manager {
 	}
 }
 
-// Install has the manager run argv as env(1) does, now and at each login, with path ahead of the login shell's PATH.
-// A different unit that was there is kept, with .old after its name.
+// Install makes the manager run argv through env(1), now and at each login, with path in front of the login
+// shell's PATH. An existing unit that differs is kept, with .old added to its name.
 func (m Manager) Install(ctx context.Context, path string, argv []string) error {
 	unit := []byte(m.unitFor(path, argv))
 	if old, err := os.ReadFile(m.File); err == nil {
-		_ = run(ctx, m.stop) // launchd loads no unit over itself, but this one may not be loaded
+		_ = run(ctx, m.stop) // launchd can't reload a loaded unit. An error only means that it was not loaded.
 		if !bytes.Equal(old, unit) {
 			if err := os.Rename(m.File, m.File+".old"); err != nil {
 				return err
@@ -109,7 +115,7 @@ func (m Manager) Install(ctx context.Context, path string, argv []string) error 
 
 // Remove stops the service and deletes its unit. It reports whether there was one.
 func (m Manager) Remove(ctx context.Context) (bool, error) {
-	stopErr := run(ctx, m.stop) // It fails for a unit that is not loaded, and works for the .deb's, which is elsewhere.
+	stopErr := run(ctx, m.stop) // This fails if no unit is loaded. It also stops the .deb package's unit, whose file is elsewhere.
 	err := os.Remove(m.File)
 	if errors.Is(err, fs.ErrNotExist) {
 		return stopErr == nil, nil
@@ -121,7 +127,7 @@ func (m Manager) unitFor(path string, argv []string) string {
 	return strings.Replace(m.unit, plainScript, m.escape(script(path, argv)), 1)
 }
 
-// script is for a login shell, which takes no argv.
+// script returns a shell command that runs argv, because a login shell takes a command and not an argv.
 func script(path string, argv []string) string {
 	words := []string{"exec", "/usr/bin/env", quote("PATH="+path+":") + `"$PATH"`}
 	for _, arg := range argv {
@@ -130,7 +136,8 @@ func script(path string, argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// quote leaves backslashes outside the quotes too, since fish reads them inside.
+// quote is like shellquote.Word, but also puts backslashes outside the quotes, because fish treats them as escapes
+// inside.
 func quote(word string) string {
 	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(word) + "'"
 }

@@ -29,7 +29,7 @@ func FuzzALoginShellGivesTheCoreItsArgumentsUnchanged(f *testing.F) {
 	})
 }
 
-// launchd itself has never run it.
+// This test runs the plist's program directly. It does not use launchd.
 func TestThePlistsProgramRunsTheCoreInALoginShell(t *testing.T) {
 	home := t.TempDir()
 	require.NoError(t, os.MkdirAll(filepath.Join(home, "Library/Logs"), 0o700))
