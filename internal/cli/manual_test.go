@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/serve"
 )
 
 const top = "../.."
@@ -25,19 +26,25 @@ var (
 	codeSpan  = regexp.MustCompile("``.+?``|`[^`\n]+`")
 )
 
-// manual returns the text of each page, by its path.
+// manual returns the text of each page, by its path. The pages are those at the top of the repository, and all under docs.
 func manual(t *testing.T) map[string]string {
 	t.Helper()
-	pages := map[string]string{}
-	for _, pattern := range []string{"*.md", "docs/*.md"} {
-		paths, err := filepath.Glob(filepath.Join(top, pattern))
-		require.NoError(t, err)
-		require.NotEmpty(t, paths)
-		for _, path := range paths {
-			text, err := os.ReadFile(path)
-			require.NoError(t, err)
-			pages[path] = string(text)
+	paths, err := filepath.Glob(filepath.Join(top, "*.md"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	err = filepath.WalkDir(filepath.Join(top, "docs"), func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".md" {
+			paths = append(paths, path)
 		}
+		return err
+	})
+	require.NoError(t, err)
+
+	pages := map[string]string{}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		pages[path] = string(text)
 	}
 	return pages
 }
@@ -187,7 +194,7 @@ func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 func TestEveryTOMLBlockInTheManualIsAConfig(t *testing.T) {
 	for path, page := range manual(t) {
 		for _, block := range blocks(page, "toml") {
-			_, err := config.Parse(path, []byte(block))
+			_, err := serve.ParseConfig(path, []byte(block))
 			assert.NoError(t, err, block)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/internal/cli/background"
 	"github.com/andon/andon/internal/cli/render"
 	"github.com/andon/andon/internal/cli/service"
-	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/serve"
 )
 
 func serviceCommand(a *app) *cobra.Command {
@@ -70,7 +70,7 @@ func installService(ctx context.Context, a *app, listen string) error {
 		return err
 	}
 	// Check the config now, because the service could report a mistake only in its log.
-	if _, err := config.Load(a.configFile()); err != nil {
+	if _, err := serve.LoadConfig(a.configFile()); err != nil {
 		return err
 	}
 	// Unlike os.Executable, LookPath keeps a symlink, which a package manager will point at the next version.

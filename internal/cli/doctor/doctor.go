@@ -108,7 +108,7 @@ func checkOptional(name, neededFor string) Check {
 }
 
 func checkConfig(path string, required bool) (config.Config, Check) {
-	settings, err := config.Load(path, required)
+	settings, err := serve.LoadConfig(path, required)
 	if err != nil {
 		return settings, Check{"config", Fail, err.Error()}
 	}

@@ -13,7 +13,7 @@ const columnGap = 2
 // Table aligns columns by their width on screen, which text/tabwriter gets wrong for CJK and emoji.
 type Table struct {
 	rows [][]string
-	// Fit keeps each row on one line of a terminal, by shortening cells and leaving columns out.
+	// Fit keeps each row on one line of a terminal, by shortening cells and hiding columns.
 	// Without it nothing is hidden, and the last column wraps.
 	Fit bool
 	// optional has the headings of the columns that Fit may hide, the least useful first.
