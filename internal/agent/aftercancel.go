@@ -6,24 +6,24 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxInterruptions keeps a plugin that restarts every stopped turn from spinning.
-// Later turns run, but get no tools.
+// maxInterruptions prevents an endless loop with a plugin that restarts every stopped turn.
+// Turns beyond it are left to run, but their tool calls are denied.
 const maxInterruptions = 3
 
-// afterCancel keeps a structured agent from taking up cancelled work by itself, as when a
-// background command ends. It lasts from a cancel to the next message. A terminal agent's
-// driver does this itself, since only that knows what a person has typed.
+// afterCancel is the state that keeps a structured agent from resuming cancelled work by itself, as
+// it would when a background command ends. It lasts from a cancel until the next message.
+// The driver of a terminal agent does this job itself, because only it knows what a person has typed.
 type afterCancel struct {
 	active        bool
-	unwantedTurn  bool // the current or last turn began meanwhile
+	unwantedTurn  bool // the current or last turn began after the cancel
 	interruptions int
-	interrupting  bool // no message may go, or the interruption could hit its turn
+	interrupting  bool // messages must wait, or the interruption could stop the turn that one of them starts
 }
 
-// refuseOwnTurn interrupts a turn that the agent is starting by itself, if that follows a cancel.
-func (d *Controller) refuseOwnTurn() {
-	state := &d.afterCancel
-	if !state.active || d.inTurn || d.Protocol == api.ProtocolTerminal {
+// interruptIfUnwanted interrupts a turn that the agent is starting by itself after a cancel.
+func (t *Turn) interruptIfUnwanted() {
+	state := &t.afterCancel
+	if !state.active || t.open || t.c.Protocol == api.ProtocolTerminal {
 		return
 	}
 	state.unwantedTurn = true
@@ -33,17 +33,18 @@ func (d *Controller) refuseOwnTurn() {
 	state.interrupting = true
 	state.interruptions++
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), instructLimit)
+		ctx, cancel := context.WithTimeout(context.Background(), instructionTimeout)
 		defer cancel()
-		if err := d.driver.Cancel(ctx); err != nil {
-			d.Warn("can't stop a turn that the agent began after a cancel: %v", err)
+		if err := t.c.driver.Cancel(ctx); err != nil {
+			t.c.Warn("can't stop a turn that the agent began after a cancel: %v", err)
 		}
-		d.change(func() { state.interrupting = false })
+		t.c.change(func() { state.interrupting = false })
 	}()
 }
 
-func (d *Controller) inUnwantedTurn() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.afterCancel.unwantedTurn
+// isUnwanted takes the lock and reports whether the agent began this turn by itself after a cancel.
+func (t *Turn) isUnwanted() bool {
+	t.c.mu.Lock()
+	defer t.c.mu.Unlock()
+	return t.afterCancel.unwantedTurn
 }

@@ -12,26 +12,26 @@ import (
 	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
-func TestAnAgentDoesNotTakeUpCancelledWorkUntilItGetsAMessage(t *testing.T) {
-	atDesk(t, agentconfig.Config{Dir: t.TempDir()}, func(f *fixture) {
+func TestAnAgentDoesNotResumeCancelledWorkUntilItGetsAMessage(t *testing.T) {
+	withController(t, agentconfig.Config{Dir: t.TempDir()}, func(f *fixture) {
 		f.Ready()
 		f.send("begin", false)
 		f.follow(api.Instruction{Cancel: true})
-		f.EndTurn(api.OutcomeCancelled, "")
+		f.Turn.End(api.OutcomeCancelled, "")
 
-		f.StartOwnTurn()
-		assert.Equal(f.t, []string{"begin", "cancel", "cancel"}, f.handed())
-		answer, err := f.Gate(f.t.Context(), agent.ToolUse{ToolStarted: api.ToolStarted{Kind: api.ToolEdit}, Paths: []string{"file"}})
+		f.Turn.StartOwn()
+		assert.Equal(f.t, []string{"begin", "cancel", "cancel"}, f.driverCalls())
+		answer, err := f.Policy.Authorize(f.t.Context(), agent.ToolUse{ToolStarted: api.ToolStarted{Kind: api.ToolEdit}, Paths: []string{"file"}})
 		require.NoError(f.t, err)
 		assert.Equal(f.t, api.Deny, answer.Decision)
-		f.EndTurn(api.OutcomeCompleted, "")
+		f.Turn.End(api.OutcomeCompleted, "")
 
 		f.send("go on", false)
-		f.EndTurn(api.OutcomeCompleted, "")
-		f.StartOwnTurn()
-		f.EndTurn(api.OutcomeCompleted, "")
+		f.Turn.End(api.OutcomeCompleted, "")
+		f.Turn.StartOwn()
+		f.Turn.End(api.OutcomeCompleted, "")
 		var outcomes []api.Outcome
-		for _, finished := range logged[api.TurnFinished](f) {
+		for _, finished := range journaled[api.TurnFinished](f) {
 			outcomes = append(outcomes, finished.Outcome)
 		}
 		assert.Equal(f.t, []api.Outcome{api.OutcomeCancelled, api.OutcomeCancelled, api.OutcomeCompleted, api.OutcomeCompleted}, outcomes)
@@ -39,12 +39,12 @@ func TestAnAgentDoesNotTakeUpCancelledWorkUntilItGetsAMessage(t *testing.T) {
 }
 
 func TestATurnThatOnlyWaitsForBackgroundWorkStalls(t *testing.T) {
-	atDesk(t, agentconfig.Config{}, func(f *fixture) {
+	withController(t, agentconfig.Config{}, func(f *fixture) {
 		f.Ready()
 		f.send("begin", false)
-		f.Pause(agent.AwaitingTasks)
+		f.Turn.Pause(agent.AwaitingTasks)
 		time.Sleep(stallAfter)
 		assert.Equal(f.t, []api.Cause{api.CauseStalled}, f.alerts())
-		assert.Contains(f.t, logged[api.EscalationOpened](f)[0].Detail, "in the background")
+		assert.Contains(f.t, journaled[api.EscalationOpened](f)[0].Detail, "in the background")
 	})
 }

@@ -2,24 +2,23 @@ package agent
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"strings"
 	"unicode"
 )
 
-// ReadArguments fills in those of a tool's arguments that it has, by their exact keys. A struct would
-// match any letter case, and so show a human the "Command" of a call whose "command" is what runs.
+// ReadArguments decodes a tool's arguments into the pointers that are given for their keys. Keys must match exactly.
+// Decoding into a struct would ignore case, so a human could be shown "Command" while "command" is what runs.
 func ReadArguments(input json.RawMessage, into map[string]any) {
 	var arguments map[string]json.RawMessage
-	_ = json.Unmarshal(input, &arguments) // It then has none.
+	_ = json.Unmarshal(input, &arguments) // Input that is not an object has no arguments.
 	for key, field := range into {
-		_ = json.Unmarshal(arguments[key], field) // Another tool may lack it, or use its name for something else.
+		_ = json.Unmarshal(arguments[key], field) // The argument may be missing, or have another type in this tool.
 	}
 }
 
-// PatchPaths gives the files that an apply_patch would touch.
+// PatchPaths returns the files that the input of an apply_patch tool would change.
 func PatchPaths(patch string) (paths []string) {
-	// OpenCode trims as JavaScript does, and we must judge the path that it will write.
+	// This is JavaScript's idea of white space. An agent may trim paths that way, and the policy must check the path that gets written.
 	isSpace := func(r rune) bool { return r == '\ufeff' || r != '\u0085' && unicode.IsSpace(r) }
 	for line := range strings.Lines(patch) {
 		header, path, _ := strings.Cut(strings.TrimLeftFunc(line, unicode.IsSpace), ":")
@@ -31,13 +30,5 @@ func PatchPaths(patch string) (paths []string) {
 	return paths
 }
 
-// ShellWord quotes text for sh.
-func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
-// ShortPath names a file of the worktree as git would.
-func (d *Controller) ShortPath(file string) string {
-	if within, err := filepath.Rel(d.WorktreeRoot(), file); err == nil && filepath.IsLocal(within) {
-		return within
-	}
-	return file
-}
+// ShellQuote quotes text as one word for sh.
+func ShellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

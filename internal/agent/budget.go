@@ -7,39 +7,53 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Spend adds to what the session has used. Past its budget, the turn is stopped.
-func (d *Controller) Spend(usage api.Usage) {
-	d.change(func() {
-		d.record(api.UsageAdded{Usage: usage})
-		d.SpentUSD += usage.Cost()
-		d.checkBudget()
+// Budget is the part of a controller that adds up the session's cost, and stops the agent at the limit.
+type Budget struct {
+	c *Controller
+
+	limitUSD float64 // zero means no limit
+	spentUSD float64 // including earlier runs
+}
+
+// Spend journals usage. If the session has now spent its budget, the turn is cancelled.
+func (b *Budget) Spend(usage api.Usage) {
+	b.c.change(func() {
+		b.c.record(api.UsageAdded{Usage: usage})
+		b.spentUSD += usage.Cost()
+		b.enforce()
 	})
 }
 
-// Budgeted reports whether the session has a budget, which a driver that can't
-// learn the cost must refuse.
-func (d *Controller) Budgeted() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.BudgetUSD > 0
+// IsSet reports whether the session has a budget. If it has, a driver must refuse work whose cost it can't learn.
+func (b *Budget) IsSet() bool {
+	b.c.mu.Lock()
+	defer b.c.mu.Unlock()
+	return b.limitUSD > 0
 }
 
-func (d *Controller) overBudget() bool { return d.BudgetUSD > 0 && d.SpentUSD >= d.BudgetUSD }
+func (b *Budget) setLimit(limitUSD float64) {
+	b.limitUSD = limitUSD
+	b.c.Escalations.withdrawAlert(api.CauseOverBudget)
+	b.enforce()
+}
 
-func (d *Controller) checkBudget() {
-	if !d.overBudget() {
+// enforce fails the waiting messages, opens an alert and cancels the turn, if the budget is spent.
+func (b *Budget) enforce() {
+	isSpent := b.limitUSD > 0 && b.spentUSD >= b.limitUSD
+	if !isSpent {
 		return
 	}
-	why := fmt.Sprintf("the session has spent $%.4g of its budget of $%.4g; raise the budget to go on", d.SpentUSD, d.BudgetUSD)
-	d.dropWaiting(why)
-	d.alert(api.CauseOverBudget, "Over budget", why)
-	if d.inTurn {
-		go func() {
-			ctx, cancel := context.WithTimeout(context.Background(), instructLimit)
-			defer cancel()
-			if err := d.cancel(ctx, why); err != nil {
-				d.Warn("can't stop the turn: %v", err)
-			}
-		}()
+	reason := fmt.Sprintf("the session has spent $%.4g of its budget of $%.4g; raise the budget to go on", b.spentUSD, b.limitUSD)
+	b.c.Inbox.failWaiting(reason)
+	b.c.Escalations.alert(api.CauseOverBudget, "Over budget", reason)
+	if !b.c.Turn.open {
+		return
 	}
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), instructionTimeout)
+		defer cancel()
+		if err := b.c.cancel(ctx, reason); err != nil {
+			b.c.Warn("can't stop the turn: %v", err)
+		}
+	}()
 }

@@ -1,6 +1,13 @@
-// Package agent is the agent's side of a session, whatever its protocol: its
-// inbox, its turn, what it asks of a human, and what it costs. A desk lives in
-// the session's holder, so a turn goes on while the core and the worker are away.
+// Package agent is the part of a session that deals with the agent, whatever protocol the agent speaks.
+//
+// A Definition says everything that is particular to one agent. The packages below this one each
+// supply one, and share the protocols in protocol/. The worker uses definitions to decide what to run.
+//
+// A Controller keeps the state of one run: the messages that wait, the current turn, the open
+// escalations and the cost. A Driver translates between the controller and the agent's protocol.
+// Both run in the session's holder, so a turn continues while the core and the worker are down.
+//
+// Start with definition.go, driver.go and controller.go.
 package agent
 
 import (
@@ -9,132 +16,115 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
-// Journal is where a desk writes what happens.
+// Journal is where a controller writes the events of a run.
 type Journal interface {
 	Append(events ...api.Payload)
 }
 
-// Controller is safe for concurrent use. It never calls its driver while locked.
+// Controller keeps the state of one run of an agent, and writes each change to the journal.
+//
+// It is safe for concurrent use. One lock guards the controller and all of its parts, so that events
+// are journaled in the order of the changes. Exported methods take the lock, and unexported methods
+// expect the caller to hold it unless they say otherwise. The driver is never called under the lock.
 type Controller struct {
 	agentconfig.Config
-	Disk    Disk
-	journal Journal
-	driver  Driver
 
-	protected         []string
-	steersDuringTools bool
+	Inbox       *Inbox
+	Turn        *Turn
+	Output      *Output
+	Escalations *Escalations
+	Budget      *Budget
+	Policy      *Policy
+	Files       *Files
+
+	journal  Journal
+	driver   Driver
+	watchdog *watchdog
 
 	mu      sync.Mutex
-	changed chan struct{}
+	changed chan struct{} // closed and replaced after every change
 	closed  bool
+	status  status
 
-	ready     bool
-	reported  bool // the agent tells its status, so we no longer guess
-	busy      bool // the guess
-	inTurn    bool
-	phase     Phase  // of the turn
-	occupied  bool   // with something that is not a turn
-	prompting bool   // by its own report
-	mark      string // of the turn that is ending
-	told      api.StatusChanged
-	watchdog  *time.Timer
-
-	afterCancel afterCancel
-
-	inbox  inbox
-	drafts []*draft
-	tools  map[string]string // from the agent's id for an unfinished tool call to ours
-	asks   map[string]*ask
-	alerts map[api.Cause]string // the ids of the open ones
-	notes  map[string]string    // from the message of an approval's note to the agent's id for the approved call
+	lastInstruction int64 // the highest id of an instruction so far
 }
 
-// New makes the controller for one run, with the driver of the definition that brief names.
-func New(brief agentconfig.Config, disk Disk, journal Journal, agents Definitions) (*Controller, error) {
-	definition, found := agents.find(brief.Kind, brief.Protocol)
+// New makes the controller for one run, with the driver of the agent that config names.
+func New(config agentconfig.Config, disk Disk, journal Journal, agents Definitions) (*Controller, error) {
+	definition, found := agents.find(config.Kind, config.Protocol)
 	if !found {
-		return nil, fmt.Errorf("no agent speaks the protocol %q", brief.Protocol)
+		return nil, fmt.Errorf("no agent speaks the protocol %q", config.Protocol)
 	}
-	d := &Controller{
-		protected:         agents.protectedFiles(),
-		steersDuringTools: definition.SteersDuringTools,
-		Config:            brief,
-		Disk:              disk,
-		journal:           journal,
-		changed:           make(chan struct{}),
-		reported:          brief.Protocol != api.ProtocolTerminal,
-		told:              api.StatusChanged{Status: api.Starting},
-		tools:             map[string]string{},
-		asks:              map[string]*ask{},
-		notes:             map[string]string{},
-		alerts:            map[api.Cause]string{},
-	}
-	d.watchdog = time.AfterFunc(time.Hour, d.noticeSilence)
-	d.watchdog.Stop()
-	if brief.Prompt != nil {
-		d.inbox.waiting = []api.Delivery{*brief.Prompt}
-	}
-	d.driver = definition.NewDriver(d)
-	return d, nil
+	c := &Controller{Config: config, journal: journal, changed: make(chan struct{})}
+	c.status = status{reported: config.Protocol != api.ProtocolTerminal, lastRecorded: api.StatusChanged{Status: api.Starting}}
+	c.Inbox = newInbox(c, definition.SteersDuringTools)
+	c.Turn = &Turn{c: c}
+	c.Output = &Output{c: c, toolIDs: map[string]string{}}
+	c.Escalations = &Escalations{c: c, pending: map[string]*pendingRequest{}, alerts: map[api.Cause]string{}}
+	c.Budget = &Budget{c: c, limitUSD: config.BudgetUSD, spentUSD: config.SpentUSD}
+	c.Files = &Files{Disk: disk, config: &c.Config}
+	c.Policy = &Policy{c: c, protected: agents.protectedFiles()}
+	c.watchdog = newWatchdog(c)
+	c.driver = definition.NewDriver(c)
+	return c, nil
 }
 
-// Driver gives the desk's driver.
-func (d *Controller) Driver() Driver { return d.driver }
+// Driver returns the agent's driver.
+func (c *Controller) Driver() Driver { return c.driver }
 
-// Run drives the started program, and delivers messages to it.
-func (d *Controller) Run(ctx context.Context, program Program) error {
+// Run drives the started program and delivers messages to it, until ctx ends or the driver returns.
+func (c *Controller) Run(ctx context.Context, program Program) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	d.change(func() { d.watchdog.Reset(min(startLimit, d.StallAfter)) })
-	go d.deliverAll(ctx)
-	return d.driver.Run(ctx, program)
+	c.change(c.watchdog.checkSoon)
+	go c.Inbox.deliverAll(ctx)
+	return c.driver.Run(ctx, program)
 }
 
-// Close settles what the run leaves open. Nothing is journaled afterwards.
-func (d *Controller) Close() {
-	d.change(func() {
-		d.watchdog.Stop()
-		d.closeTurn()
-		if d.inbox.unsent {
-			d.settle(api.MessageFailed, api.NotDeliveredBeforeEnd)
-		}
-		if message := d.inbox.inHand; message != nil && message.MessageID == d.inbox.exitID {
-			d.settleAsCommand()
-		}
-		d.settle(api.MessageUncertain, "the session ended while it was being handed over")
-		d.dropWaiting(api.NotDeliveredBeforeEnd)
-		d.closed = true
+// Close finishes everything that the run left open. Nothing is journaled afterwards.
+func (c *Controller) Close() {
+	c.change(func() {
+		c.watchdog.timer.Stop()
+		c.Turn.closeOpenWork()
+		c.Inbox.close()
+		c.closed = true
 	})
 }
 
-// change runs fn under the lock, and then makes the result known.
-func (d *Controller) change(fn func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	fn()
-	if len(d.asks) > 0 {
-		// The core shows prompting if a human is needed, and then waits to be told anew.
-		d.told = api.StatusChanged{}
-	} else if status := d.status(); status != d.told {
-		d.told = status
-		d.record(status)
-	}
-	close(d.changed)
-	d.changed = make(chan struct{})
+// Record journals events that need no other handling, such as a plan or a change of model.
+func (c *Controller) Record(events ...api.Payload) { c.change(func() { c.record(events...) }) }
+
+// Warn journals a problem that does not end the turn.
+func (c *Controller) Warn(format string, args ...any) {
+	c.Record(api.AgentWarned{Text: c.cleanError(fmt.Sprintf(format, args...))})
 }
 
-// await returns once condition, which runs under the lock, holds.
-func (d *Controller) await(ctx context.Context, condition func() bool) error {
+// Progress notes a sign of life from the agent, which postpones the alert about a stalled turn.
+// The methods that report output, tools or turns already do this.
+func (c *Controller) Progress() { c.change(c.watchdog.progress) }
+
+// change takes the lock and runs fn. Then it journals any new status and wakes the callers of await.
+func (c *Controller) change(fn func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fn()
+	c.recordStatus()
+	close(c.changed)
+	c.changed = make(chan struct{})
+}
+
+// await blocks until condition returns true or ctx ends. It takes the lock to run condition after each change.
+func (c *Controller) await(ctx context.Context, condition func() bool) error {
 	for {
-		d.mu.Lock()
-		holds, changed := condition(), d.changed
-		d.mu.Unlock()
+		c.mu.Lock()
+		holds := condition()
+		changed := c.changed
+		c.mu.Unlock()
 		if holds {
 			return nil
 		}
@@ -146,50 +136,18 @@ func (d *Controller) await(ctx context.Context, condition func() bool) error {
 	}
 }
 
-func (d *Controller) record(events ...api.Payload) {
-	if !d.closed {
-		d.journal.Append(events...)
+func (c *Controller) record(events ...api.Payload) {
+	if !c.closed {
+		c.journal.Append(events...)
 	}
 }
 
-func (d *Controller) status() api.StatusChanged {
-	switch {
-	case d.prompting:
-		return api.StatusChanged{Status: api.Prompting}
-	case !d.ready:
-		return api.StatusChanged{Status: api.Starting}
-	case d.isWorking() || !d.reported && d.busy:
-		return api.StatusChanged{Status: api.Working, Guessed: !d.reported}
-	}
-	return api.StatusChanged{Status: api.Idle, Guessed: !d.reported}
+// cleanError hides the secrets in an agent's error and shortens it for the journal. It needs no lock.
+func (c *Controller) cleanError(text string) string {
+	return shorten(Hide(text, c.Secrets), maxError)
 }
 
-// Ready says that the program can take messages.
-func (d *Controller) Ready() {
-	d.change(func() {
-		d.ready = true
-		d.progress()
-	})
+func newID() string {
+	const length = 12
+	return strings.ToLower(rand.Text()[:length])
 }
-
-// IsReady reports whether Ready was called.
-func (d *Controller) IsReady() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.ready
-}
-
-// Guess gives the status of a program that does not report one.
-func (d *Controller) Guess(busy bool) { d.change(func() { d.busy = busy }) }
-
-// StopGuessing says that the program reports its own turns from now on.
-func (d *Controller) StopGuessing() { d.change(func() { d.reported = true }) }
-
-// Reports tells whether the program reports its own turns.
-func (d *Controller) Reports() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.reported
-}
-
-func newID() string { return strings.ToLower(rand.Text()[:12]) }

@@ -10,36 +10,44 @@ import (
 // ErrWithdrawn says that a request ended with no answer.
 var ErrWithdrawn = errors.New("the request was withdrawn")
 
-// AnsweredInTerminal is a cause with which to cancel an Ask's context. That
-// closes it with the answer that the human gave there.
+// AnsweredInTerminal is a cause for cancelling the context of Escalations.Ask.
+// The escalation is then closed with the answer that the human gave in the terminal, instead of withdrawn.
 type AnsweredInTerminal api.Answer
 
 func (AnsweredInTerminal) Error() string { return "answered in the terminal" }
 
-// ask is an open escalation that holds the agent up.
-type ask struct {
-	kind     api.EscalationKind
-	callID   string          // the agent's id for the tool call that it is about
-	answered chan api.Answer // closed if it is withdrawn
+// Escalations is the part of a controller that asks a human. The agent waits for
+// approvals and questions. It does not wait for alerts.
+type Escalations struct {
+	c *Controller
+
+	pending map[string]*pendingRequest // by escalation id
+	alerts  map[api.Cause]string       // the id of the open alert for each cause
 }
 
-// Ask opens an approval or a question, and waits for its answer. Ending ctx
-// withdraws it. So does the end of the turn, for an approval.
-func (d *Controller) Ask(ctx context.Context, request api.Request) (api.Answer, error) {
-	waiting := &ask{request.Kind, request.ToolID, make(chan api.Answer, 1)}
-	request.ID, request.Title = newID(), firstLine(request.Title)
+// pendingRequest is an open approval or question.
+type pendingRequest struct {
+	kind     api.EscalationKind
+	callID   string          // the agent's id for the tool call that it is about
+	answered chan api.Answer // closed if the request is withdrawn
+}
+
+// Ask opens an approval or a question, and waits for the answer.
+// The request is withdrawn if ctx ends. An approval is also withdrawn when the turn ends.
+func (e *Escalations) Ask(ctx context.Context, request api.Request) (api.Answer, error) {
+	pending := &pendingRequest{kind: request.Kind, callID: request.ToolID, answered: make(chan api.Answer, 1)}
+	request = forJournal(request)
 	if request.Subject != nil && len(request.Subject.Target) > api.MaxText {
 		request.Subject = nil
 	}
-	request.Detail = shorten(request.Detail, api.MaxText)
-	d.change(func() {
-		d.flush()
-		request.ToolID = d.tools[request.ToolID]
-		d.asks[request.ID] = waiting
-		d.record(api.EscalationOpened{Request: request})
+	e.c.change(func() {
+		e.c.Output.flush()
+		request.ToolID = e.c.Output.toolIDs[request.ToolID]
+		e.pending[request.ID] = pending
+		e.c.record(api.EscalationOpened{Request: request})
 	})
 	select {
-	case answer, ok := <-waiting.answered:
+	case answer, ok := <-pending.answered:
 		if !ok {
 			return api.Answer{Decision: api.Deny}, ErrWithdrawn
 		}
@@ -47,78 +55,95 @@ func (d *Controller) Ask(ctx context.Context, request api.Request) (api.Answer, 
 	case <-ctx.Done():
 		closed := api.EscalationClosed{ID: request.ID, State: api.EscalationWithdrawn}
 		if answer, ok := errors.AsType[AnsweredInTerminal](context.Cause(ctx)); ok {
-			closed.State, closed.Answer = api.EscalationAnswered, new(api.Answer(answer))
+			closed.State = api.EscalationAnswered
+			closed.Answer = new(api.Answer(answer))
 		}
-		d.change(func() { d.closeAsk(closed) })
+		e.c.change(func() { e.close(closed) })
 		return api.Answer{Decision: api.Deny}, ErrWithdrawn
 	}
 }
 
-// RecordAnswered logs a question that was asked and answered in the terminal.
-func (d *Controller) RecordAnswered(request api.Request, answer api.Answer) {
-	request.ID, request.Title, request.Detail = newID(), firstLine(request.Title), shorten(request.Detail, api.MaxText)
-	d.change(func() {
-		request.ToolID = d.tools[request.ToolID]
-		d.record(api.EscalationOpened{Request: request}, api.EscalationClosed{ID: request.ID, State: api.EscalationAnswered, Answer: &answer})
-		d.told = api.StatusChanged{} // The core shows prompting until it is told otherwise.
+// RecordAnswered journals a question that was both asked and answered in the terminal.
+func (e *Escalations) RecordAnswered(request api.Request, answer api.Answer) {
+	request = forJournal(request)
+	e.c.change(func() {
+		request.ToolID = e.c.Output.toolIDs[request.ToolID]
+		e.c.record(api.EscalationOpened{Request: request}, api.EscalationClosed{ID: request.ID, State: api.EscalationAnswered, Answer: &answer})
+		e.c.status.recordAgain()
 	})
 }
 
-// Asking counts the approvals and questions that are open.
-func (d *Controller) Asking() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.prompting {
-		return len(d.asks) + 1
+// Pending returns the number of open approvals and questions. A program's report of "prompting" counts as one.
+func (e *Escalations) Pending() int {
+	e.c.mu.Lock()
+	defer e.c.mu.Unlock()
+	if e.c.status.prompting {
+		return len(e.pending) + 1
 	}
-	return len(d.asks)
+	return len(e.pending)
 }
 
-func (d *Controller) closeAsk(closed api.EscalationClosed) {
-	if waiting := d.asks[closed.ID]; waiting != nil {
-		delete(d.asks, closed.ID)
-		close(waiting.answered)
-		d.record(closed)
-		d.progress()
+// forJournal gives a request a new id, and shortens its texts.
+func forJournal(request api.Request) api.Request {
+	request.ID = newID()
+	request.Title = firstLine(request.Title)
+	request.Detail = shorten(request.Detail, api.MaxText)
+	return request
+}
+
+// answer passes an answer to the caller of Ask. The core has journaled it already.
+func (e *Escalations) answer(answer api.AnswerTo) {
+	if pending := e.pending[answer.EscalationID]; pending != nil {
+		delete(e.pending, answer.EscalationID)
+		e.c.Inbox.holdNote(answer, pending.callID)
+		pending.answered <- answer.Answer
+		e.c.watchdog.progress()
 	}
 }
 
-func (d *Controller) answer(to api.AnswerTo) {
-	if waiting := d.asks[to.EscalationID]; waiting != nil {
-		delete(d.asks, to.EscalationID)
-		d.holdNote(to, waiting.callID)
-		waiting.answered <- to.Answer
-		d.progress()
+func (e *Escalations) close(closed api.EscalationClosed) {
+	if pending := e.pending[closed.ID]; pending != nil {
+		delete(e.pending, closed.ID)
+		close(pending.answered)
+		e.c.record(closed)
+		e.c.watchdog.progress()
 	}
 }
 
-func (d *Controller) withdrawApprovals() {
-	for id, waiting := range d.asks {
-		if waiting.kind == api.Approval {
-			d.closeAsk(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
+func (e *Escalations) withdrawAll() {
+	for id := range e.pending {
+		e.close(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
+	}
+}
+
+func (e *Escalations) withdrawApprovals() {
+	for id, pending := range e.pending {
+		if pending.kind == api.Approval {
+			e.close(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
 		}
 	}
 }
 
-// alert tells a human something, and holds nothing up. Each cause has one open at most.
-func (d *Controller) alert(cause api.Cause, title, detail string) {
-	d.alertAs(api.Request{Kind: api.Alert, Cause: cause, Title: title, Detail: detail})
+func (e *Escalations) alert(cause api.Cause, title, detail string) {
+	e.openAlert(api.Request{Kind: api.Alert, Cause: cause, Title: title, Detail: detail})
 }
 
-func (d *Controller) alertAs(request api.Request) {
-	if d.alerts[request.Cause] == "" {
-		request.ID = newID()
-		d.alerts[request.Cause] = request.ID
-		d.record(api.EscalationOpened{Request: request})
-		if request.Kind != api.Alert {
-			d.told = api.StatusChanged{}
-		}
+// openAlert opens an escalation that nothing waits for, unless one with the same cause is open.
+func (e *Escalations) openAlert(request api.Request) {
+	if e.alerts[request.Cause] != "" {
+		return
+	}
+	request.ID = newID()
+	e.alerts[request.Cause] = request.ID
+	e.c.record(api.EscalationOpened{Request: request})
+	if request.Kind != api.Alert {
+		e.c.status.recordAgain()
 	}
 }
 
-func (d *Controller) withdrawAlert(cause api.Cause) {
-	if id := d.alerts[cause]; id != "" {
-		delete(d.alerts, cause)
-		d.record(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
+func (e *Escalations) withdrawAlert(cause api.Cause) {
+	if id := e.alerts[cause]; id != "" {
+		delete(e.alerts, cause)
+		e.c.record(api.EscalationClosed{ID: id, State: api.EscalationWithdrawn})
 	}
 }

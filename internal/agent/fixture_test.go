@@ -21,7 +21,7 @@ import (
 
 const stallAfter = 5 * time.Minute
 
-// fixture is a running desk, with stand-ins for its journal and its driver.
+// fixture is a running controller, with stand-ins for its journal and its driver.
 type fixture struct {
 	*agent.Controller
 	t    *testing.T
@@ -29,20 +29,21 @@ type fixture struct {
 
 	mu      sync.Mutex
 	events  []api.Payload
-	got     []string // what the driver was handed, and "cancel" for a cancel
-	refusal error    // what the driver answers to a message
+	calls   []string // the text of each message that the driver got, and "cancel" for a cancel
+	refusal error    // what the driver returns for a message
 }
 
-// atDesk runs a test on a clock of its own, where waiting takes no time.
-func atDesk(t *testing.T, brief agentconfig.Config, test func(*fixture)) {
+// withController runs a test on a fake clock, where waiting takes no time.
+func withController(t *testing.T, config agentconfig.Config, test func(*fixture)) {
 	t.Helper()
-	brief.Protocol, brief.StallAfter = api.ProtocolPi, stallAfter
+	config.Protocol = api.ProtocolPi
+	config.StallAfter = stallAfter
 	synctest.Test(t, func(t *testing.T) {
 		f := &fixture{t: t}
 		var err error
 		standIn := pi.Definition()
 		standIn.NewDriver = func(*agent.Controller) agent.Driver { return standInDriver{f: f} }
-		f.Controller, err = agent.New(brief, host.Disk{}, f, agent.Definitions{standIn, claude.Definition(), opencode.Definition()})
+		f.Controller, err = agent.New(config, host.Disk{}, f, agent.Definitions{standIn, claude.Definition(), opencode.Definition()})
 		require.NoError(t, err)
 		go f.Run(t.Context(), agent.Program{}) //nolint:errcheck // the stand-in never fails
 		t.Cleanup(f.Close)
@@ -64,7 +65,7 @@ func (f *fixture) follow(instruction api.Instruction) {
 	synctest.Wait()
 }
 
-// send uses the text as the message's id too.
+// send queues a message whose id is the same as its text.
 func (f *fixture) send(text string, steer bool) {
 	f.follow(api.Instruction{Deliver: &api.Delivery{MessageID: text, Text: text, Steer: steer}})
 }
@@ -75,14 +76,14 @@ func (f *fixture) refuse(err error) {
 	f.refusal = err
 }
 
-func (f *fixture) handed() []string {
+func (f *fixture) driverCalls() []string {
 	synctest.Wait()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.got)
+	return slices.Clone(f.calls)
 }
 
-func logged[P api.Payload](f *fixture) (payloads []P) {
+func journaled[P api.Payload](f *fixture) (payloads []P) {
 	synctest.Wait()
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -94,19 +95,19 @@ func logged[P api.Payload](f *fixture) (payloads []P) {
 	return payloads
 }
 
-func (f *fixture) fates() map[string]api.MessageState {
-	fates := map[string]api.MessageState{}
-	for _, settled := range logged[api.MessageSettled](f) {
-		require.NotContains(f.t, fates, settled.ID, "a message is settled once")
-		fates[settled.ID] = settled.State
+func (f *fixture) messageStates() map[string]api.MessageState {
+	messageStates := map[string]api.MessageState{}
+	for _, settled := range journaled[api.MessageSettled](f) {
+		require.NotContains(f.t, messageStates, settled.ID, "a message is settled once")
+		messageStates[settled.ID] = settled.State
 	}
-	return fates
+	return messageStates
 }
 
-// alerts gives the causes of the open ones.
+// alerts returns the causes of the open alerts.
 func (f *fixture) alerts() (causes []api.Cause) {
-	closed := logged[api.EscalationClosed](f)
-	for _, opened := range logged[api.EscalationOpened](f) {
+	closed := journaled[api.EscalationClosed](f)
+	for _, opened := range journaled[api.EscalationOpened](f) {
 		if opened.Kind == api.Alert && !slices.ContainsFunc(closed, func(c api.EscalationClosed) bool { return c.ID == opened.ID }) {
 			causes = append(causes, opened.Cause)
 		}
@@ -114,14 +115,14 @@ func (f *fixture) alerts() (causes []api.Cause) {
 	return causes
 }
 
-// ask opens an escalation, and gives its id and where its end will show.
+// ask opens an escalation, and returns its id and a channel that receives its answer.
 func (f *fixture) ask(ctx context.Context, kind api.EscalationKind) (string, <-chan api.Answer) {
 	answered := make(chan api.Answer, 1)
 	go func() {
-		answer, _ := f.Ask(ctx, api.Request{Kind: kind, Title: "May I?"})
+		answer, _ := f.Escalations.Ask(ctx, api.Request{Kind: kind, Title: "May I?"})
 		answered <- answer
 	}()
-	opened := logged[api.EscalationOpened](f)
+	opened := journaled[api.EscalationOpened](f)
 	return opened[len(opened)-1].ID, answered
 }
 
@@ -139,20 +140,20 @@ func (standInDriver) Run(ctx context.Context, _ agent.Program) error {
 }
 
 func (d standInDriver) Deliver(_ context.Context, message api.Delivery) error {
-	if err := d.note(message.Text); err != nil {
+	if err := d.record(message.Text); err != nil {
 		return err
 	}
-	d.f.StartTurn()
+	d.f.Turn.Start()
 	return nil
 }
 
-func (d standInDriver) Cancel(context.Context) error { return d.note("cancel") }
+func (d standInDriver) Cancel(context.Context) error { return d.record("cancel") }
 
-func (d standInDriver) note(what string) error {
+func (d standInDriver) record(what string) error {
 	d.f.mu.Lock()
 	defer d.f.mu.Unlock()
 	if d.f.refusal == nil {
-		d.f.got = append(d.f.got, what)
+		d.f.calls = append(d.f.calls, what)
 	}
 	return d.f.refusal
 }

@@ -9,207 +9,187 @@ import (
 	"github.com/andon/andon/api"
 )
 
-const (
-	// retryAfter paces the offers to a driver that says ErrNotNow.
-	retryAfter = 250 * time.Millisecond
-	// instructLimit bounds a driver's part in an instruction, which holds up the session's tasks.
-	instructLimit = 15 * time.Second
-)
+// redeliveryInterval is the pause before a message is offered again to a driver that returned ErrNotNow.
+const redeliveryInterval = 250 * time.Millisecond
 
-var errEndedFirst = errors.New(api.NotDeliveredBeforeEnd)
+var errRunEnded = errors.New(api.NotDeliveredBeforeEnd)
 
-// inbox holds the messages that the agent has not yet got.
-type inbox struct {
-	waiting  []api.Delivery
-	inHand   *api.Delivery      // being handed over
-	abandon  context.CancelFunc // ends that
-	unsent   bool               // so a turn that starts now is someone else's
-	exitID   string             // of a message that tells the agent to exit
-	followed int64              // the id of the last instruction
+// Inbox is the part of a controller that queues messages and gives them to the driver one at a time.
+// Each message is settled exactly once, as delivered, failed or uncertain.
+type Inbox struct {
+	c *Controller
+
+	waiting []api.Delivery
+
+	current       *api.Delivery      // the message being delivered
+	cancelCurrent context.CancelFunc // ends the context of its Deliver call
+	// notEntered is true until the driver enters the current message in a terminal agent.
+	// A turn that starts before then has some other cause.
+	notEntered bool
+	// exitMessageID is the id of a message that tells the agent to exit.
+	exitMessageID string
+
+	steersDuringTools bool
+	// heldNotes maps the message id of an approval's note to the agent's id for the approved tool call.
+	heldNotes map[string]string
 }
 
-// Follow carries out an instruction, unless it has already.
-func (d *Controller) Follow(ctx context.Context, instruction api.Instruction) error {
-	var repeat bool
-	d.change(func() {
-		// An instruction without an id is not a task, and is never sent twice.
-		repeat = instruction.ID != 0 && instruction.ID <= d.inbox.followed
-		d.inbox.followed = max(d.inbox.followed, instruction.ID)
-	})
-	ctx, cancel := context.WithTimeout(ctx, instructLimit)
-	defer cancel()
-	switch {
-	case instruction.Rewind != nil: // A repeat does no harm, and gets a true answer.
-		return d.rewind(ctx, *instruction.Rewind)
-	case repeat:
-	case instruction.Deliver != nil:
-		d.change(func() { d.accept(*instruction.Deliver) })
-	case instruction.Cancel:
-		return d.cancel(ctx, "cancelled")
-	case instruction.Answer != nil:
-		d.change(func() { d.answer(*instruction.Answer) })
-	case instruction.Configure != nil:
-		d.configure(ctx, *instruction.Configure)
-	default:
-		return errors.New("this session was started by an older andon, which can't do that; stop it and resume it")
+func newInbox(c *Controller, steersDuringTools bool) *Inbox {
+	in := &Inbox{c: c, steersDuringTools: steersDuringTools, heldNotes: map[string]string{}}
+	if c.Prompt != nil {
+		in.waiting = []api.Delivery{*c.Prompt}
 	}
-	return nil
+	return in
 }
 
-func (d *Controller) accept(message api.Delivery) {
-	if d.Prompt != nil && d.Prompt.MessageID == message.MessageID {
-		return // It came with the brief.
+// Entering notes that the driver is about to enter the current message in a terminal agent.
+// From now on, the start of a turn shows that the message arrived.
+func (in *Inbox) Entering() { in.c.change(func() { in.notEntered = false }) }
+
+// IsEntering reports whether the current message has been entered and is not settled yet.
+func (in *Inbox) IsEntering() bool {
+	in.c.mu.Lock()
+	defer in.c.mu.Unlock()
+	return in.current != nil && !in.notEntered
+}
+
+// Delivered settles the current message, which the agent has taken as a prompt.
+func (in *Inbox) Delivered() { in.c.change(func() { in.settle(api.MessageDelivered, "") }) }
+
+// DeliveredAsCommand settles the current message, which was a command to the agent's own interface and starts no turn.
+func (in *Inbox) DeliveredAsCommand() { in.c.change(in.settleAsCommand) }
+
+// ExpectExit notes that a message tells the agent to exit. If the run ends
+// after that message was entered, the message counts as delivered.
+func (in *Inbox) ExpectExit(messageID string) { in.c.change(func() { in.exitMessageID = messageID }) }
+
+// RecordTyped journals a prompt that a human typed in the agent's terminal.
+func (in *Inbox) RecordTyped(text string) {
+	in.c.Record(api.MessageCreated{ID: newID(), Role: api.RoleUser, Text: shorten(text, api.MaxText), Typed: true})
+}
+
+func (in *Inbox) add(message api.Delivery) {
+	if first := in.c.Prompt; first != nil && first.MessageID == message.MessageID {
+		return // It was queued from the config already.
 	}
-	d.inbox.waiting = append(d.inbox.waiting, message)
-	d.checkBudget()
+	in.waiting = append(in.waiting, message)
+	in.c.Budget.enforce()
 }
 
-func (d *Controller) cancel(ctx context.Context, why string) error {
-	d.change(func() {
-		d.afterCancel.active = true
-		d.dropWaiting(why)
-		if d.inbox.abandon != nil {
-			d.inbox.abandon()
-		}
-	})
-	// The agent must hear of the cancel before it takes a withdrawn approval for a denial, and works on.
-	err := d.driver.Cancel(ctx)
-	d.change(d.withdrawApprovals)
-	return err
-}
-
-func (d *Controller) configure(ctx context.Context, settings api.Settings) {
-	if settings.BudgetUSD > 0 || settings.NoBudget {
-		d.change(func() {
-			d.BudgetUSD = settings.BudgetUSD
-			d.withdrawAlert(api.CauseOverBudget)
-			d.checkBudget()
-		})
-	}
-	if settings.Model == "" {
-		return
-	}
-	err := d.await(ctx, func() bool { return d.ready })
-	if err == nil {
-		err = d.driver.SetModel(ctx, settings.Model)
-	}
-	if err != nil {
-		d.Warn("can't switch to the model %s: %v", settings.Model, err)
-	}
-}
-
-// Entering says that the message in hand is about to be entered in a terminal
-// agent. Until then, a turn that starts is a human's, and shows nothing.
-func (d *Controller) Entering() { d.change(func() { d.inbox.unsent = false }) }
-
-// IsEntering reports whether the message in hand has been entered, and is not yet settled.
-func (d *Controller) IsEntering() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.inbox.inHand != nil && !d.inbox.unsent
-}
-
-// Delivered settles the message in hand, which the agent has taken as a prompt.
-func (d *Controller) Delivered() { d.change(func() { d.settle(api.MessageDelivered, "") }) }
-
-// DeliveredAsCommand settles the message in hand, which was a command to the
-// agent's own interface and starts no turn.
-func (d *Controller) DeliveredAsCommand() { d.change(d.settleAsCommand) }
-
-func (d *Controller) settleAsCommand() {
-	if message := d.inbox.inHand; message != nil {
-		d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageDelivered, NoTurn: true})
-		d.inbox.inHand = nil
-	}
-}
-
-// ExpectExit says that a message tells the agent to exit. Once it has been
-// entered, the end of the run is the sign that it arrived.
-func (d *Controller) ExpectExit(messageID string) { d.change(func() { d.inbox.exitID = messageID }) }
-
-// RecordTyped logs a prompt that a human gave the agent in its terminal.
-func (d *Controller) RecordTyped(text string) {
-	d.Record(api.MessageCreated{ID: newID(), Role: api.RoleUser, Text: shorten(text, api.MaxText), Typed: true})
-}
-
-func (d *Controller) deliverAll(ctx context.Context) {
+// deliverAll delivers messages until ctx ends. It takes the lock as it needs to.
+func (in *Inbox) deliverAll(ctx context.Context) {
 	for {
 		var message *api.Delivery
 		var attempt context.Context
-		err := d.await(ctx, func() bool {
-			message = d.takeNext()
+		err := in.c.await(ctx, func() bool {
+			message = in.takeNext()
 			if message != nil {
-				attempt, d.inbox.abandon = context.WithCancel(ctx)
+				attempt, in.cancelCurrent = context.WithCancel(ctx)
 			}
 			return message != nil
 		})
 		if err != nil {
 			return
 		}
-		err = d.driver.Deliver(attempt, *message)
-		var later bool
-		d.change(func() {
-			later = errors.Is(err, ErrNotNow) && attempt.Err() == nil
+		err = in.c.driver.Deliver(attempt, *message)
+		var tryLater bool
+		in.c.change(func() {
+			tryLater = errors.Is(err, ErrNotNow) && attempt.Err() == nil
 			if err != nil && !errors.Is(err, ErrUncertain) && ctx.Err() != nil {
-				err = errEndedFirst
+				err = errRunEnded
 			}
-			d.inbox.abandon()
+			in.cancelCurrent()
 			switch {
-			case d.inbox.inHand != message: // A turn has started on it.
-			case later:
-				d.inbox.waiting, d.inbox.inHand = slices.Insert(d.inbox.waiting, 0, *message), nil
+			case in.current != message: // It was settled during Deliver, for example by the start of a turn.
+			case tryLater:
+				in.waiting = slices.Insert(in.waiting, 0, *message)
+				in.current = nil
 			default:
-				d.settleBy(err)
+				in.settleByError(err)
 			}
 		})
-		if later {
-			time.Sleep(retryAfter)
+		if tryLater {
+			time.Sleep(redeliveryInterval)
 		}
 	}
 }
 
-// takeNext gives the message that the agent can have now. None goes while a
-// dialog shows, where its Enter would be an answer.
-func (d *Controller) takeNext() *api.Delivery {
-	if !d.ready || d.prompting || d.occupied || len(d.asks) > 0 || d.inbox.inHand != nil || d.afterCancel.interrupting {
+// takeNext makes the first message that the agent can accept the current one. It returns nil if there is none.
+func (in *Inbox) takeNext() *api.Delivery {
+	c := in.c
+	// While a dialog shows, the Enter after a message would answer it.
+	showsDialog := c.status.prompting || len(c.Escalations.pending) > 0
+	if !c.status.ready || showsDialog || c.Turn.occupied || in.current != nil || c.Turn.afterCancel.interrupting {
 		return nil
 	}
-	at := slices.IndexFunc(d.inbox.waiting, func(m api.Delivery) bool {
-		_, waitsForTool := d.notes[m.MessageID]
-		return !waitsForTool && (m.Steer || d.Plain || d.isAtPrompt())
+	index := slices.IndexFunc(in.waiting, func(message api.Delivery) bool {
+		_, waitsForTool := in.heldNotes[message.MessageID]
+		return !waitsForTool && (message.Steer || c.Plain || c.Turn.isAtPrompt())
 	})
-	if at < 0 {
+	if index < 0 {
 		return nil
 	}
-	d.afterCancel = afterCancel{}
-	d.inbox.inHand, d.inbox.unsent = new(d.inbox.waiting[at]), d.Protocol == api.ProtocolTerminal && !d.Plain
-	d.inbox.waiting = slices.Delete(d.inbox.waiting, at, at+1)
-	return d.inbox.inHand
+	c.Turn.afterCancel = afterCancel{}
+	in.current = new(in.waiting[index])
+	in.notEntered = c.Protocol == api.ProtocolTerminal && !c.Plain
+	in.waiting = slices.Delete(in.waiting, index, index+1)
+	return in.current
 }
 
-func (d *Controller) settleBy(err error) {
+// settleByError settles the current message according to the result of Driver.Deliver.
+func (in *Inbox) settleByError(err error) {
 	switch {
 	case err == nil:
-		d.settle(api.MessageDelivered, "")
+		in.settle(api.MessageDelivered, "")
 	case errors.Is(err, ErrUncertain):
-		d.settle(api.MessageUncertain, err.Error())
+		in.settle(api.MessageUncertain, err.Error())
 	case errors.Is(err, context.Canceled), errors.Is(err, ErrNotNow):
-		d.settle(api.MessageFailed, "cancelled")
+		in.settle(api.MessageFailed, "cancelled")
 	default:
-		d.settle(api.MessageFailed, err.Error())
+		in.settle(api.MessageFailed, err.Error())
 	}
 }
 
-func (d *Controller) settle(state api.MessageState, why string) {
-	if message := d.inbox.inHand; message != nil {
-		d.record(api.MessageSettled{ID: message.MessageID, State: state, Error: d.quote(why)})
-		d.inbox.inHand = nil
+// settle journals the final state of the current message, if there is one.
+func (in *Inbox) settle(state api.MessageState, reason string) {
+	if in.current != nil {
+		in.c.record(api.MessageSettled{ID: in.current.MessageID, State: state, Error: in.c.cleanError(reason)})
+		in.current = nil
 	}
 }
 
-func (d *Controller) dropWaiting(why string) {
-	for _, message := range d.inbox.waiting {
-		d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageFailed, Error: why})
+func (in *Inbox) settleAsCommand() {
+	if in.current != nil {
+		in.c.record(api.MessageSettled{ID: in.current.MessageID, State: api.MessageDelivered, NoTurn: true})
+		in.current = nil
 	}
-	d.inbox.waiting = nil
+}
+
+func (in *Inbox) failWaiting(reason string) {
+	for _, message := range in.waiting {
+		in.c.record(api.MessageSettled{ID: message.MessageID, State: api.MessageFailed, Error: reason})
+	}
+	in.waiting = nil
+}
+
+// cancel fails the waiting messages, and asks the driver to give up on the current one.
+func (in *Inbox) cancel(reason string) {
+	in.failWaiting(reason)
+	if in.cancelCurrent != nil {
+		in.cancelCurrent()
+	}
+}
+
+// close settles every message at the end of the run.
+func (in *Inbox) close() {
+	switch {
+	case in.current == nil:
+	case in.notEntered:
+		in.settle(api.MessageFailed, api.NotDeliveredBeforeEnd)
+	case in.current.MessageID == in.exitMessageID:
+		in.settleAsCommand()
+	default:
+		in.settle(api.MessageUncertain, "the session ended while it was being handed over")
+	}
+	in.failWaiting(api.NotDeliveredBeforeEnd)
 }

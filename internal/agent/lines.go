@@ -12,26 +12,33 @@ import (
 // MaxLine is the longest line of an agent's protocol that is read whole.
 const MaxLine = 8 << 20
 
-// Line is one line of an agent's output, without its end.
+const lineBufferSize = 32 << 10
+
+// Line is one line of an agent's output, without the line break.
 type Line struct {
 	Text []byte
-	Cut  int // how many more bytes it had, past MaxLine
+	Cut  int // how many bytes past MaxLine were dropped
 }
 
-// Lines splits output at LF alone: U+2028 and CR are text. A line of any length
-// takes bounded memory.
+// Lines splits output into lines, and skips empty ones. Only LF ends a line; CR and U+2028 do not.
+// A line of any length takes bounded memory.
 func Lines(output io.Reader) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
-		reader := bufio.NewReaderSize(output, 32<<10)
-		for line := (Line{}); ; {
+		reader := bufio.NewReaderSize(output, lineBufferSize)
+		var line Line
+		for {
 			piece, err := reader.ReadSlice('\n')
 			piece = bytes.TrimSuffix(piece, []byte("\n"))
 			room := min(len(piece), MaxLine-len(line.Text))
-			line.Text, line.Cut = append(line.Text, piece[:room]...), line.Cut+len(piece)-room
+			line.Text = append(line.Text, piece[:room]...)
+			line.Cut += len(piece) - room
 			if errors.Is(err, bufio.ErrBufferFull) {
 				continue
 			}
-			if len(line.Text) > 0 && !yield(line) || err != nil {
+			if len(line.Text) > 0 && !yield(line) {
+				return
+			}
+			if err != nil {
 				return
 			}
 			line = Line{}
@@ -39,8 +46,8 @@ func Lines(output io.Reader) iter.Seq[Line] {
 	}
 }
 
-// Salvage gives the fields of a JSON object that is cut or broken, as far as
-// they can be read. The one in which it broke is there, and nil.
+// Salvage returns the fields that can still be read from a truncated or broken JSON object.
+// The field in which the object breaks off is included, with a nil value.
 func Salvage(line []byte) map[string]json.RawMessage {
 	fields := map[string]json.RawMessage{}
 	object := json.NewDecoder(bytes.NewReader(line))

@@ -8,34 +8,37 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// The note of an approval arrives as a steering message. Only Pi can take that
-// while the approved tool runs. Steering an ACP agent would cancel the tool, and
-// an agent with hooks can be given the note sooner, with the tool's result. So for
-// those the note waits for the tool, or at most for the end of the turn.
+// A user can add a note to an approval. The note reaches the inbox as a steering message, which
+// most agents can't take while the approved tool runs: steering an ACP agent cancels the tool, and
+// an agent with hooks gets the note sooner as part of the tool's result. So unless the definition
+// has SteersDuringTools, the inbox holds the note until the tool finishes or the turn ends.
 
-func (d *Controller) holdNote(to api.AnswerTo, callID string) {
-	if to.Decision == api.Approve && to.Text != "" && d.inTurn && !d.steersDuringTools {
-		d.notes[api.NoteID(to.EscalationID)] = callID
-	}
-}
-
-func (d *Controller) releaseNotes(callID string) {
-	maps.DeleteFunc(d.notes, func(_, heldFor string) bool { return heldFor == callID })
-}
-
-// TakeNotes returns the notes that wait for a tool call, and counts them as delivered.
-func (d *Controller) TakeNotes(callID string) string {
+// TakeNotes returns the text of the notes that are held for a tool call, and settles them as delivered.
+func (in *Inbox) TakeNotes(callID string) string {
 	var texts []string
-	d.change(func() {
-		d.inbox.waiting = slices.DeleteFunc(d.inbox.waiting, func(message api.Delivery) bool {
-			if heldFor, held := d.notes[message.MessageID]; !held || heldFor != callID {
+	in.c.change(func() {
+		in.waiting = slices.DeleteFunc(in.waiting, func(message api.Delivery) bool {
+			if heldFor, held := in.heldNotes[message.MessageID]; !held || heldFor != callID {
 				return false
 			}
 			texts = append(texts, message.Text)
-			d.record(api.MessageSettled{ID: message.MessageID, State: api.MessageDelivered})
+			in.c.record(api.MessageSettled{ID: message.MessageID, State: api.MessageDelivered})
 			return true
 		})
-		d.releaseNotes(callID)
+		in.releaseNotes(callID)
 	})
 	return strings.Join(texts, "\n\n")
 }
+
+func (in *Inbox) holdNote(answer api.AnswerTo, callID string) {
+	if answer.Decision == api.Approve && answer.Text != "" && in.c.Turn.open && !in.steersDuringTools {
+		in.heldNotes[api.NoteID(answer.EscalationID)] = callID
+	}
+}
+
+// releaseNotes lets the notes for a tool call be delivered like any other steering message.
+func (in *Inbox) releaseNotes(callID string) {
+	maps.DeleteFunc(in.heldNotes, func(_, heldFor string) bool { return heldFor == callID })
+}
+
+func (in *Inbox) releaseAllNotes() { clear(in.heldNotes) }

@@ -2,151 +2,136 @@ package agent
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/andon/andon/api"
 )
 
-// deltaPace is how often a viewer hears of new text: often enough to look continuous.
-const deltaPace = 50 * time.Millisecond
+// Output is the part of a controller that collects the agent's messages, thoughts and tool calls,
+// and journals each one when it is complete. Its methods take the agent's own ids for tool calls.
+type Output struct {
+	c *Controller
+
+	drafts []*draft
+	// toolIDs maps the agent's id for an unfinished tool call to its id in the journal.
+	// They differ because a model's ids may be unique only within one reply.
+	toolIDs map[string]string
+}
 
 // draft is text that is still being written: a message, a thought or a tool's output.
 type draft struct {
-	id   string
-	kind api.DeltaKind
-	text strings.Builder
-	cut  int // how many more bytes there were
+	id       string
+	kind     api.DeltaKind
+	text     strings.Builder
+	cutBytes int // how many bytes did not fit
 }
 
-func (d *Controller) draftOf(kind api.DeltaKind, id string) *draft {
-	at := slices.IndexFunc(d.drafts, func(t *draft) bool { return t.kind == kind && (id == "" || t.id == id) })
-	if at < 0 {
-		at, d.drafts = len(d.drafts), append(d.drafts, &draft{id: cmp.Or(id, newID()), kind: kind})
-	}
-	return d.drafts[at]
+func (d *draft) write(text string, limit int) {
+	room := min(len(text), max(limit-d.text.Len(), 0))
+	d.text.WriteString(text[:room])
+	d.cutBytes += len(text) - room
 }
 
-func (t *draft) write(text string, limit int) {
-	room := min(len(text), max(limit-t.text.Len(), 0))
-	t.text.WriteString(text[:room])
-	t.cut += len(text) - room
-}
-
-// Write adds to the message or the thought that the agent is writing. Turning
-// from one to the other, or to a tool, finishes it.
-func (d *Controller) Write(kind api.DeltaKind, text string) {
+// Write appends to the message or the thought that the agent is writing.
+// A message or a thought is finished when the agent switches to the other, or starts a tool.
+func (o *Output) Write(kind api.DeltaKind, text string) {
 	if text == "" {
 		return
 	}
-	d.change(func() {
-		if slices.ContainsFunc(d.drafts, func(t *draft) bool { return t.kind != kind && t.kind != api.DeltaTool }) {
-			d.flush()
+	o.c.change(func() {
+		if slices.ContainsFunc(o.drafts, func(d *draft) bool { return d.kind != kind && d.kind != api.DeltaTool }) {
+			o.flush()
 		}
-		d.draftOf(kind, "").write(text, api.MaxText)
-		d.progress()
+		o.draftOf(kind, "").write(text, api.MaxText)
+		o.c.watchdog.progress()
 	})
 }
 
-// Flush finishes the message or the thought, which becomes an event.
-func (d *Controller) Flush() { d.change(d.flush) }
+// Flush finishes the current message or thought, and journals it.
+func (o *Output) Flush() { o.c.change(o.flush) }
 
-func (d *Controller) flush() {
-	d.drafts = slices.DeleteFunc(d.drafts, func(t *draft) bool {
-		switch text := strings.ToValidUTF8(t.text.String(), "") + cutNote(t.cut); {
-		case t.kind == api.DeltaTool:
+// StartTool journals the start of a tool call. Until that call is finished, starting it again does nothing.
+func (o *Output) StartTool(tool api.ToolStarted) {
+	o.c.change(func() {
+		if o.toolIDs[tool.ID] != "" {
+			return
+		}
+		o.flush()
+		id := newID()
+		o.toolIDs[tool.ID] = id
+		tool.ID = id
+		tool.Title = firstLine(cmp.Or(tool.Title, tool.Name))
+		tool.Input = shorten(tool.Input, maxToolText)
+		o.c.record(tool)
+		o.c.watchdog.progress()
+	})
+}
+
+// SetToolOutput replaces the output that a running tool has printed so far.
+func (o *Output) SetToolOutput(callID, output string) {
+	o.c.change(func() {
+		if id := o.toolIDs[callID]; id != "" {
+			d := o.draftOf(api.DeltaTool, id)
+			d.text.Reset()
+			d.text.WriteString(shorten(output, maxToolText))
+			o.c.watchdog.progress()
+		}
+	})
+}
+
+// FinishTool journals the result of a tool call.
+func (o *Output) FinishTool(result api.ToolFinished) {
+	o.c.change(func() { o.finishTool(result.ID, result) })
+}
+
+// draftOf returns the draft of this kind and id, and starts one if there is none. An empty id matches any.
+func (o *Output) draftOf(kind api.DeltaKind, id string) *draft {
+	for _, d := range o.drafts {
+		if d.kind == kind && (id == "" || d.id == id) {
+			return d
+		}
+	}
+	d := &draft{id: cmp.Or(id, newID()), kind: kind}
+	o.drafts = append(o.drafts, d)
+	return d
+}
+
+func (o *Output) flush() {
+	o.drafts = slices.DeleteFunc(o.drafts, func(d *draft) bool {
+		if d.kind == api.DeltaTool {
 			return false
+		}
+		text := strings.ToValidUTF8(d.text.String(), "") + cutNote(d.cutBytes)
+		switch {
 		case strings.TrimSpace(text) == "":
-		case t.kind == api.DeltaThinking:
-			d.record(api.ThinkingCreated{ID: t.id, Text: text})
+		case d.kind == api.DeltaThinking:
+			o.c.record(api.ThinkingCreated{ID: d.id, Text: text})
 		default:
-			d.record(api.MessageCreated{ID: t.id, Role: api.RoleAssistant, Text: text})
+			o.c.record(api.MessageCreated{ID: d.id, Role: api.RoleAssistant, Text: text})
 		}
 		return true
 	})
 }
 
-// StartTool notes a tool call, under the agent's own id for it. Until that call
-// is finished, starting it again does nothing.
-func (d *Controller) StartTool(tool api.ToolStarted) { d.change(func() { d.startTool(tool) }) }
-
-func (d *Controller) startTool(tool api.ToolStarted) {
-	if d.tools[tool.ID] != "" {
-		return
-	}
-	d.flush()
-	// A model's ids need not be unique beyond its reply.
-	d.tools[tool.ID] = newID()
-	tool.ID, tool.Title, tool.Input = d.tools[tool.ID], firstLine(cmp.Or(tool.Title, tool.Name)), shorten(tool.Input, maxToolText)
-	d.record(tool)
-	d.progress()
-}
-
-// ShowOutput gives all that a running tool has printed so far.
-func (d *Controller) ShowOutput(toolID, output string) {
-	d.change(func() {
-		if id := d.tools[toolID]; id != "" {
-			t := d.draftOf(api.DeltaTool, id)
-			t.text.Reset()
-			t.text.WriteString(shorten(output, maxToolText))
-			d.progress()
-		}
-	})
-}
-
-// FinishTool gives a tool call's result, under the agent's own id for it.
-func (d *Controller) FinishTool(result api.ToolFinished) {
-	d.change(func() { d.finishTool(result.ID, result) })
-}
-
-func (d *Controller) finishTool(toolID string, result api.ToolFinished) {
-	result.ID = d.tools[toolID]
+func (o *Output) finishTool(callID string, result api.ToolFinished) {
+	result.ID = o.toolIDs[callID]
 	if result.ID == "" {
 		return
 	}
-	delete(d.tools, toolID)
-	d.releaseNotes(toolID)
-	d.drafts = slices.DeleteFunc(d.drafts, func(t *draft) bool {
-		if t.id == result.ID {
-			result.Output = cmp.Or(result.Output, t.text.String())
-		}
-		return t.id == result.ID
-	})
+	delete(o.toolIDs, callID)
+	o.c.Inbox.releaseNotes(callID)
+	if index := slices.IndexFunc(o.drafts, func(d *draft) bool { return d.id == result.ID }); index >= 0 {
+		result.Output = cmp.Or(result.Output, o.drafts[index].text.String())
+		o.drafts = slices.Delete(o.drafts, index, index+1)
+	}
 	result.Output = shorten(result.Output, maxToolText)
-	d.record(result)
-	d.progress()
+	o.c.record(result)
+	o.c.watchdog.progress()
 }
 
-// Deltas sends the drafts, and then what is added to them, until ctx ends. A
-// slow viewer gets fewer and larger deltas, and holds nothing up.
-func (d *Controller) Deltas(ctx context.Context, send func(api.Delta) error) error {
-	sent := map[string]string{}
-	for {
-		var deltas []api.Delta
-		err := d.await(ctx, func() bool {
-			deltas, sent = d.deltasSince(sent)
-			return len(deltas) > 0
-		})
-		for _, delta := range deltas {
-			err = cmp.Or(err, send(delta))
-		}
-		if err != nil {
-			return err
-		}
-		time.Sleep(deltaPace)
+func (o *Output) cancelTools() {
+	for callID := range o.toolIDs {
+		o.finishTool(callID, api.ToolFinished{Outcome: api.OutcomeCancelled})
 	}
-}
-
-func (d *Controller) deltasSince(sent map[string]string) (deltas []api.Delta, now map[string]string) {
-	now = make(map[string]string, len(d.drafts))
-	for _, t := range d.drafts {
-		now[t.id] = t.text.String()
-		before := sent[t.id]
-		if added, grew := strings.CutPrefix(now[t.id], before); !grew || added != "" {
-			deltas = append(deltas, api.Delta{ID: t.id, Kind: t.kind, Text: added, Append: grew && before != ""})
-		}
-	}
-	return deltas, now
 }

@@ -31,7 +31,7 @@ func FuzzLinesAreTheSameHoweverTheyArrive(f *testing.F) {
 	})
 }
 
-func FuzzWhatIsSalvagedOfACutObjectIsWhatItHad(f *testing.F) {
+func FuzzFieldsSalvagedFromATruncatedObjectAreUnchanged(f *testing.F) {
 	f.Add(`x","id":"y`, 1234, uint(23))
 	f.Add("", -1, uint(1000))
 	f.Fuzz(func(t *testing.T, text string, id int, cut uint) {
@@ -58,7 +58,8 @@ func FuzzNoPartOfASecretIsLeftWhateverItOverlaps(f *testing.F) {
 	f.Add("abcd", "cdef", uint8(2))
 	f.Add("aaa", "hidden", uint8(0))
 	f.Fuzz(func(t *testing.T, one, other string, overlap uint8) {
-		one, other = "<"+hex.EncodeToString([]byte(one))+">", hex.EncodeToString([]byte(other))+">"
+		one = "<" + hex.EncodeToString([]byte(one)) + ">"
+		other = hex.EncodeToString([]byte(other)) + ">"
 		both := one + other
 		other = both[len(one)-min(int(overlap), len(one)):]
 		shown := Hide("before "+both+" after", []string{" " + one + "\r\n\n", other})
@@ -70,7 +71,8 @@ func FuzzAShortenedTextIsBoundedAndStaysUTF8(f *testing.F) {
 	f.Add(strings.Repeat("項", 100)+"\nmore", uint8(11))
 	f.Fuzz(func(t *testing.T, text string, limit uint8) {
 		text = strings.ToValidUTF8(text, "")
-		short, title := shorten(text, int(limit)), firstLine(text)
+		short := shorten(text, int(limit))
+		title := firstLine(text)
 		assert.True(t, utf8.ValidString(short) && utf8.ValidString(title))
 		assert.LessOrEqual(t, len(short), int(limit)+len(cutNote(len(text))))
 		assert.LessOrEqual(t, len(title), 200+len("…"))
@@ -92,7 +94,7 @@ func FuzzTheShellReadsAWordBack(f *testing.F) {
 	f.Add(`it's "$HOME" \ *` + "\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ReplaceAll(text[:min(len(text), 1000)], "\x00", "")
-		out, err := exec.Command("sh", "-c", "printf %s "+ShellWord(text)).Output()
+		out, err := exec.Command("sh", "-c", "printf %s "+ShellQuote(text)).Output()
 		require.NoError(t, err)
 		assert.Equal(t, text, string(out))
 	})

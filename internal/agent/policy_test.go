@@ -14,7 +14,7 @@ import (
 	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
-func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
+func TestOnlyReadsAndWritesToOrdinaryWorktreeFilesNeedNoApproval(t *testing.T) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	t.Setenv("HOME", root)
@@ -56,13 +56,13 @@ func TestGateAsksUnlessAToolReadsOrWritesInside(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			atDesk(t, agentconfig.Config{Dir: tree}, func(f *fixture) {
+			withController(t, agentconfig.Config{Dir: tree}, func(f *fixture) {
 				unanswered, withdraw := context.WithCancel(f.t.Context())
 				withdraw()
-				answer, _ := f.Gate(unanswered, c.use)
+				answer, _ := f.Policy.Authorize(unanswered, c.use)
 
 				var asked *api.Subject
-				for _, opened := range logged[api.EscalationOpened](f) {
+				for _, opened := range journaled[api.EscalationOpened](f) {
 					asked = opened.Subject
 				}
 				assert.Equal(f.t, c.asks, asked)

@@ -10,17 +10,18 @@ import (
 	"github.com/andon/andon/api"
 )
 
+// The longest texts that are journaled, in bytes.
 const (
 	maxToolText = 128 << 10
 	maxError    = 4 << 10
 )
 
-// NewEdit describes a change from one text of a file to another.
+// NewEdit describes a change to a file, given its content before and after.
 func NewEdit(path, before, after string) api.Edit {
 	return PatchEdit(path, udiff.Unified(path, path, before, after))
 }
 
-// PatchEdit describes a change by its unified diff. A long one loses its end.
+// PatchEdit describes a change to a file, given its unified diff. A long diff is cut at the end of a line.
 func PatchEdit(path, patch string) api.Edit {
 	if len(patch) > maxToolText {
 		patch = patch[:strings.LastIndexByte(patch[:maxToolText], '\n')+1]
@@ -28,6 +29,7 @@ func PatchEdit(path, patch string) api.Edit {
 	return api.Edit{Path: path, Patch: patch}
 }
 
+// cutNote returns the note that stands in for removed text.
 func cutNote(length int) string {
 	if length == 0 {
 		return ""
@@ -35,7 +37,7 @@ func cutNote(length int) string {
 	return fmt.Sprintf("\n[%d bytes cut]\n", length)
 }
 
-// shorten keeps both ends of a long text: one says what it is, the other how it went.
+// shorten removes the middle of a long text. The start usually says what the text is, and the end has the result.
 func shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
@@ -43,6 +45,7 @@ func shorten(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit/2]+cutNote(len(text)-limit)+text[len(text)-limit/2:], "")
 }
 
+// firstLine shortens a text to a title.
 func firstLine(text string) string {
 	const width = 200
 	line, _, more := strings.Cut(strings.TrimSpace(text), "\n")
@@ -52,32 +55,30 @@ func firstLine(text string) string {
 	return line
 }
 
-// quote makes an agent's error fit for the log.
-func (d *Controller) quote(text string) string { return shorten(Hide(text, d.Secrets), maxError) }
-
-// Hide takes secrets out of a text, each line of them by itself. It finds them all
-// before it replaces any, so that nothing is left of one that overlaps another.
+// Hide replaces the secrets in a text with "[hidden]". Each line of a secret is matched separately.
+// All matches are found before any is replaced, so that nothing remains of secrets that overlap.
 func Hide(text string, secrets []string) string {
-	var spans [][2]int
+	type span struct{ start, end int }
+	var spans []span
 	for line := range strings.Lines(strings.Join(secrets, "\n")) {
 		line = strings.TrimSpace(line)
 		for from := 0; line != ""; from++ {
-			at := strings.Index(text[from:], line)
-			if at < 0 {
+			index := strings.Index(text[from:], line)
+			if index < 0 {
 				break
 			}
-			from += at
-			spans = append(spans, [2]int{from, from + len(line)})
+			from += index
+			spans = append(spans, span{from, from + len(line)})
 		}
 	}
-	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 	var shown strings.Builder
 	done := 0
-	for _, span := range spans {
-		if span[0] >= done {
-			shown.WriteString(text[done:span[0]] + "[hidden]")
+	for _, secret := range spans {
+		if secret.start >= done {
+			shown.WriteString(text[done:secret.start] + "[hidden]")
 		}
-		done = max(done, span[1])
+		done = max(done, secret.end)
 	}
 	return shown.String() + text[done:]
 }

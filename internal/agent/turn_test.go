@@ -16,8 +16,8 @@ import (
 	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
-func TestSilenceAlertsOnlyWhileTheAgentOwesUsSomething(t *testing.T) {
-	atDesk(t, agentconfig.Config{}, func(f *fixture) {
+func TestSilenceRaisesAnAlertOnlyWhileTheAgentIsStartingOrWorking(t *testing.T) {
+	withController(t, agentconfig.Config{}, func(f *fixture) {
 		after := func(wait time.Duration) []api.Cause {
 			time.Sleep(wait)
 			return f.alerts()
@@ -26,62 +26,62 @@ func TestSilenceAlertsOnlyWhileTheAgentOwesUsSomething(t *testing.T) {
 		f.Ready()
 		assert.Empty(f.t, after(time.Hour), "idle")
 
-		f.StartTurn()
+		f.Turn.Start()
 		ctx, withdraw := context.WithCancel(f.t.Context())
 		f.ask(ctx, api.Approval)
 		assert.Empty(f.t, after(time.Hour), "waiting for a human")
 		withdraw()
 		assert.Empty(f.t, after(stallAfter-time.Second))
-		f.Retrying(1, "overloaded")
+		f.Turn.Retrying(1, "overloaded")
 		assert.Equal(f.t, []api.Cause{api.CauseStalled}, after(time.Second), "a retry is no progress")
-		f.Write(api.DeltaMessage, "back")
+		f.Output.Write(api.DeltaMessage, "back")
 		assert.Empty(f.t, f.alerts())
 	})
 }
 
 func TestEndOfATurnClosesWhatItLeftOpen(t *testing.T) {
-	atDesk(t, agentconfig.Config{Secrets: []string{"key", "key-123"}}, func(f *fixture) {
-		f.StartTurn()
-		f.StartTool(api.ToolStarted{ID: "call", Name: "bash"})
-		f.ShowOutput("call", "so far")
-		f.Write(api.DeltaMessage, "half a")
+	withController(t, agentconfig.Config{Secrets: []string{"key", "key-123"}}, func(f *fixture) {
+		f.Turn.Start()
+		f.Output.StartTool(api.ToolStarted{ID: "call", Name: "bash"})
+		f.Output.SetToolOutput("call", "so far")
+		f.Output.Write(api.DeltaMessage, "half a")
 		_, approval := f.ask(f.t.Context(), api.Approval)
 		_, question := f.ask(f.t.Context(), api.Question)
 
-		f.EndTurn(api.OutcomeFailed, "key-123 was refused")
+		f.Turn.End(api.OutcomeFailed, "key-123 was refused")
 
-		assert.Equal(f.t, "half a", logged[api.MessageCreated](f)[0].Text)
+		assert.Equal(f.t, "half a", journaled[api.MessageCreated](f)[0].Text)
 		assert.Equal(f.t,
-			[]api.ToolFinished{{ID: logged[api.ToolStarted](f)[0].ID, Outcome: api.OutcomeCancelled, Output: "so far"}},
-			logged[api.ToolFinished](f))
+			[]api.ToolFinished{{ID: journaled[api.ToolStarted](f)[0].ID, Outcome: api.OutcomeCancelled, Output: "so far"}},
+			journaled[api.ToolFinished](f))
 		assert.Equal(f.t, api.Deny, (<-approval).Decision)
 		assert.Empty(f.t, question, "a question outlasts its turn")
-		assert.Equal(f.t, "[hidden] was refused", logged[api.TurnFinished](f)[0].Error)
+		assert.Equal(f.t, "[hidden] was refused", journaled[api.TurnFinished](f)[0].Error)
 	})
 }
 
 func TestToolCallsWithOneIDAreToldApart(t *testing.T) {
-	atDesk(t, agentconfig.Config{}, func(f *fixture) {
+	withController(t, agentconfig.Config{}, func(f *fixture) {
 		for range 2 {
-			f.StartTool(api.ToolStarted{ID: "call_0", Name: "bash"})
-			f.FinishTool(api.ToolFinished{ID: "call_0"})
+			f.Output.StartTool(api.ToolStarted{ID: "call_0", Name: "bash"})
+			f.Output.FinishTool(api.ToolFinished{ID: "call_0"})
 		}
-		finished := logged[api.ToolFinished](f)
+		finished := journaled[api.ToolFinished](f)
 		require.Len(f.t, finished, 2)
 		assert.NotEqual(f.t, finished[0].ID, finished[1].ID)
 	})
 }
 
 func TestLongTextIsCutAndSaysSo(t *testing.T) {
-	atDesk(t, agentconfig.Config{}, func(f *fixture) {
+	withController(t, agentconfig.Config{}, func(f *fixture) {
 		long := "start" + strings.Repeat("é", api.MaxText) + "end"
-		f.Write(api.DeltaMessage, long)
-		f.StartTool(api.ToolStarted{ID: "call", Name: "bash"})
-		f.FinishTool(api.ToolFinished{ID: "call", Output: long})
+		f.Output.Write(api.DeltaMessage, long)
+		f.Output.StartTool(api.ToolStarted{ID: "call", Name: "bash"})
+		f.Output.FinishTool(api.ToolFinished{ID: "call", Output: long})
 
-		output := logged[api.ToolFinished](f)[0].Output
+		output := journaled[api.ToolFinished](f)[0].Output
 		assert.True(f.t, strings.HasSuffix(output, "end"), "a tool's output keeps its end")
-		for _, text := range []string{logged[api.MessageCreated](f)[0].Text, output} {
+		for _, text := range []string{journaled[api.MessageCreated](f)[0].Text, output} {
 			assert.True(f.t, strings.HasPrefix(text, "start") && strings.Contains(text, "bytes cut]"))
 			assert.Less(f.t, len(text), api.MaxText+100)
 			assert.True(f.t, utf8.ValidString(text), "no character is cut in two")
@@ -90,22 +90,27 @@ func TestLongTextIsCutAndSaysSo(t *testing.T) {
 }
 
 func TestSlowViewerGetsTheSameTextInFewerDeltas(t *testing.T) {
-	atDesk(t, agentconfig.Config{}, func(f *fixture) {
+	withController(t, agentconfig.Config{}, func(f *fixture) {
 		deltas := make(chan api.Delta)
-		f.Write(api.DeltaMessage, "before ")
-		ctx, leave := context.WithCancel(f.t.Context())
-		go f.Deltas(ctx, func(d api.Delta) error { deltas <- d; return ctx.Err() }) //nolint:errcheck // it ends with ctx
+		f.Output.Write(api.DeltaMessage, "before ")
+		ctx, stopViewing := context.WithCancel(f.t.Context())
+		send := func(d api.Delta) error {
+			deltas <- d
+			return ctx.Err()
+		}
+		go f.Deltas(ctx, send) //nolint:errcheck // it ends with ctx
 		synctest.Wait()
 		for range 100 {
-			f.Write(api.DeltaMessage, "x")
+			f.Output.Write(api.DeltaMessage, "x")
 		}
 
-		first, second := <-deltas, <-deltas
-		leave()
+		first := <-deltas
+		second := <-deltas
+		stopViewing()
 		time.Sleep(time.Second)
-		f.Flush()
+		f.Output.Flush()
 
-		id := logged[api.MessageCreated](f)[0].ID
+		id := journaled[api.MessageCreated](f)[0].ID
 		assert.Equal(f.t, api.Delta{ID: id, Kind: api.DeltaMessage, Text: "before "}, first)
 		assert.Equal(f.t, api.Delta{ID: id, Kind: api.DeltaMessage, Text: strings.Repeat("x", 100), Append: true}, second)
 	})

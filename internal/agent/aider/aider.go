@@ -20,7 +20,7 @@ func Definition() agent.Definition {
 		Command:  []string{"aider"},
 		Protocol: api.ProtocolTerminal,
 		NewDriver: func(c *agent.Controller) agent.Driver {
-			return tty.NewCourier(c, tty.Manners{Command: shellCommand, CancelKey: "C-c"}, nil)
+			return tty.NewTypist(c, tty.Profile{CancelKey: "C-c", ShellCommand: shellCommand}, nil)
 		},
 	}
 }

@@ -1,6 +1,9 @@
 // Package background decides whether a turn waits for a command that an agent has
-// left running. No agent says whether one will ever end. Waiting is the safe error,
-// so a command holds the turn unless there is good evidence that it is a server or a watcher.
+// left running. No agent says whether such a command will ever end. Waiting too long is safer than
+// ending a turn too early, so the turn waits unless there is good evidence that the command is a server or a watcher.
+//
+// The evidence is the command's text, and then the ports that it listens on. The package runs in the
+// session's holder. Start with Command in background.go.
 package background
 
 import (
@@ -12,10 +15,12 @@ import (
 )
 
 const (
-	// listensFor is how long a port must stay open. A script may open one for a moment.
-	listensFor = 3 * time.Second
-	// The pause between looks at the ports grows with the command's age, within these bounds.
-	minProbePause, maxProbePause = time.Second, 10 * time.Second
+	// minListenTime is how long a port must stay open to count, since a script may open one briefly.
+	minListenTime = 3 * time.Second
+	// The pause between checks of the ports is the command's age divided by probePauseDivisor, within these bounds.
+	probePauseDivisor = 10
+	minProbePause     = time.Second
+	maxProbePause     = 10 * time.Second
 )
 
 // Processes is the machine or the sandbox where an agent's commands run.
@@ -26,10 +31,10 @@ type Processes interface {
 
 // Command is a command line that runs in the background. It is safe for concurrent use.
 type Command struct {
-	line      string
-	processes Processes
-	started   time.Time
-	ports     int // how many it must listen on to be a server
+	line        string
+	processes   Processes
+	started     time.Time
+	serverPorts int // how many ports it must listen on to count as a server
 
 	mu        sync.Mutex
 	kind      kind
@@ -38,14 +43,14 @@ type Command struct {
 	openSince map[uint32]time.Time // by port
 }
 
-// NewCommand starts to follow a command line. With nil processes, only its text counts.
+// NewCommand starts to track a command line. If processes is nil, only the text of the command is used.
 func NewCommand(line string, processes Processes) *Command {
 	kind, helpers := classifyLine(line)
-	return &Command{line: line, processes: processes, started: time.Now(), kind: kind, ports: helpers + 1}
+	return &Command{line: line, processes: processes, started: time.Now(), kind: kind, serverPorts: helpers + 1}
 }
 
-// HoldsTurn reports whether the command is still expected to end. It never blocks:
-// it looks at the ports in the background, so the caller must ask again.
+// HoldsTurn reports whether the command is still expected to end. It never blocks.
+// The ports are checked in the background, so the caller must keep calling it to see a change.
 func (c *Command) HoldsTurn() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -56,6 +61,7 @@ func (c *Command) HoldsTurn() bool {
 	return c.kind != server
 }
 
+// probe checks which ports the command listens on, and marks it as a server once enough have stayed open.
 func (c *Command) probe() {
 	listeners := c.processes.Listeners(c.line)
 	c.mu.Lock()
@@ -63,7 +69,7 @@ func (c *Command) probe() {
 	now := time.Now()
 	openSince := map[uint32]time.Time{}
 	for _, listener := range listeners {
-		if slices.ContainsFunc(listener.Commands, isJob) { // Tests listen too.
+		if slices.ContainsFunc(listener.Commands, isJob) { // Tests can listen on ports too.
 			continue
 		}
 		since, known := c.openSince[listener.Port]
@@ -74,20 +80,21 @@ func (c *Command) probe() {
 	}
 	lasting := 0
 	for _, since := range openSince {
-		if now.Sub(since) >= listensFor {
+		if now.Sub(since) >= minListenTime {
 			lasting++
 		}
 	}
-	if lasting >= c.ports {
+	if lasting >= c.serverPorts {
 		c.kind = server
 	}
-	c.openSince, c.probing = openSince, false
-	c.nextProbe = now.Add(min(max(now.Sub(c.started)/10, minProbePause), maxProbePause))
+	c.openSince = openSince
+	c.probing = false
+	c.nextProbe = now.Add(min(max(now.Sub(c.started)/probePauseDivisor, minProbePause), maxProbePause))
 }
 
 // isJob reports whether a running process is a build or a test.
 func isJob(argv []string) bool {
-	if len(argv) == 1 { // npm and others rewrite their arguments as one title.
+	if len(argv) == 1 { // npm and others rewrite their arguments as a single string.
 		kind, _ := classifyLine(argv[0])
 		return kind == job
 	}

@@ -20,7 +20,7 @@ func listening(argv ...string) standInProcesses {
 	return func() []process.Listener { return []process.Listener{{Port: 3000, Commands: [][]string{argv}}} }
 }
 
-// holdsForAnHour follows a command on a clock of its own, where waiting takes no time.
+// holdsForAnHour reports whether a command still holds its turn after an hour on a fake clock.
 func holdsForAnHour(t *testing.T, line string, processes background.Processes) (holds bool) {
 	t.Helper()
 	synctest.Test(t, func(*testing.T) {
@@ -71,9 +71,9 @@ func TestAPortDoesNotMakeAServerOfAScriptThatOnlyUsesIt(t *testing.T) {
 	assert.True(t, holdsForAnHour(t, "./all.sh", listening("/tmp/b001/server.test", "-test.v")), "its tests listen")
 	assert.True(t, holdsForAnHour(t, "node app.js & ./crawl.sh", listening("node", "app.js")), "its helper listens")
 	var port uint32
-	brief := func() []process.Listener {
+	shortLived := func() []process.Listener {
 		port++
 		return []process.Listener{{Port: port}}
 	}
-	assert.True(t, holdsForAnHour(t, "./all.sh", standInProcesses(brief)), "no port stays open")
+	assert.True(t, holdsForAnHour(t, "./all.sh", standInProcesses(shortLived)), "no port stays open")
 }

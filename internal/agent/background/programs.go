@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// The lists are of words with spaces between them. They need not be complete:
-// a server that is missing here is found by its port.
+// Each of these constants is a list of words, separated by spaces. The lists need not
+// be complete: a server that is missing here is recognized by the port that it opens.
 const (
 	trivialPrograms = ": [ cat cd echo exit false grep head mkdir printf rm set tail tee test touch true wait"
 	// wrappers run the rest of their arguments as a command. So do launchers, after one of launchWords.
@@ -34,19 +34,20 @@ const (
 		"nextest nox package playwright pytest rspec spec test tests tox tsc typecheck unittest verify vet vitest"
 	serverWords = "dev preview serve server start storybook"
 
-	// valueFlags take the next argument, which is therefore no target or program.
+	// valueFlags take the next argument, which is therefore not a target or a program.
 	valueFlags = "-C -F -f -p --app --cwd --dir --directory --extra --file --filter --group --host --package --port --prefix " +
 		"--profile --project --python --with --workspace"
 )
 
-func among(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+func inList(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
-// classifyProgram judges one command by its program, script or target, and never by any other argument.
+// classifyProgram classifies one command by its program, script or target, and never by any other argument.
 func classifyProgram(argv []string) kind {
 	if len(argv) == 0 {
 		return trivial
 	}
-	program, arguments := path.Base(argv[0]), argv[1:]
+	program := path.Base(argv[0])
+	arguments := argv[1:]
 	rest := skipFlags(arguments)
 	switch {
 	case program == "tail" && (hasShortFlag(arguments, 'f') || hasShortFlag(arguments, 'F') || hasFlag(arguments, "--follow")):
@@ -54,23 +55,23 @@ func classifyProgram(argv []string) kind {
 			return job
 		}
 		return server
-	case program == "sleep" && among("infinity inf", first(rest)):
+	case program == "sleep" && inList("infinity inf", first(rest)):
 		return server
-	case program == "timeout", program == "sleep", among(remoteTools, program):
+	case program == "timeout", program == "sleep", inList(remoteTools, program):
 		return job
-	case among(trivialPrograms, argv[0]):
+	case inList(trivialPrograms, argv[0]):
 		return trivial
-	case among(wrappers, program), among(launchers, program) && among(launchWords, first(rest)) && !runsScript(program, rest):
-		if !among(wrappers, program) {
+	case inList(wrappers, program), inList(launchers, program) && inList(launchWords, first(rest)) && !runsScript(program, rest):
+		if !inList(wrappers, program) {
 			rest = skipFlags(rest[1:])
 		}
 		return classifyProgram(rest)
-	case among(shells, program) && hasShortFlag(arguments[:len(arguments)-len(rest)], 'c'):
+	case inList(shells, program) && hasShortFlag(arguments[:len(arguments)-len(rest)], 'c'):
 		kind, _ := classifyLine(first(rest))
 		return kind
-	case hasFlag(arguments, "--watch"), hasFlag(arguments, "--watchAll"), among(shortWatchers, program) && hasFlag(arguments, "-w"):
+	case hasFlag(arguments, "--watch"), hasFlag(arguments, "--watchAll"), inList(shortWatchers, program) && hasFlag(arguments, "-w"):
 		return server
-	case among(shells, program), among(interpreters, strings.TrimRight(program, "0123456789.")):
+	case inList(shells, program), inList(interpreters, strings.TrimRight(program, "0123456789.")):
 		return classifyScript(rest)
 	}
 	return classifyTool(program, arguments)
@@ -80,39 +81,39 @@ func classifyScript(argv []string) kind {
 	if kind := classifyProgram(argv); kind != trivial {
 		return kind
 	}
-	return unknown // It is given inline, or is named like a trivial program.
+	return unknown // The script is given inline, or has the name of a trivial program.
 }
 
 func runsScript(program string, rest []string) bool {
-	return among(packageRunners, program) && first(rest) == "run"
+	return inList(packageRunners, program) && first(rest) == "run"
 }
 
 func classifyTool(program string, arguments []string) kind {
 	rest := skipFlags(arguments)
 	name := strings.TrimSuffix(program, path.Ext(program))
 	switch command := first(rest); {
-	case among(serverPrograms, program), among(frameworks, name) && among(serverCommands, command),
+	case inList(serverPrograms, program), inList(frameworks, name) && inList(serverCommands, command),
 		name == "vite" && command == "", name == "flask" && command == "run":
 		return server
-	case among(packageRunners, program):
-		if among("run run-script task", command) {
+	case inList(packageRunners, program):
+		if inList("run run-script task", command) {
 			rest = skipFlags(rest[1:])
 		}
-		if among(frameworks+" "+serverPrograms, first(rest)) {
+		if inList(frameworks+" "+serverPrograms, first(rest)) {
 			return classifyProgram(rest)
 		}
 		return classifyName(first(rest), serverWords)
-	case among(targetRunners, program):
+	case inList(targetRunners, program):
 		return classifyTargets(rest)
-	case among("docker docker-compose podman", program):
+	case inList("docker docker-compose podman", program):
 		return classifyContainers(arguments)
-	case among(jobWords, command):
+	case inList(jobWords, command):
 		return job
 	}
 	return classifyName(program, "dev serve server")
 }
 
-// classifyTargets does not go by "server" or "dev", which in a Makefile often build or install.
+// classifyTargets classifies by the last target. It ignores the names "server" and "dev", which in a Makefile often build or install.
 func classifyTargets(targets []string) kind {
 	last := job // The default target is a build.
 	for ; len(targets) > 0; targets = skipFlags(targets[1:]) {
@@ -123,7 +124,8 @@ func classifyTargets(targets []string) kind {
 	return last
 }
 
-// classifyContainers can't leave servers to their ports, which are opened by the engine.
+// classifyContainers classifies a docker or podman command. A container's ports are opened by the engine
+// and not by the command, so a server must be recognized from the text alone.
 func classifyContainers(arguments []string) kind {
 	rest := skipFlags(arguments)
 	if first(rest) == "compose" {
@@ -141,35 +143,35 @@ func classifyContainers(arguments []string) kind {
 }
 
 func publishesPort(arguments []string) bool {
-	at := slices.IndexFunc(arguments, func(argument string) bool { return argument == "-p" || argument == "--publish" })
-	return at >= 0 && strings.Contains(first(arguments[at+1:]), ":")
+	i := slices.IndexFunc(arguments, func(argument string) bool { return argument == "-p" || argument == "--publish" })
+	return i >= 0 && strings.Contains(first(arguments[i+1:]), ":")
 }
 
-// classifyName judges a script or a target. Only a whole name of serverNames makes a server: build:dev is a build.
+// classifyName classifies a script or a target by its name. A word of serverNames counts only as the whole name: build:dev is a build.
 func classifyName(name, serverNames string) kind {
 	name = path.Base(strings.ToLower(name))
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	parts := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":-_.", r) })
 	switch {
-	case among(serverNames, stem) && path.Ext(name) != ".test", stem == "watch" && path.Ext(name) != ".test",
+	case inList(serverNames, stem) && path.Ext(name) != ".test", stem == "watch" && path.Ext(name) != ".test",
 		strings.HasPrefix(name, "watch:"), strings.HasSuffix(name, ":watch"), strings.HasSuffix(name, "-watch"):
 		return server
-	case among(serverWords, first(parts)) && path.Ext(name) != ".test": // such as serve:build
+	case inList(serverWords, first(parts)) && path.Ext(name) != ".test": // such as serve:build
 		return unknown
-	case slices.ContainsFunc(parts, func(part string) bool { return among(jobWords, part) }):
+	case slices.ContainsFunc(parts, func(part string) bool { return inList(jobWords, part) }):
 		return job
 	}
 	return unknown
 }
 
-// skipFlags returns the arguments from the first that is no flag, flag's value or assignment.
+// skipFlags drops the leading flags, their values and variable assignments from arguments.
 func skipFlags(arguments []string) []string {
-	for at := 0; at < len(arguments); at++ {
-		switch argument := arguments[at]; {
-		case among(valueFlags, argument):
-			at++
+	for i := 0; i < len(arguments); i++ {
+		switch argument := arguments[i]; {
+		case inList(valueFlags, argument):
+			i++
 		case !strings.HasPrefix(argument, "-") && !isAssignment(argument):
-			return arguments[at:]
+			return arguments[i:]
 		}
 	}
 	return nil
@@ -188,10 +190,10 @@ func first(arguments []string) string {
 
 // hasFlag reports whether a flag is given, and not turned off.
 func hasFlag(arguments []string, flag string) bool {
-	for at, argument := range arguments {
+	for i, argument := range arguments {
 		name, value, hasValue := strings.Cut(argument, "=")
 		if !hasValue {
-			value = first(arguments[at+1:])
+			value = first(arguments[i+1:])
 		}
 		if name == flag && value != "false" {
 			return true
@@ -200,7 +202,7 @@ func hasFlag(arguments []string, flag string) bool {
 	return false
 }
 
-// hasShortFlag also finds a letter in a group, such as -fn.
+// hasShortFlag reports whether a one-letter flag is given, alone or in a group such as -fn.
 func hasShortFlag(arguments []string, letter rune) bool {
 	return slices.ContainsFunc(arguments, func(argument string) bool {
 		return strings.HasPrefix(argument, "-") && !strings.HasPrefix(argument, "--") && strings.ContainsRune(argument, letter)

@@ -7,17 +7,17 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// kind is what the text of a command shows.
+// kind classifies a command by its text. Where steps are combined, the later constant wins.
 type kind int
 
 const (
 	trivial kind = iota // it only prepares for another step, or reports on one
-	server              // or a watcher: it runs until it is stopped
+	server              // a server or a watcher, which runs until it is stopped
 	unknown             // it is a server if it listens on a port
-	job                 // it ends, even if it listens meanwhile
+	job                 // it will end, even if it listens on a port meanwhile
 )
 
-// classifyLine judges a shell command line by its last step that is not trivial.
+// classifyLine classifies a shell command line by its last step that is not trivial.
 // helpers counts the steps that were started with & to run beside that one.
 func classifyLine(line string) (_ kind, helpers int) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
@@ -75,7 +75,8 @@ func classifyStatement(statement *syntax.Stmt) kind {
 }
 
 func classifyPair(pair *syntax.BinaryCmd) kind {
-	left, right := classifyStatement(pair.X), classifyStatement(pair.Y)
+	left := classifyStatement(pair.X)
+	right := classifyStatement(pair.Y)
 	switch {
 	case pair.Op == syntax.AndStmt && right != trivial:
 		return right
@@ -122,7 +123,7 @@ func words(statement *syntax.Stmt) (argv []string) {
 	return argv
 }
 
-// literal puts a question mark for each part that only the shell could expand.
+// literal returns the text of a word, with a question mark for each part that only the shell could expand.
 func literal(parts []syntax.WordPart) string {
 	var text strings.Builder
 	for _, part := range parts {

@@ -7,8 +7,6 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/protocol/acp"
-	"github.com/andon/andon/internal/agent/protocol/hooks"
 )
 
 // Definition describes Claude Code in its own terminal interface.
@@ -17,7 +15,7 @@ func Definition() agent.Definition {
 		Name:           "claude",
 		Command:        []string{"claude"},
 		Protocol:       api.ProtocolTerminal,
-		NewDriver:      func(c *agent.Controller) agent.Driver { return hooks.NewClaude(c) },
+		NewDriver:      newDriver,
 		AsksApproval:   true,
 		ProtectedFiles: protectedFiles(),
 		ToolEnv:        toolEnv(),
@@ -36,7 +34,7 @@ func AdapterDefinition() agent.Definition {
 	return agent.Definition{
 		Name:           "claude-agent-acp",
 		Protocol:       api.ProtocolACP,
-		NewDriver:      acp.New,
+		NewDriver:      newAdapterDriver,
 		Capabilities:   []api.Capability{api.CanChat, api.CanModel},
 		AsksApproval:   true,
 		ProtectedFiles: protectedFiles(),

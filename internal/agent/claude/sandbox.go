@@ -1,4 +1,4 @@
-package unattended
+package claude
 
 import (
 	"cmp"
@@ -14,30 +14,37 @@ import (
 	"github.com/andon/andon/internal/lib/environ"
 )
 
-// maxClaudeState is far above the size of any real state file.
-const maxClaudeState = 64 << 20
+// maxStateSize is far above the size of any real state file.
+const maxStateSize = 64 << 20
 
-// object is part of Claude's state file. What we don't change stays as it is.
+// object is a JSON object in Claude's state file. Values that are not updated are kept exactly as they are.
 type object map[string]json.RawMessage
 
-// update changes the value under a key, and returns the object, which may have been nil.
+// update returns a copy of o, which may be nil, with the value under key changed.
 func update[T any](o object, key string, change func(T) T) object {
 	var value T
-	_ = json.Unmarshal(o[key], &value) // One that is missing, or of another type, starts empty.
+	_ = json.Unmarshal(o[key], &value) // A value that is missing, or has another type, starts empty.
 	changed := object{}
 	maps.Copy(changed, o)
-	changed[key], _ = json.Marshal(change(value)) // It is made of valid JSON.
+	changed[key], _ = json.Marshal(change(value)) // This can't fail, since the value was decoded from JSON.
 	return changed
 }
 
 func setTrue(bool) bool { return true }
 
-// prepareClaude records what Claude would, had a human finished its onboarding,
-// trusted the folder, and accepted the API key that the config passes in.
-func prepareClaude(d *agent.Controller, env []string) error {
-	file := path.Join(cmp.Or(environ.Get(env, "CLAUDE_CONFIG_DIR"), d.UserHome), ".claude.json")
+func (d *dialect) PrepareSandbox(argv, env []string) []string {
+	if err := skipFirstRunDialogs(d.controller, env); err != nil {
+		d.controller.Warn("can't skip Claude Code's first-run dialogs, so answer them in its terminal: %v", err)
+	}
+	return argv
+}
+
+// skipFirstRunDialogs writes the state that Claude would save after a human had finished
+// its onboarding, trusted the folder, and accepted the API key in its environment.
+func skipFirstRunDialogs(c *agent.Controller, env []string) error {
+	file := path.Join(cmp.Or(environ.Get(env, "CLAUDE_CONFIG_DIR"), c.UserHome), ".claude.json")
 	var state object
-	text, err := d.ReadWhole(file, maxClaudeState)
+	text, err := c.Files.ReadWhole(file, maxStateSize)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &state)
 	}
@@ -47,11 +54,11 @@ func prepareClaude(d *agent.Controller, env []string) error {
 
 	state = update(state, "hasCompletedOnboarding", setTrue)
 	state = update(state, "projects", func(projects object) object {
-		return update(projects, cmp.Or(d.Top, d.Dir), func(project object) object { return update(project, "hasTrustDialogAccepted", setTrue) })
+		return update(projects, c.WorktreeRoot(), func(project object) object { return update(project, "hasTrustDialogAccepted", setTrue) })
 	})
 	if key := strings.TrimSpace(environ.Get(env, "ANTHROPIC_API_KEY")); key != "" {
-		const remembered = 20 // Claude knows a key by its last characters.
-		tail := key[max(len(key)-remembered, 0):]
+		const tailLength = 20 // Claude identifies a key by its last characters.
+		tail := key[max(len(key)-tailLength, 0):]
 		state = update(state, "customApiKeyResponses", func(responses object) object {
 			return update(responses, "approved", func(approved []string) []string {
 				if slices.Contains(approved, tail) {
@@ -65,5 +72,5 @@ func prepareClaude(d *agent.Controller, env []string) error {
 	if err != nil {
 		return err
 	}
-	return d.Disk.WriteFile(file, data)
+	return c.Files.WriteFile(file, data)
 }

@@ -1,4 +1,4 @@
-package hooks
+package claude
 
 import (
 	"cmp"
@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent/protocol/hooks"
 )
 
-// claudeEntry is a line of Claude's transcript, which is written a moment after the hooks have run.
-type claudeEntry struct {
+// entry is a line of Claude's transcript. Claude writes it a moment after the hooks have run.
+type entry struct {
 	Type, Subtype string
 	IsSidechain   bool
 	PromptID      string
-	TurnOrigin    string // set on a prompt that the model is asked about
+	TurnOrigin    string // set on a prompt that is sent to the model
 	Message       struct {
 		ID      string
 		Content []struct{ Text string }
@@ -31,99 +32,112 @@ type claudeEntry struct {
 	Attachment          struct{ Type, Message string }
 }
 
-func (c *claude) read(from *transcript, line []byte) {
-	var entry claudeEntry
-	_ = json.Unmarshal(line, &entry) // A field with another shape is of no use to us.
+// countedReply is the usage that has been journaled for the latest model reply in a transcript.
+// Claude repeats the reply's total with each of its parts.
+type countedReply struct {
+	id    string
+	usage api.Usage
+}
+
+func (d *dialect) ReadTranscriptLine(from *hooks.Transcript, line []byte) {
+	var e entry
+	_ = json.Unmarshal(line, &e) // A field with an unexpected type is left empty.
 	switch {
-	case entry.Type == "assistant":
-		c.countUsage(from, entry)
-		c.desk.Progress()
-	case entry.IsSidechain || from.path != c.conversation.Transcript:
-	case entry.Type == "user" && entry.PromptID != "":
-		c.readPrompt(entry)
-		c.readInterruption(entry)
-	case entry.Type == "user":
-		c.readInterruption(entry)
-	case entry.Type == "queue-operation":
-		c.readQueue(entry)
-	case entry.Type == "system":
-		c.readNotice(entry)
-	case entry.Attachment.Type == "hook_stopped_continuation" && !c.turn.stopping:
-		c.halted = "one of the agent's hooks stopped it: " + cmp.Or(entry.Attachment.Message, "it gave no reason")
+	case e.Type == "assistant":
+		d.countUsage(from.Path, e)
+		d.controller.Progress()
+	case e.IsSidechain || !d.tracker.IsMainTranscript(from.Path):
+	case e.Type == "user" && e.PromptID != "":
+		d.readPrompt(e)
+		d.readInterruption(e)
+	case e.Type == "user":
+		d.readInterruption(e)
+	case e.Type == "queue-operation":
+		d.readQueueOperation(e)
+	case e.Type == "system":
+		d.readSystemEntry(e)
+	case e.Attachment.Type == "hook_stopped_continuation" && !d.tracker.Turn.Stopping:
+		d.haltReason = "one of the agent's hooks stopped it: " + cmp.Or(e.Attachment.Message, "it gave no reason")
 	}
 }
 
-func (c *claude) countUsage(from *transcript, entry claudeEntry) {
-	if entry.Message.ID != from.reply {
-		from.reply, from.usage = entry.Message.ID, api.Usage{}
+func (d *dialect) countUsage(transcriptPath string, e entry) {
+	var counted api.Usage
+	if last := d.counted[transcriptPath]; last.id == e.Message.ID {
+		counted = last.usage
 	}
-	usage := entry.Message.Usage
+	usage := e.Message.Usage
 	total := api.Usage{InputTokens: usage.Input + usage.Written + usage.Cached, OutputTokens: usage.Output}
-	if total != from.usage {
-		c.desk.Spend(api.Usage{InputTokens: total.InputTokens - from.usage.InputTokens, OutputTokens: total.OutputTokens - from.usage.OutputTokens})
-		from.usage = total
+	if total != counted {
+		d.controller.Budget.Spend(api.Usage{InputTokens: total.InputTokens - counted.InputTokens, OutputTokens: total.OutputTokens - counted.OutputTokens})
+	}
+	d.counted[transcriptPath] = countedReply{id: e.Message.ID, usage: total}
+}
+
+func (d *dialect) readPrompt(e entry) {
+	turn := &d.tracker.Turn
+	if e.PromptID != d.loggedPromptID {
+		d.loggedPromptID = e.PromptID
+		d.haltReason = ""
+		turn.MayResume = d.queuedPrompts > 0
+	}
+	switch pending := d.tracker.Prompts.Pending; {
+	case pending != nil && pending.ID == e.PromptID:
+		pending.Logged = !pending.Steers
+	case e.TurnOrigin != "" && !turn.Knows(e.PromptID): // No hook reports the start of the reply to a queued prompt.
+		turn.Cancelled = turn.Cancelled && e.TurnOrigin != "human"
+		turn.BeginReply(e.PromptID)
 	}
 }
 
-func (c *claude) readPrompt(entry claudeEntry) {
-	if entry.PromptID != c.loggedPrompt {
-		c.loggedPrompt, c.halted, c.turn.mayResume = entry.PromptID, "", c.queued > 0
-	}
-	switch {
-	case c.prompt != nil && c.prompt.id == entry.PromptID:
-		c.prompt.logged = !c.prompt.steers
-	case entry.TurnOrigin != "" && !c.turn.knows(entry.PromptID): // No hook tells of a queued prompt's turn.
-		c.turn.cancelled = c.turn.cancelled && entry.TurnOrigin != "human"
-		c.turn.beginReply(entry.PromptID)
-	}
-}
-
-func (c *claude) readInterruption(entry claudeEntry) {
-	content := entry.Message.Content
+func (d *dialect) readInterruption(e entry) {
+	content := e.Message.Content
 	if len(content) == 0 || !strings.HasPrefix(content[0].Text, "[Request interrupted by user") {
 		return
 	}
-	c.acceptLoggedPrompt()
-	if entry.PromptID == c.turn.id {
-		c.endReply(api.OutcomeCancelled, "")
+	d.tracker.Prompts.AcceptIfLogged()
+	if e.PromptID == d.tracker.Turn.PromptID {
+		d.tracker.EndReply(api.OutcomeCancelled, "")
 	}
 }
 
-func (c *claude) readQueue(entry claudeEntry) {
-	switch entry.Operation {
+func (d *dialect) readQueueOperation(e entry) {
+	switch e.Operation {
 	case "enqueue":
-		c.queued++
-		c.noticeTaskEnd(entry.Content)
-		if c.prompt != nil && c.prompt.steers && !automaticPrompt().MatchString(entry.Content) {
-			c.acceptPrompt()
+		d.queuedPrompts++
+		d.removeEndedTask(e.Content)
+		if pending := d.tracker.Prompts.Pending; pending != nil && pending.Steers && !hooks.IsAutomatic(e.Content) {
+			d.tracker.Prompts.Accept()
 		}
 	case "dequeue", "remove":
-		c.queued = max(0, c.queued-1)
+		d.queuedPrompts = max(0, d.queuedPrompts-1)
 	default:
-		c.queued = 0
+		d.queuedPrompts = 0
 	}
-	c.turn.mayResume = c.queued > 0 || entry.Operation == "dequeue"
+	d.tracker.Turn.MayResume = d.queuedPrompts > 0 || e.Operation == "dequeue"
 }
 
-func (c *claude) readNotice(entry claudeEntry) {
-	if entry.Subtype == "turn_duration" {
-		c.acceptLoggedPrompt()
+func (d *dialect) readSystemEntry(e entry) {
+	turn := &d.tracker.Turn
+	endsReply := e.Subtype == "turn_duration"
+	if endsReply {
+		d.tracker.Prompts.AcceptIfLogged()
 	}
 	switch {
-	case entry.Subtype == "turn_duration" && c.loggedPrompt == c.turn.id:
-		c.confirmsStops = true
-		if c.halted != "" && !c.turn.stopping && !c.turn.cancelled {
-			c.endReply(api.OutcomeFailed, c.halted)
-		} else if c.turn.replying {
-			c.endReply(api.OutcomeCompleted, "")
+	case endsReply && d.loggedPromptID == turn.PromptID:
+		d.tracker.TranscriptConfirmsStops = true
+		if d.haltReason != "" && !turn.Stopping && !turn.Cancelled {
+			d.tracker.EndReply(api.OutcomeFailed, d.haltReason)
+		} else if turn.Replying {
+			d.tracker.EndReply(api.OutcomeCompleted, "")
 		}
-	case entry.Subtype == "informational" && entry.PreventContinuation:
-		reason, _, _ := strings.Cut(entry.Content, "\n\nOriginal prompt:")
-		c.blockPrompt(strings.TrimSpace(strings.TrimPrefix(reason, "UserPromptSubmit operation blocked by hook:")))
-	case entry.Subtype == "agents_killed":
-		c.turn.tasks.drop(agentTask)
-		c.turn.cutShort = c.turn.cutShort || c.turn.open && !c.turn.replying
-	case entry.CommandRun.Command == "compact": // It was refused, or failed.
-		c.turn.aside = false
+	case e.Subtype == "informational" && e.PreventContinuation:
+		reason, _, _ := strings.Cut(e.Content, "\n\nOriginal prompt:")
+		d.tracker.Prompts.Block(strings.TrimSpace(strings.TrimPrefix(reason, "UserPromptSubmit operation blocked by hook:")))
+	case e.Subtype == "agents_killed":
+		turn.Tasks.Drop(hooks.SubagentTask)
+		turn.CutShort = turn.CutShort || turn.Open && !turn.Replying
+	case e.CommandRun.Command == "compact": // Claude logs this when a compaction was refused or has failed.
+		turn.Occupied = false
 	}
 }

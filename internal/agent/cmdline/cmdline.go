@@ -1,20 +1,22 @@
-package hooks
+// Package cmdline inspects and edits an agent's command line, so that a driver
+// can add its own flags without overriding the user's. It runs in the session's holder.
+package cmdline
 
 import (
 	"slices"
 	"strings"
 )
 
-// hasFlag reports whether the user's argv has one of these flags.
-func hasFlag(argv []string, flags ...string) bool {
+// HasFlag reports whether argv has one of these flags, either alone or as flag=value.
+func HasFlag(argv []string, flags ...string) bool {
 	return slices.ContainsFunc(argv, func(argument string) bool {
 		name, _, _ := strings.Cut(argument, "=")
 		return slices.Contains(flags, name)
 	})
 }
 
-// without removes these words from an argv. Those of withValue go with the value that follows them, if one does.
-func without(argv, withValue, alone []string) (rest []string) {
+// Without returns argv without the given words. For a word in withValue, the value that follows it is removed too, if there is one.
+func Without(argv, withValue, alone []string) (rest []string) {
 	takesValue := false
 	for _, argument := range argv {
 		isValue := takesValue && !strings.HasPrefix(argument, "-")
@@ -22,18 +24,18 @@ func without(argv, withValue, alone []string) (rest []string) {
 			continue
 		}
 		takesValue = slices.Contains(withValue, argument)
-		if !isValue && !hasFlag([]string{argument}, withValue...) {
+		if !isValue && !HasFlag([]string{argument}, withValue...) {
 			rest = append(rest, argument)
 		}
 	}
 	return rest
 }
 
-// splitAt cuts an argv before the first of these words. Our flags go between the two parts.
-func splitAt(argv []string, words ...string) (head, tail []string) {
-	at := slices.IndexFunc(argv, func(argument string) bool { return slices.Contains(words, argument) })
-	if at < 0 {
-		at = len(argv)
+// SplitAt splits argv before the first of these words. head is a copy, so flags can be appended to it.
+func SplitAt(argv []string, words ...string) (head, tail []string) {
+	index := slices.IndexFunc(argv, func(argument string) bool { return slices.Contains(words, argument) })
+	if index < 0 {
+		index = len(argv)
 	}
-	return slices.Clone(argv[:at]), argv[at:]
+	return slices.Clone(argv[:index]), argv[index:]
 }

@@ -1,4 +1,4 @@
-package hooks
+package cmdline
 
 import (
 	"strings"
@@ -14,6 +14,6 @@ func TestAResumeReplacesTheConversationThatTheCommandLineNamed(t *testing.T) {
 		"claude --resume=X task":      "claude task",
 		"claude --continue task":      "claude task",
 	} {
-		assert.Equal(t, strings.Fields(want), without(strings.Fields(line), []string{"--resume"}, []string{"--continue"}), line)
+		assert.Equal(t, strings.Fields(want), Without(strings.Fields(line), []string{"--resume"}, []string{"--continue"}), line)
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/agent/protocol/hooks"
 )
 
 // Definition describes Codex.
@@ -16,7 +15,7 @@ func Definition() agent.Definition {
 		Name:           "codex",
 		Command:        []string{"codex"},
 		Protocol:       api.ProtocolTerminal,
-		NewDriver:      func(c *agent.Controller) agent.Driver { return hooks.NewCodex(c) },
+		NewDriver:      newDriver,
 		AsksApproval:   true,
 		ProtectedFiles: []string{".codex"},
 		ToolEnv: agent.ToolEnv{

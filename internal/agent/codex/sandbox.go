@@ -1,4 +1,4 @@
-package unattended
+package codex
 
 import (
 	"cmp"
@@ -11,41 +11,43 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/cmdline"
 	"github.com/andon/andon/internal/lib/environ"
 )
 
-// codexConfig is the part of Codex's config that says where its model is.
-type codexConfig struct {
+// providerConfig is the part of Codex's config that says which server provides its model.
+type providerConfig struct {
 	Provider string `toml:"model_provider"`
 	BaseURL  string `toml:"openai_base_url"`
 }
 
-// codexFlags change nothing on disk, since Codex's home may be a mount of the user's own.
-func codexFlags(d *agent.Controller, argv, env []string) []string {
-	flags := []string{"-c", fmt.Sprintf(`projects={%q={trust_level="trusted"}}`, cmp.Or(d.Top, d.Dir))}
-	if !hasFlag(argv, "--dangerously-bypass-hook-trust") {
+// PrepareSandbox only adds flags. It changes no files, because Codex's home folder may be mounted from the user's own.
+func (d dialect) PrepareSandbox(argv, env []string) []string {
+	flags := []string{"-c", fmt.Sprintf(`projects={%q={trust_level="trusted"}}`, d.controller.WorktreeRoot())}
+	if !cmdline.HasFlag(argv, "--dangerously-bypass-hook-trust") {
 		flags = append(flags, "--dangerously-bypass-hook-trust")
 	}
-	// Its own sandbox needs namespaces, which a container without capabilities can't make.
-	if !hasFlag(argv, "--sandbox", "-s", "sandbox_mode", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me") {
+	// Codex's own sandbox needs namespaces, which a container without capabilities can't make.
+	if !cmdline.HasFlag(argv, "--sandbox", "-s", "sandbox_mode", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me") {
 		flags = append(flags, "--sandbox", "danger-full-access")
 	}
-	return append(flags, codexKeyFlags(d, argv, env)...)
+	head, tail := splitAtSubcommand(argv)
+	return slices.Concat(head, flags, apiKeyFlags(d.controller, argv, env), tail)
 }
 
-// codexKeyFlags make Codex use an API key in its environment, which its terminal interface
-// otherwise ignores. Logging in with the key would leave a copy in the session's folder.
-func codexKeyFlags(d *agent.Controller, argv, env []string) []string {
+// apiKeyFlags returns the flags that make Codex use an API key from its environment, which its terminal
+// interface otherwise ignores. Logging in with the key would leave a copy in the session's folder.
+func apiKeyFlags(c *agent.Controller, argv, env []string) []string {
 	keys := []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
 	key := slices.IndexFunc(keys, func(name string) bool { return environ.Get(env, name) != "" })
-	if key < 0 || hasFlag(argv, "--oss", "--profile", "-p") {
+	if key < 0 || cmdline.HasFlag(argv, "--oss", "--profile", "-p") {
 		return nil
 	}
-	home := cmp.Or(environ.Get(env, "CODEX_HOME"), path.Join(d.UserHome, ".codex"))
-	if _, err := d.ReadWhole(path.Join(home, "auth.json"), api.MaxText); err == nil {
-		return nil // It has a login.
+	home := cmp.Or(environ.Get(env, "CODEX_HOME"), path.Join(c.UserHome, ".codex"))
+	if _, err := c.Files.ReadWhole(path.Join(home, "auth.json"), api.MaxText); err == nil {
+		return nil // Codex is logged in already.
 	}
-	config := readCodexConfig(d, home, argv)
+	config := readProviderConfig(c, home, argv)
 	if config.Provider != "" && config.Provider != "openai" {
 		return nil
 	}
@@ -56,10 +58,10 @@ func codexKeyFlags(d *agent.Controller, argv, env []string) []string {
 	}
 }
 
-// readCodexConfig applies the command line's overrides to the config file.
-func readCodexConfig(d *agent.Controller, home string, argv []string) (config codexConfig) {
-	text, _ := d.ReadWhole(path.Join(home, "config.toml"), api.MaxText) // There may be none.
-	_ = toml.Unmarshal([]byte(text), &config)                           // Codex itself reports a broken one.
+// readProviderConfig reads the config file, and applies the overrides on the command line.
+func readProviderConfig(c *agent.Controller, home string, argv []string) (config providerConfig) {
+	text, _ := c.Files.ReadWhole(path.Join(home, "config.toml"), api.MaxText) // The file may not exist.
+	_ = toml.Unmarshal([]byte(text), &config)                                 // Codex itself reports a broken file.
 	for _, argument := range argv {
 		name, value, _ := strings.Cut(strings.TrimPrefix(argument, "--config="), "=")
 		value = strings.Trim(value, `"' `)
@@ -71,11 +73,4 @@ func readCodexConfig(d *agent.Controller, home string, argv []string) (config co
 		}
 	}
 	return config
-}
-
-func hasFlag(argv []string, flags ...string) bool {
-	return slices.ContainsFunc(argv, func(argument string) bool {
-		name, _, _ := strings.Cut(argument, "=")
-		return slices.Contains(flags, name)
-	})
 }

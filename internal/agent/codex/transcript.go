@@ -1,16 +1,21 @@
-package hooks
+package codex
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent/protocol/hooks"
 )
 
-// codexEvent is the payload of a line of Codex's transcript. Codex calls a reply
-// a task, and also runs one to compact, or to give a prompt to its hooks.
-type codexEvent struct {
+// maxHeaderSize is enough for the first line of a transcript, which contains the system prompt.
+const maxHeaderSize = 1 << 20
+
+// event is the payload of a line of Codex's transcript. Codex calls a reply a task.
+// It also starts a task to compact its history, and to pass a prompt to its hooks.
+type event struct {
 	Type        string
-	Turn        string `json:"turn_id"`
+	TurnID      string `json:"turn_id"`
 	Attribution struct {
 		Trigger string `json:"turn_trigger"`
 	} `json:"turn_attribution"`
@@ -20,66 +25,84 @@ type codexEvent struct {
 	Usage api.Usage
 }
 
-func (e codexEvent) endsTask() bool { return e.Type == "task_complete" || e.Type == "turn_aborted" }
+func (e event) endsTask() bool { return e.Type == "task_complete" || e.Type == "turn_aborted" }
 
-func (c codex) read(from *transcript, line []byte) {
+// IsResumable returns false for a /side chat, whose model is told not to continue the main task.
+// The hooks don't identify a side chat, but the first line of its transcript does.
+func (d dialect) IsResumable(transcriptPath string) bool {
+	start, _, _ := d.controller.Files.ReadFile(transcriptPath, 0, maxHeaderSize) // The file may not exist yet.
+	line, _, _ := bytes.Cut(start, []byte("\n"))
+	var header struct {
+		Payload struct {
+			Source string `json:"thread_source"`
+		}
+	}
+	err := json.Unmarshal(line, &header)
+	return err != nil || header.Payload.Source != "tui_side_chat"
+}
+
+func (d dialect) ReadTranscriptLine(from *hooks.Transcript, line []byte) {
 	var entry struct {
 		Type    string
-		Payload codexEvent
+		Payload event
 	}
-	_ = json.Unmarshal(line, &entry) // A field with another shape is of no use to us.
+	_ = json.Unmarshal(line, &entry) // A field with an unexpected type is left empty.
 	switch e := entry.Payload; {
 	case entry.Type == "token_usage_record":
-		c.desk.Spend(api.Usage{InputTokens: e.Usage.InputTokens, OutputTokens: e.Usage.OutputTokens})
-	case from.subagent != "" && e.Type == "task_started":
-		c.turn.addAgent(from.subagent)
-	case from.subagent != "" && e.endsTask():
-		delete(c.turn.tasks, from.subagent)
-	case from.subagent != "":
-		c.desk.Progress()
-	case from.path != c.conversation.Transcript:
+		d.controller.Budget.Spend(api.Usage{InputTokens: e.Usage.InputTokens, OutputTokens: e.Usage.OutputTokens})
+	case from.Subagent != "" && e.Type == "task_started":
+		d.tracker.Turn.AddSubagent(from.Subagent)
+	case from.Subagent != "" && e.endsTask():
+		delete(d.tracker.Turn.Tasks, from.Subagent)
+	case from.Subagent != "":
+		d.controller.Progress()
+	case !d.tracker.IsMainTranscript(from.Path):
 	case e.endsTask():
-		c.readEnd(e)
+		d.readTaskEnd(e)
 	default:
-		c.readStep(e)
+		d.readTaskStep(e)
 	}
 }
 
-func (c codex) readStep(e codexEvent) {
+func (d dialect) readTaskStep(e event) {
+	turn := &d.tracker.Turn
 	switch {
 	case e.Type == "thread_goal_updated":
-		c.turn.mayResume = e.Goal.Status == "active"
+		turn.MayResume = e.Goal.Status == "active"
 	case e.Type == "task_started" && e.Attribution.Trigger == "goal", e.Item.Type == "EnteredReviewMode":
-		c.turn.cancelled = c.turn.cancelled && !c.addressed // No hook tells of the command that asked for this.
-		c.continueReply(e.Turn)
+		// No hook reports the slash command that starts such a task. If a person has given any input, assume that they asked for it.
+		turn.Cancelled = turn.Cancelled && !d.tracker.HadInputSinceCancel
+		d.tracker.ContinueReply(e.TurnID)
 	case e.Type == "task_started":
-		c.turn.aside = !c.turn.knows(e.Turn)
+		turn.Occupied = !turn.Knows(e.TurnID)
 	case e.Item.Type == "UserMessage", e.Type == "user_message":
-		c.acceptPrompt()
-	case e.Turn == c.turn.id:
-		c.desk.Progress()
+		d.tracker.Prompts.Accept()
+	case e.TurnID == turn.PromptID:
+		d.controller.Progress()
 	}
 }
 
-func (c codex) readEnd(e codexEvent) {
-	isPrompts := c.prompt != nil && c.prompt.id == e.Turn
+func (d dialect) readTaskEnd(e event) {
+	turn := &d.tracker.Turn
+	prompts := &d.tracker.Prompts
+	endsPendingPrompt := prompts.Pending != nil && prompts.Pending.ID == e.TurnID
 	switch {
-	case e.Error != nil && (e.Turn == c.turn.id || !c.turn.replying):
-		c.failReply(e.Turn, e.Error.Message)
+	case e.Error != nil && (e.TurnID == turn.PromptID || !turn.Replying):
+		d.tracker.FailReply(e.TurnID, e.Error.Message)
 		return
-	case isPrompts && e.Type == "turn_aborted":
-		c.refusePrompt(errInterrupted)
-	case isPrompts:
-		c.blockPrompt("its terminal shows why")
+	case endsPendingPrompt && e.Type == "turn_aborted":
+		prompts.Interrupt()
+	case endsPendingPrompt:
+		prompts.Block("its terminal shows why")
 	}
-	c.turn.aside = false
-	if e.Turn != c.turn.id {
+	turn.Occupied = false
+	if e.TurnID != turn.PromptID {
 		return
 	}
-	c.confirmsStops = true
+	d.tracker.TranscriptConfirmsStops = true
 	if e.Type == "turn_aborted" {
-		c.endReply(api.OutcomeCancelled, "")
+		d.tracker.EndReply(api.OutcomeCancelled, "")
 	} else {
-		c.endReply(api.OutcomeCompleted, "")
+		d.tracker.EndReply(api.OutcomeCompleted, "")
 	}
 }

@@ -1,4 +1,4 @@
-package acp
+package gemini
 
 import (
 	"cmp"
@@ -10,43 +10,44 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/andon/andon/internal/agent"
 	"github.com/andon/andon/internal/lib/environ"
 )
 
-const geminiTrustVariable = "GEMINI_CLI_TRUSTED_FOLDERS_PATH"
+const trustFileVariable = "GEMINI_CLI_TRUSTED_FOLDERS_PATH"
 
-// The levels of Gemini's rules for folders.
+// The levels of trust that Gemini's rules can give a folder.
 const (
 	trustFolder = "TRUST_FOLDER"
 	trustParent = "TRUST_PARENT"
 	doNotTrust  = "DO_NOT_TRUST"
 )
 
-// mirrorGeminiTrust has Gemini trust the worktree exactly if it trusts the user's checkout. It
-// gets a copy of the user's rules with one more, so their own file and settings stay as they are.
-func (d *driver) mirrorGeminiTrust(env []string) ([]string, error) {
-	if d.desk.UserDir == "" {
+// inheritTrust returns an environment in which Gemini trusts the worktree only if it trusts the user's checkout.
+// Gemini gets a copy of the user's rules with one rule added, so that the user's own file is not changed.
+func inheritTrust(c *agent.Controller, env []string) ([]string, error) {
+	if c.UserDir == "" {
 		return env, nil
 	}
 	home := cmp.Or(environ.Get(env, "GEMINI_CLI_HOME"), environ.Get(env, "HOME"))
-	rules, err := readGeminiTrust(cmp.Or(environ.Get(env, geminiTrustVariable), filepath.Join(home, ".gemini", "trustedFolders.json")))
+	rules, err := readTrustRules(cmp.Or(environ.Get(env, trustFileVariable), filepath.Join(home, ".gemini", "trustedFolders.json")))
 	if err != nil {
 		return env, nil //nolint:nilerr // Gemini reports a broken file itself.
 	}
 	level := doNotTrust
-	if geminiTrusts(rules, d.desk.UserDir) {
+	if isTrusted(rules, c.UserDir) {
 		level = trustFolder
 	}
-	rules[d.desk.Dir] = level
+	rules[c.Dir] = level
 	data, err := json.Marshal(rules)
 	if err != nil {
 		return nil, err
 	}
-	file, err := d.desk.Provide("trustedFolders.json", data)
-	return append(env, geminiTrustVariable+"="+file), err
+	file, err := c.Files.WriteToHome("trustedFolders.json", data)
+	return append(env, trustFileVariable+"="+file), err
 }
 
-func readGeminiTrust(file string) (map[string]string, error) {
+func readTrustRules(file string) (map[string]string, error) {
 	rules := map[string]string{}
 	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -64,20 +65,20 @@ func readGeminiTrust(file string) (map[string]string, error) {
 	return rules, err
 }
 
-// geminiTrusts judges a folder as Gemini does: of the rules that cover it, the one with the longest path wins.
-func geminiTrusts(rules map[string]string, folder string) (trusted bool) {
+// isTrusted decides as Gemini does whether a folder is trusted: of the rules that cover it, the one with the longest path wins.
+func isTrusted(rules map[string]string, folder string) (trusted bool) {
 	longest := -1
 	for path, level := range rules {
 		covered := path
 		if level == trustParent {
 			covered = filepath.Dir(path)
 		}
-		within, err := filepath.Rel(realPath(covered), realPath(folder))
-		if err != nil || !filepath.IsLocal(within) || len(path) < longest {
+		relative, err := filepath.Rel(realPath(covered), realPath(folder))
+		if err != nil || !filepath.IsLocal(relative) || len(path) < longest {
 			continue
 		}
 		trusts := level == trustFolder || level == trustParent
-		trusted = trusts && (trusted || len(path) > longest) // A tie goes to distrust.
+		trusted = trusts && (trusted || len(path) > longest) // If rules of the same length disagree, the folder is not trusted.
 		longest = len(path)
 	}
 	return trusted

@@ -1,4 +1,4 @@
-package acp
+package opencode
 
 import (
 	"context"
@@ -9,61 +9,40 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tailscale/hujson"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
+	"github.com/andon/andon/internal/agent/protocol/acp"
 )
 
-// openCodePlugin does what OpenCode's permissions and its ACP can't. They let
-// "> file" run unasked, yield to an agent's own config, never pass on what a
-// sub-agent asks, give the cost only when the turn is over, and say nothing of work
-// that goes on after a prompt's answer.
+const (
+	codeBadConfig       = "opencode_config_invalid"
+	codePluginNotLoaded = "opencode_plugin_not_loaded"
+)
+
+//go:embed plugin.js
+var pluginSource []byte
+
+// plugin is Andon's side of plugin.js, which runs inside OpenCode and calls `andon hook`.
 //
-//go:embed opencode.js
-var openCodePlugin []byte
-
-// prepareOpenCode adds our plugin to the user's inline config.
-func (d *driver) prepareOpenCode(env []string) ([]string, error) {
-	const variable = "OPENCODE_CONFIG_CONTENT="
-	theirs := "{}"
-	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
-		value, found := strings.CutPrefix(pair, variable)
-		if found && value != "" {
-			theirs = value
-		}
-		return found
-	})
-	plugin, err := d.desk.Provide("andon.js", openCodePlugin)
-	if err != nil {
-		return nil, err
-	}
-	config, err := withPlugin(theirs, (&url.URL{Scheme: "file", Path: plugin}).String())
-	if err != nil {
-		return nil, fmt.Errorf("can't add to OPENCODE_CONFIG_CONTENT: %w\nmake it a JSON object", err)
-	}
-	return append(env, variable+config, "ANDON_HOOK_PROGRAM="+d.desk.Andon), nil
+// The plugin fills these gaps in OpenCode's own permissions and in its ACP:
+//   - A redirection such as "> file" runs without a permission request.
+//   - The config of one of OpenCode's own agents can override the permissions.
+//   - The permission requests of sub-agents are never sent through ACP.
+//   - The cost is reported only when the turn is over.
+//   - Work that continues after the response to a prompt is not reported.
+type plugin struct {
+	controller *agent.Controller
+	driver     *acp.Driver
+	loaded     atomic.Bool
 }
 
-// withPlugin keeps the order of the config's keys, which decides among its permissions.
-func withPlugin(config, plugin string) (string, error) {
-	value, err := hujson.Parse([]byte(config))
-	if err != nil {
-		return "", err
-	}
-	path, added := "/plugin/-", []byte(hujson.String(plugin))
-	if value.Find("/plugin") == nil {
-		path, added = "/plugin", fmt.Appendf(nil, "[%s]", added)
-	}
-	err = value.Patch(fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, path, added))
-	return value.String(), err
-}
-
-// pluginCall is what the plugin says.
-type pluginCall struct {
+// request is a message from plugin.js.
+type request struct {
 	Event     string
 	SessionID sdk.SessionId
 	CallID    sdk.ToolCallId
@@ -77,142 +56,129 @@ type pluginCall struct {
 	}
 }
 
-type pluginAnswer struct {
-	Allow  *bool  `json:"allow,omitempty"` // nil if it is not the plugin's to answer
+// response is the answer to a request.
+type response struct {
+	Allow  *bool  `json:"allow,omitempty"` // nil if the plugin should leave the decision to ACP
 	Reason string `json:"reason,omitempty"`
 }
 
-func (d *driver) Hook(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {
-	var said pluginCall
-	if err := json.Unmarshal(payload, &said); err != nil || d.desk.Kind != openCode {
+// install writes the plugin, and adds it to the inline config in the environment.
+func (p *plugin) install(argv, env []string) (newArgv, newEnv []string, err error) {
+	const prefix = "OPENCODE_CONFIG_CONTENT="
+	userConfig := "{}"
+	env = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		value, found := strings.CutPrefix(pair, prefix)
+		if found && value != "" {
+			userConfig = value
+		}
+		return found
+	})
+	path, err := p.controller.Files.WriteToHome("andon.js", pluginSource)
+	if err != nil {
+		return nil, nil, err
+	}
+	config, err := withPlugin(userConfig, (&url.URL{Scheme: "file", Path: path}).String())
+	if err != nil {
+		return nil, nil, api.Failure(codeBadConfig, "can't add to OPENCODE_CONFIG_CONTENT: %w", err).WithHint("make it a JSON object")
+	}
+	return argv, append(env, prefix+config, "ANDON_HOOK_PROGRAM="+p.controller.Andon), nil
+}
+
+// withPlugin adds a plugin to a config. It keeps the order of the keys, which decides between conflicting permissions.
+func withPlugin(config, pluginURL string) (string, error) {
+	value, err := hujson.Parse([]byte(config))
+	if err != nil {
+		return "", err
+	}
+	path := "/plugin/-"
+	added := []byte(hujson.String(pluginURL))
+	if value.Find("/plugin") == nil {
+		path = "/plugin"
+		added = fmt.Appendf(nil, "[%s]", added)
+	}
+	err = value.Patch(fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, path, added))
+	return value.String(), err
+}
+
+func (p *plugin) checkLoaded(context.Context) error {
+	if p.loaded.Load() {
+		return nil
+	}
+	return api.Failure(codePluginNotLoaded, "OpenCode did not load Andon's plugin").WithHint("run it without --pure or OPENCODE_PURE")
+}
+
+func (p *plugin) handle(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {
+	var r request
+	if err := json.Unmarshal(payload, &r); err != nil {
 		return nil, err
 	}
-	var answer pluginAnswer
-	switch said.Event {
+	var answer response
+	switch r.Event {
 	case "loaded":
-		d.plugged.Store(true)
-	case "busy", "idle":
-		d.mu.Lock()
-		d.reportActivity(said.Event == "busy")
-		d.activity.failure = said.Error
-		d.mu.Unlock()
+		p.loaded.Store(true)
+	case "busy":
+		p.driver.Activity.ReportBusy()
+	case "idle":
+		p.driver.Activity.ReportIdle(r.Error)
 	case "step":
-		used := said.Tokens
+		used := r.Tokens
 		usage := api.Usage{InputTokens: used.Input + used.Cache.Read + used.Cache.Write, OutputTokens: used.Output + used.Reasoning}
-		if said.Cost > 0 {
-			usage.CostUSD = &said.Cost
+		if r.Cost > 0 {
+			usage.CostUSD = &r.Cost
 		}
-		d.desk.Spend(usage)
+		p.controller.Budget.Spend(usage)
 	case "tool":
-		answer = d.gatePluginTool(ctx, said)
+		answer = p.authorizeTool(ctx, r)
 	case "permission":
-		answer = d.relayPermission(ctx, said)
+		answer = p.answerPermission(ctx, r)
 	}
 	return json.Marshal(answer)
 }
 
-func (d *driver) isSubAgent(said pluginCall) bool {
-	return d.desk.IsReady() && said.SessionID != d.session
+func (p *plugin) isFromSubagent(r request) bool {
+	return p.controller.IsReady() && r.SessionID != p.driver.SessionID()
 }
 
-func (d *driver) gatePluginTool(ctx context.Context, said pluginCall) pluginAnswer {
-	asked := call{id: said.CallID, name: said.Tool, input: said.Input, kind: sdk.ToolKindEdit}
-	var args struct { // With no path, it is put to a human.
-		FilePath, PatchText string
-		Content             *string
-	}
-	agent.ReadArguments(said.Input, map[string]any{"filePath": &args.FilePath, "patchText": &args.PatchText, "content": &args.Content})
-	switch said.Tool {
+// authorizeTool decides on a command or a write that is about to run.
+func (p *plugin) authorizeTool(ctx context.Context, r request) response {
+	call := &acp.ToolCall{ID: r.CallID, Name: r.Tool, Input: r.Input, Kind: sdk.ToolKindEdit}
+	var filePath, patchText string // If no path is found, the policy asks a human.
+	var content *string
+	agent.ReadArguments(r.Input, map[string]any{"filePath": &filePath, "patchText": &patchText, "content": &content})
+	switch r.Tool {
 	case "bash":
-		asked.kind = sdk.ToolKindExecute
+		call.Kind = sdk.ToolKindExecute
 	case "apply_patch":
-		for _, path := range agent.PatchPaths(args.PatchText) {
-			asked.locations = append(asked.locations, sdk.ToolCallLocation{Path: path})
+		for _, path := range agent.PatchPaths(patchText) {
+			call.Locations = append(call.Locations, sdk.ToolCallLocation{Path: path})
 		}
 	default:
-		asked.locations = []sdk.ToolCallLocation{{Path: args.FilePath}}
-		if said.Tool == "write" && args.Content != nil { // OpenCode gives no diff for it.
-			asked.diffs = []sdk.ToolCallContentDiff{{Path: args.FilePath, OldText: new(d.textNow(args.FilePath)), NewText: *args.Content}}
+		call.Locations = []sdk.ToolCallLocation{{Path: filePath}}
+		if r.Tool == "write" && content != nil { // OpenCode sends no diff for a write.
+			call.Diffs = []sdk.ToolCallContentDiff{{Path: filePath, OldText: new(p.currentText(filePath)), NewText: *content}}
 		}
 	}
-
-	// A sub-agent's calls are not in the conversation. Only what they ask for is.
-	if !d.isSubAgent(said) {
-		d.awaitCall(said.CallID)
+	if !p.isFromSubagent(r) { // ACP never reports the calls of a sub-agent.
+		p.driver.Permissions.AwaitCall(r.CallID)
 	}
-	d.mu.Lock()
-	p, c := d.prompt, d.calls[said.CallID]
-	if c != nil {
-		c.input, c.diffs = asked.input, asked.diffs
-		d.start(c)
-	}
-	d.mu.Unlock()
-
-	answer, err := d.gate(ctx, p, d.preview(&asked))
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	allow := err == nil && answer.Decision == api.Approve
-	d.cleared[said.CallID] = allow
-	if c != nil {
-		c.denied = err == nil && !allow
-	}
-	return pluginAnswer{&allow, strings.TrimSpace("The user did not allow this. " + answer.Text)}
+	allowed, reason := p.driver.Permissions.Preauthorize(ctx, call)
+	return response{Allow: &allowed, Reason: strings.TrimSpace("The user did not allow this. " + reason)}
 }
 
-// textNow is empty for what is no file to show.
-func (d *driver) textNow(path string) string {
+// currentText returns the content of a file, or "" if it is missing or can't be read.
+func (p *plugin) currentText(path string) string {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(d.desk.Dir, path)
+		path = filepath.Join(p.controller.Dir, path)
 	}
-	text, _ := d.desk.ReadWhole(path, agent.MaxLine) // The write will fail too, and say why.
+	text, _ := p.controller.Files.ReadWhole(path, agent.MaxLine)
 	return text
 }
 
-// awaitCall lets ACP catch up with the plugin, so that the log has what the agent said before the call that it made.
-func (d *driver) awaitCall(id sdk.ToolCallId) {
-	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		d.mu.Lock()
-		known := d.calls[id] != nil
-		d.mu.Unlock()
-		if known {
-			return
-		}
+// answerPermission answers a request that OpenCode's own rules raise for a sub-agent. The main agent's requests come through ACP.
+func (p *plugin) answerPermission(ctx context.Context, r request) response {
+	if !p.isFromSubagent(r) {
+		return response{}
 	}
-}
-
-// relayPermission answers what OpenCode's own rules ask of a sub-agent. The main agent's come by ACP.
-func (d *driver) relayPermission(ctx context.Context, said pluginCall) pluginAnswer {
-	if !d.isSubAgent(said) {
-		return pluginAnswer{}
-	}
-	d.mu.Lock()
-	p, allow := d.prompt, d.cleared[said.CallID]
-	d.mu.Unlock()
-	if !allow {
-		answer, err := d.gate(ctx, p, d.preview(&call{name: said.Tool, input: said.Input}))
-		allow = err == nil && answer.Decision == api.Approve
-	}
-	return pluginAnswer{Allow: &allow}
-}
-
-// openCodePatches gives the real diffs. Those in a call's content are of the replaced text alone, with no place in the file.
-func (d *driver) openCodePatches(c *call) (edits []api.Edit) {
-	var output struct {
-		Metadata struct {
-			FileDiff struct{ File, Patch string }
-			Files    []struct{ FilePath, Patch string }
-		}
-	}
-	_ = json.Unmarshal(c.output, &output) // It then has none.
-	add := func(path, patch string) {
-		if _, hunks, found := strings.Cut(patch, "\n@@"); found {
-			path = d.desk.ShortPath(path)
-			edits = append(edits, agent.PatchEdit(path, fmt.Sprintf("--- %s\n+++ %s\n@@%s", path, path, hunks)))
-		}
-	}
-	add(output.Metadata.FileDiff.File, output.Metadata.FileDiff.Patch)
-	for _, file := range output.Metadata.Files {
-		add(file.FilePath, file.Patch)
-	}
-	return edits
+	allowed := p.driver.Permissions.Authorize(ctx, r.CallID, &acp.ToolCall{Name: r.Tool, Input: r.Input})
+	return response{Allow: &allowed}
 }

@@ -1,35 +1,38 @@
-// Andon's plugin for OpenCode. It puts commands and writes to the session's
-// desk before they run, and tells it what each request to the model cost.
+// Andon's plugin for OpenCode. It asks Andon before a command or a write runs, and reports
+// the cost of each request to the model and whether OpenCode is busy. plugin.go is the other side.
 import { spawn } from "node:child_process";
 import { json } from "node:stream/consumers";
 
-// Fails if the desk gives no answer, and so stops the tool that was asked about.
-function tell(message) {
+// Sends a message to Andon and returns the answer. If there is none it throws, which stops the tool that was asked about.
+function send(message) {
   const hook = spawn(process.env.ANDON_HOOK_PROGRAM, ["hook"], { stdio: ["pipe", "pipe", "ignore"] });
   hook.on("error", () => {});
   hook.stdin.on("error", () => {});
   hook.stdin.end(JSON.stringify(message));
   return json(hook.stdout).catch(() => {
-    throw new Error("Andon could not be asked for leave: the input may be too large.");
+    throw new Error("Andon could not be asked for approval: the input may be too large.");
   });
 }
 
-const gated = new Set(["bash", "write", "edit", "multiedit", "apply_patch"]);
+const needsApproval = new Set(["bash", "write", "edit", "multiedit", "apply_patch"]);
 
-// How long OpenCode must be idle before we say so. A plugin may prompt a session that has just
+// How long OpenCode must be idle before that is reported. A plugin may prompt a session that has just
 // gone idle, and the end of a background sub-agent always prompts its parent.
 const idleDelayMs = { main: 500, subAgent: 5000 };
 
-// Tells the desk whether any session is at work: the main one, or a sub-agent's.
+// Reports whether any of OpenCode's sessions is busy: the main one, or a sub-agent's.
 function watchActivity() {
   const busy = new Set();
   const subAgents = new Set();
   let error, idleTimer;
-  let told = Promise.resolve();
-  const tellInOrder = (message) => (told = told.then(() => tell(message)).catch(() => {}));
+  let lastSent = Promise.resolve();
+  const sendInOrder = (message) => {
+    lastSent = lastSent.then(() => send(message)).catch(() => {});
+    return lastSent;
+  };
   return {
-    // OpenCode waits for this, so the desk hears of it before the prompt is answered.
-    beforeRequest: (sessionID) => busy.has(sessionID) && tellInOrder({ event: "busy" }),
+    // OpenCode waits for this, so Andon knows that it is busy before the prompt gets its response.
+    beforeRequest: (sessionID) => busy.has(sessionID) && sendInOrder({ event: "busy" }),
     follow(type, { sessionID, status, info, error: failure }) {
       if (type === "session.created" && info.parentID) subAgents.add(info.id);
       if (type === "session.error" && !subAgents.has(sessionID)) error = failure?.data?.message ?? failure?.name;
@@ -40,14 +43,14 @@ function watchActivity() {
         if (!subAgents.has(sessionID)) error = undefined;
       } else if (busy.delete(sessionID) && busy.size === 0) {
         const delay = subAgents.has(sessionID) ? idleDelayMs.subAgent : idleDelayMs.main;
-        idleTimer = setTimeout(() => tellInOrder({ event: "idle", error }), delay);
+        idleTimer = setTimeout(() => sendInOrder({ event: "idle", error }), delay);
       }
     },
   };
 }
 
 export const Andon = async ({ client }) => {
-  await tell({ event: "loaded" });
+  await send({ event: "loaded" });
   const activity = watchActivity();
   return {
     "chat.params": async ({ sessionID }) => {
@@ -55,20 +58,20 @@ export const Andon = async ({ client }) => {
     },
 
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
-      if (!gated.has(tool)) return;
-      const { allow, reason } = await tell({ event: "tool", sessionID, callID, tool, tool_input: args });
+      if (!needsApproval.has(tool)) return;
+      const { allow, reason } = await send({ event: "tool", sessionID, callID, tool, tool_input: args });
       if (!allow) throw new Error(reason);
     },
 
     event: async ({ event: { type, properties } }) => {
       activity.follow(type, properties);
       if (type === "message.part.updated" && properties.part.type === "step-finish") {
-        await tell({ event: "step", cost: properties.part.cost, tokens: properties.part.tokens });
+        await send({ event: "step", cost: properties.part.cost, tokens: properties.part.tokens });
       }
       if (type === "permission.asked") {
         const { id, sessionID, permission, metadata, patterns, tool } = properties;
         const input = { patterns, ...metadata };
-        const { allow } = await tell({ event: "permission", sessionID, callID: tool?.callID, tool: permission, tool_input: input });
+        const { allow } = await send({ event: "permission", sessionID, callID: tool?.callID, tool: permission, tool_input: input });
         if (allow === undefined) return;
         await client.postSessionIdPermissionsPermissionId({
           path: { id: sessionID, permissionID: id },

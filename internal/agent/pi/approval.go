@@ -13,52 +13,63 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// What gate.ts and we have agreed on. Any verdict but allow is the reason for a denial.
+// extension.ts asks about a tool call by opening an input dialog with approvalTitle.
+// Any reply other than allowReply denies the call, and is passed to the model as the reason.
 const (
-	gateTitle = "andon:gate"
-	allow     = "allow"
+	approvalTitle = "andon:gate"
+	allowReply    = "allow"
 )
 
-// maxCompared is the largest file whose old text we compare with what replaces it.
-const maxCompared = 1 << 20
+// maxDiffedSize is the size of the largest file for which a write is shown as a diff.
+const maxDiffedSize = 1 << 20
 
-// call is a tool call that gate.ts has put to us.
+// call is a tool call that extension.ts has asked about. The exported fields come from the extension.
 type call struct {
 	ID, Name string
 	Builtin  bool
-	File     string // what an edit or a write would change
+	File     string // the absolute path that an edit or a write would change
 	Input    json.RawMessage
 
-	path     string // the same, for a human
-	patch    string // what a write would do, which Pi does not report
-	withdraw context.CancelFunc
-	denied   atomic.Bool
+	shortPath string // File, as it is shown to the user
+	patch     string // the diff of a write, which Pi does not report
+	withdraw  context.CancelFunc
+	denied    atomic.Bool
 }
 
-func (p *driver) gate(ctx context.Context, dialog record) {
+// edits returns the changes that the call made, given the patch that Pi reported, if any.
+func (c *call) edits(reportedPatch string) []api.Edit {
+	if patch := cmp.Or(c.patch, reportedPatch); c.shortPath != "" && patch != "" {
+		return []api.Edit{agent.PatchEdit(c.shortPath, patch)}
+	}
+	return nil
+}
+
+// authorize asks the policy about the call in one of extension.ts's dialogs, and answers the dialog. It does not block.
+func (t *tools) authorize(ctx context.Context, dialog record) {
 	c := new(call)
 	if err := json.Unmarshal([]byte(dialog.Placeholder), c); err != nil {
-		p.rpc.post(dismissal(dialog))
+		t.rpc.post(dismissal(dialog))
 		return
 	}
-	use := p.examine(c)
+	use := t.examine(c)
 	ctx, c.withdraw = context.WithCancel(ctx)
-	p.calls[c.ID] = c
+	t.calls[c.ID] = c
 	go func() {
-		answer, err := p.desk.Gate(ctx, use)
+		answer, err := t.controller.Policy.Authorize(ctx, use)
 		switch {
 		case err != nil:
-			p.rpc.post(dismissal(dialog))
+			t.rpc.post(dismissal(dialog))
 		case answer.Decision == api.Approve:
-			p.rpc.post(reply(dialog, allow))
+			t.rpc.post(reply(dialog, allowReply))
 		default:
 			c.denied.Store(true)
-			p.rpc.post(reply(dialog, strings.TrimSpace("The operator denied this call. "+answer.Text)))
+			t.rpc.post(reply(dialog, strings.TrimSpace("The operator denied this call. "+answer.Text)))
 		}
 	}()
 }
 
-func (p *driver) examine(c *call) agent.ToolUse {
+// examine describes a call for the policy, and fills in the call's shortPath and patch.
+func (t *tools) examine(c *call) agent.ToolUse {
 	tool, args := describe(c.ID, c.Name, c.Input)
 	use := agent.ToolUse{ToolStarted: tool}
 	switch {
@@ -67,32 +78,25 @@ func (p *driver) examine(c *call) agent.ToolUse {
 	case tool.Kind == api.ToolCommand:
 		use.Command = args.Command
 	case c.File != "":
-		use.Paths, c.path = []string{c.File}, p.desk.ShortPath(c.File)
+		use.Paths = []string{c.File}
+		c.shortPath = t.controller.Files.ShortPath(c.File)
 		if c.Name == "write" {
-			c.patch = p.replacement(c.File, c.path, args.Content)
+			c.patch = t.diffOfWrite(c, args.Content)
 			use.Preview = cmp.Or(c.patch, args.Content)
 			break
 		}
 		for _, edit := range args.Edits {
-			use.Preview += agent.NewEdit(c.path, edit.OldText+"\n", edit.NewText+"\n").Patch
+			use.Preview += agent.NewEdit(c.shortPath, edit.OldText+"\n", edit.NewText+"\n").Patch
 		}
 	}
 	return use
 }
 
-// replacement gives the patch that would give a file this content, or nothing if that can't be told.
-func (p *driver) replacement(file, path, content string) string {
-	before, err := p.desk.ReadWhole(file, maxCompared)
+// diffOfWrite returns the patch that would give the call's file this content, or "" if the file can't be read.
+func (t *tools) diffOfWrite(c *call, content string) string {
+	before, err := t.controller.Files.ReadWhole(c.File, maxDiffedSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return ""
 	}
-	return agent.NewEdit(path, before, content).Patch
-}
-
-// edits gives what the call did, from the patch that Pi reported, if any.
-func (c *call) edits(reported string) []api.Edit {
-	if patch := cmp.Or(c.patch, reported); c.path != "" && patch != "" {
-		return []api.Edit{agent.PatchEdit(c.path, patch)}
-	}
-	return nil
+	return agent.NewEdit(c.shortPath, before, content).Patch
 }

@@ -12,123 +12,126 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// cancelPatience is how long Pi gets, after a cancel, to say what became of a message.
-const cancelPatience = 10 * time.Second
+// cancelTimeout is how long Pi gets, after a cancel, to show whether it took the message being delivered.
+const cancelTimeout = 10 * time.Second
 
-// handover is a message on its way to the model.
-type handover struct {
+// delivery is a message that has been sent to Pi, and has not reached the model yet.
+type delivery struct {
 	id      string
-	queued  bool // Pi holds it for its turn's next step, and a cancel can still take it back
-	handled bool // an extension took it, and may yet start a run for it
+	queued  bool // Pi holds it for the next step of its turn, and a cancel can still remove it
+	handled bool // an extension took it, and may still start a run for it
 	sawRun  bool // a run has started since it was sent
-	settled chan error
+	result  chan error
 }
 
-var errSwallowed = errors.New("an extension of Pi's took the message, and the model never got it")
+var errTakenByExtension = errors.New("an extension of Pi's took the message, and the model never got it")
 
 // Deliver returns once the message is in the conversation.
-func (p *driver) Deliver(ctx context.Context, message api.Delivery) error {
-	h := &handover{id: message.MessageID, settled: make(chan error, 1)}
-	var current model
-	p.locked(func() { current, p.handover = p.model, h })
-	defer p.locked(func() { p.handover = nil })
-	if err := p.checkBudget(current); err != nil {
-		p.desk.RefuseTurn(err)
+func (d *driver) Deliver(ctx context.Context, message api.Delivery) error {
+	sending := &delivery{id: message.MessageID, result: make(chan error, 1)}
+	d.locked(func() { d.delivery = sending })
+	defer d.locked(func() { d.delivery = nil })
+	if err := d.models.checkPrices(d.models.current()); err != nil {
+		d.controller.Turn.Refuse(err)
 		return err
 	}
-	// Pi itself picks between starting a turn and joining one, so a turn that is just ending loses nothing.
-	prompt := command{Type: "prompt", ID: h.id, Message: message.Text, StreamingBehavior: "followUp"}
+	// Pi decides whether the message starts a turn or joins one, so nothing is lost if a turn is just ending.
+	prompt := command{Type: "prompt", ID: sending.id, Message: message.Text, StreamingBehavior: "followUp"}
 	if message.Steer {
 		prompt.StreamingBehavior = "steer"
 	}
 	if strings.HasPrefix(prompt.Message, "/") {
-		prompt.Message = " " + prompt.Message // or Pi would take it for a command
+		prompt.Message = " " + prompt.Message // Otherwise Pi would take it for a command.
 	}
-	if err := p.rpc.send(ctx, prompt); err != nil {
+	if err := d.rpc.send(ctx, prompt); err != nil {
 		return err
 	}
-	return p.awaitHandover(ctx, h)
+	return d.awaitDelivery(ctx, sending)
 }
 
-func (p *driver) awaitHandover(ctx context.Context, h *handover) error {
-	patient, giveUp := context.WithCancel(context.Background())
+// awaitDelivery waits for the result of a delivery. After ctx ends, it waits for up to cancelTimeout more.
+func (d *driver) awaitDelivery(ctx context.Context, sending *delivery) error {
+	extended, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelPatience, giveUp) })()
+	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(cancelTimeout, giveUp) })
+	defer stopWatching()
 	select {
-	case err := <-h.settled:
+	case err := <-sending.result:
 		if err == nil && ctx.Err() != nil {
-			_ = p.Cancel(patient) // The first may have come before the turn. If this one fails, the turn shows.
+			// The user's cancel may have reached Pi before the turn began. If this one fails, the user sees the turn continue.
+			_ = d.Cancel(extended)
 		}
 		return err
-	case <-p.rpc.gone:
-		return fmt.Errorf("%w: %w", errGone, agent.ErrUncertain)
-	case <-patient.Done():
+	case <-d.rpc.exited:
+		return fmt.Errorf("%w: %w", errExited, agent.ErrUncertain)
+	case <-extended.Done():
 		return fmt.Errorf("cancelled: %w", agent.ErrUncertain)
 	}
 }
 
-// followHandover reads from Pi's responses what became of the message.
-func (p *driver) followHandover(response record) {
+// updateDelivery applies a response from Pi to the message being delivered.
+func (d *driver) updateDelivery(response record) {
 	data, _ := decode[struct {
 		Disposition        string
 		Steering, FollowUp []string
-	}](response.Data) // A failure has none.
+	}](response.Data) // A failed command has no data.
 	if response.Command == "clear_queue" && len(data.Steering)+len(data.FollowUp) > 0 {
-		p.settleQueued(agent.ErrNotNow)
+		d.settleIfQueued(agent.ErrNotNow)
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	h := p.handover
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	sending := d.delivery
 	switch {
-	case h == nil || h.id != response.ID:
-	case !response.Success && p.compacting: // It began as the message was on its way.
-		p.settle(agent.ErrNotNow)
+	case sending == nil || sending.id != response.ID:
+	case !response.Success && d.compacting: // The compaction began while the message was on its way.
+		d.settle(agent.ErrNotNow)
 	case !response.Success:
 		refusal := errors.New(response.Error)
-		p.desk.RefuseTurn(refusal)
-		p.settle(refusal)
+		d.controller.Turn.Refuse(refusal)
+		d.settle(refusal)
 	case data.Disposition == "queued":
-		h.queued = true
+		sending.queued = true
 	case data.Disposition != "handled":
-		p.idleCheck++
-		p.desk.StartTurn()
-		p.settle(nil)
-	case h.sawRun: // The extension that took it has started a run.
-		p.settle(nil)
-	case p.desk.InTurn():
-		p.settle(fmt.Errorf("an extension of Pi's took the message during a turn: %w", agent.ErrUncertain))
+		d.idleCheck++
+		d.controller.Turn.Start()
+		d.settle(nil)
+	case sending.sawRun: // The extension that took the message has started a run.
+		d.settle(nil)
+	case d.controller.InTurn():
+		d.settle(fmt.Errorf("an extension of Pi's took the message during a turn: %w", agent.ErrUncertain))
 	default:
-		h.handled = true
-		p.checkIdle(0)
+		sending.handled = true
+		d.checkIdleAfter(0)
 	}
 }
 
-// settle ends the handover. The caller holds the lock.
-func (p *driver) settle(err error) {
-	p.handover.settled <- err
-	p.handover = nil
+// settle ends the current delivery with a result. The caller holds the lock.
+func (d *driver) settle(err error) {
+	d.delivery.result <- err
+	d.delivery = nil
 }
 
-func (p *driver) settleQueued(err error) {
-	p.locked(func() {
-		if h := p.handover; h != nil && h.queued {
-			p.settle(err)
+func (d *driver) settleIfQueued(err error) {
+	d.locked(func() {
+		if d.delivery != nil && d.delivery.queued {
+			d.settle(err)
 		}
 	})
 }
 
-func (p *driver) Cancel(ctx context.Context) error { return p.stop(ctx, context.Canceled) }
+func (d *driver) Cancel(ctx context.Context) error { return d.stop(ctx, context.Canceled) }
 
-func (p *driver) stop(ctx context.Context, why error) error {
+// stop tells Pi to end its turn. With any reason but context.Canceled, the turn fails.
+func (d *driver) stop(ctx context.Context, reason error) error {
 	var closeDialogs context.CancelFunc
-	p.locked(func() {
-		if p.desk.InTurn() {
-			p.stopping = cmp.Or(p.stopping, why)
+	d.locked(func() {
+		if d.controller.InTurn() {
+			d.stopReason = cmp.Or(d.stopReason, reason)
 		}
-		closeDialogs = p.closeDialogs
-		p.dialogs, p.closeDialogs = context.WithCancel(context.Background())
+		closeDialogs = d.closeDialogs
+		d.dialogsCtx, d.closeDialogs = context.WithCancel(context.Background())
 	})
-	defer closeDialogs() // An abort waits for them.
-	// An abort alone would leave the queue for the next turn.
-	return errors.Join(p.rpc.send(ctx, command{Type: "clear_queue"}), p.rpc.send(ctx, command{Type: "abort"}))
+	defer closeDialogs() // Pi's abort waits for the open dialogs.
+	// An abort alone would leave the queued messages for the next turn.
+	return errors.Join(d.rpc.send(ctx, command{Type: "clear_queue"}), d.rpc.send(ctx, command{Type: "abort"}))
 }

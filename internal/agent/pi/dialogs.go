@@ -7,43 +7,52 @@ import (
 	"time"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent"
 )
 
-const yes, no = "Yes", "No"
+// The options of a confirm dialog.
+const (
+	yes = "Yes"
+	no  = "No"
+)
 
-// openDialog answers an extension's call on Pi's user interface.
-func (p *driver) openDialog(dialog record) {
+// handleUIRequest answers an extension that uses Pi's user interface. A dialog becomes an approval or a question.
+func (d *driver) handleUIRequest(request record) {
 	var ctx context.Context
 	var stopping bool
-	p.locked(func() { ctx, stopping = p.dialogs, p.stopping != nil })
-	text, _ := decode[string](dialog.Message) // Most have none.
-	switch dialog.Method {
+	d.locked(func() {
+		ctx = d.dialogsCtx
+		stopping = d.stopReason != nil
+	})
+	text, _ := decode[string](request.Message) // Most requests have no message.
+	switch request.Method {
 	case "select", "confirm", "input", "editor":
 		switch {
 		case stopping:
-			p.rpc.post(dismissal(dialog))
-		case dialog.Title == gateTitle:
-			p.gate(ctx, dialog)
+			d.rpc.post(dismissal(request))
+		case request.Title == approvalTitle:
+			d.tools.authorize(ctx, request)
 		default:
-			go func() { p.rpc.post(p.ask(ctx, dialog, text)) }()
+			go func() { d.rpc.post(askUser(ctx, d.controller, request, text)) }()
 		}
 	case "notify":
-		if dialog.NotifyType == "warning" || dialog.NotifyType == "error" {
-			p.desk.Warn("%s", text)
+		if request.NotifyType == "warning" || request.NotifyType == "error" {
+			d.controller.Warn("%s", text)
 		}
 	case "setStatus":
-		if dialog.StatusKey == promptStatusKey {
-			p.turn.promptDue = time.Now().Add(promptStartTimeout)
+		if request.StatusKey == promptStatusKey {
+			d.turn.promptDeadline = time.Now().Add(promptStartTimeout)
 		}
-	case "setWidget", "setTitle", "set_editor_text": // They dress a terminal that it doesn't have.
+	case "setWidget", "setTitle", "set_editor_text": // These only decorate Pi's terminal interface, which is not running.
 	default:
-		p.desk.Warn("an extension of Pi's asked for %q, which we can't show, and was told that it was cancelled: %s", dialog.Method, dialog.Title)
-		p.rpc.post(dismissal(dialog))
+		d.controller.Warn("an extension of Pi's asked for %q, which Andon can't show, and was told that it was cancelled: %s", request.Method, request.Title)
+		d.rpc.post(dismissal(request))
 	}
 }
 
-func (p *driver) ask(ctx context.Context, dialog record, text string) command {
-	if dialog.Timeout > 0 { // Pi then goes on, and does not say so.
+// askUser opens a question for a dialog, and returns the command that gives Pi the answer.
+func askUser(ctx context.Context, c *agent.Controller, dialog record, text string) command {
+	if dialog.Timeout > 0 { // After the timeout, Pi continues without saying so.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(dialog.Timeout)*time.Millisecond)
 		defer cancel()
@@ -51,7 +60,7 @@ func (p *driver) ask(ctx context.Context, dialog record, text string) command {
 	if dialog.Method == "confirm" {
 		dialog.Options = []string{yes, no}
 	}
-	answer, err := p.desk.Ask(ctx, api.Request{
+	answer, err := c.Escalations.Ask(ctx, api.Request{
 		Kind: api.Question, Title: dialog.Title, Options: dialog.Options,
 		Detail: strings.TrimSpace(dialog.Title + "\n\n" + text + dialog.Placeholder + dialog.Prefill),
 	})
@@ -62,7 +71,7 @@ func (p *driver) ask(ctx context.Context, dialog record, text string) command {
 	case len(dialog.Options) == 0:
 		return reply(dialog, answer.Text)
 	case chosen < 0:
-		p.desk.Warn("%.80q is not one of the question's options, so Pi was told that it was cancelled", answer.Text)
+		c.Warn("%.80q is not one of the question's options, so Pi was told that it was cancelled", answer.Text)
 		return dismissal(dialog)
 	case dialog.Method == "confirm":
 		return command{Type: "extension_ui_response", ID: dialog.ID, Confirmed: dialog.Options[chosen] == yes}

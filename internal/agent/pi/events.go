@@ -2,122 +2,151 @@ package pi
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
 )
 
-// handle tells the desk of one line of Pi's. It never waits for Pi or for a human.
-func (p *driver) handle(line agent.Line) {
+// handleLine applies one line of Pi's output. It never waits for Pi or for a human.
+func (d *driver) handleLine(line agent.Line) {
 	r, err := decode[record](line.Text)
 	if err != nil || r.Type == "" {
-		p.handleUnreadable(line)
+		d.handleUnreadable(line)
 		return
 	}
 	switch r.Type {
 	case "response":
-		p.followHandover(r)
-		p.followIdleCheck(r)
-		p.rpc.respond(r)
+		d.handleResponse(r)
 	case "agent_start":
-		p.startRun()
-	case "agent_settled": // After agent_end, Pi may yet retry or compact.
-		p.settleRun(r.Aborted)
+		d.startRun()
+	case "agent_settled": // agent_end is not used, because Pi may still retry or compact after it.
+		d.endRun(r.Aborted)
 	case "queue_update":
-		p.updateQueue(len(r.Steering) + len(r.FollowUp))
+		d.updateQueue(len(r.Steering) + len(r.FollowUp))
 
 	case "message_update":
-		p.stream(r.AssistantMessageEvent.Type, r.AssistantMessageEvent.Delta)
+		d.writeDelta(r.AssistantMessageEvent.Type, r.AssistantMessageEvent.Delta)
 	case "message_end":
-		m, _ := decode[message](r.Message) // It is part of a sound line.
-		p.endMessage(m)
+		m, _ := decode[message](r.Message) // It is valid JSON, since the whole line was.
+		d.endMessage(m)
 	case "tool_execution_start":
-		p.startTool(r)
+		d.tools.start(r)
 	case "tool_execution_update":
-		p.desk.ShowOutput(r.ToolCallID, r.PartialResult.Content.text())
+		d.controller.Output.SetToolOutput(r.ToolCallID, r.PartialResult.Content.text())
 	case "tool_execution_end":
-		p.finishTool(r)
+		d.tools.finish(r, d.isStopping())
 
 	case "auto_retry_start", "summarization_retry_scheduled":
-		p.desk.Retrying(r.Attempt, r.ErrorMessage)
+		d.controller.Turn.Retrying(r.Attempt, r.ErrorMessage)
 	case "compaction_start":
-		p.startCompaction()
+		d.startCompaction()
 	case "compaction_end":
-		p.endCompaction(r)
+		d.endCompaction(r)
 	case "entry_appended":
-		p.noteEntry(r)
+		d.handleEntry(r)
 
 	case "extension_ui_request":
-		p.openDialog(r)
+		d.handleUIRequest(r)
 	case "extension_error":
-		p.noteFailure(r)
+		d.handleExtensionError(r)
 	}
 }
 
-// handleUnreadable sees to it that nothing waits for a line that is too long, or broken.
-func (p *driver) handleUnreadable(line agent.Line) {
+func (d *driver) handleResponse(r record) {
+	d.updateDelivery(r)
+	d.endTurnIfIdle(r)
+	d.rpc.respond(r)
+}
+
+// handleUnreadable fails whatever is waiting for a line that is too long or broken, and warns about the line.
+func (d *driver) handleUnreadable(line agent.Line) {
 	const lost = "Pi's answer could not be read"
 	switch r := salvage(line.Text); r.Type {
 	case "agent_end", "turn_end", "message_start":
-		return // They only repeat what other lines say.
+		return // These events only repeat what other lines say.
 	case "response":
 		r.Error = lost
-		p.followHandover(r)
-		p.followIdleCheck(r)
-		p.rpc.respond(r)
+		d.handleResponse(r)
 	case "tool_execution_end":
-		r.Result.Content, r.IsError = parts{{Type: "text", Text: lost}}, true
-		p.finishTool(r)
+		r.Result.Content = parts{{Type: "text", Text: lost}}
+		r.IsError = true
+		d.tools.finish(r, d.isStopping())
 	case "extension_ui_request":
-		p.rpc.post(dismissal(r))
+		d.rpc.post(dismissal(r))
 	}
-	text := agent.Hide(string(line.Text), p.desk.Secrets) // before one is cut or escaped
+	// Secrets are hidden first, because one that has been cut or escaped would no longer match.
+	text := agent.Hide(string(line.Text), d.controller.Secrets)
 	if line.Cut > 0 {
-		p.desk.Warn("Pi wrote a line of %d bytes, which was cut and skipped: %.200q", len(line.Text)+line.Cut, text)
+		d.controller.Warn("Pi wrote a line of %d bytes, which was cut and skipped: %.200q", len(line.Text)+line.Cut, text)
 	} else {
-		p.desk.Warn("Pi wrote a line that is not its protocol: %.200q", text)
+		d.controller.Warn("Pi wrote a line that is not its protocol: %.200q", text)
 	}
 }
 
-func (p *driver) stream(kind, delta string) {
+func (d *driver) writeDelta(kind, delta string) {
 	switch kind {
 	case "text_delta":
-		p.turn.streamed = true
-		p.desk.Write(api.DeltaMessage, delta)
+		d.turn.streamed = true
+		d.controller.Output.Write(api.DeltaMessage, delta)
 	case "thinking_delta":
-		p.turn.streamed = true
-		p.desk.Write(api.DeltaThinking, delta)
+		d.turn.streamed = true
+		d.controller.Output.Write(api.DeltaThinking, delta)
 	default:
-		p.desk.Progress()
+		d.controller.Progress()
 	}
 }
 
-func (p *driver) endMessage(m message) {
+func (d *driver) endMessage(m message) {
 	switch m.Role {
 	case "user":
-		if p.queued == 0 {
-			p.settleQueued(nil)
+		if d.queuedMessages == 0 {
+			d.settleIfQueued(nil)
 		}
 	case "assistant":
-		p.endReply(m)
+		d.endReply(m)
 	}
-	p.spend(m.Usage) // A tool's result has some if the tool used a model.
+	d.spend(m.Usage) // A tool's result also has usage, if the tool called a model.
 }
 
-func (p *driver) endReply(m message) {
-	if !p.turn.streamed {
+func (d *driver) endReply(m message) {
+	if !d.turn.streamed {
 		for _, part := range m.Content {
-			p.desk.Write(api.DeltaThinking, part.Thinking)
-			p.desk.Write(api.DeltaMessage, part.Text)
+			d.controller.Output.Write(api.DeltaThinking, part.Thinking)
+			d.controller.Output.Write(api.DeltaMessage, part.Text)
 		}
 	}
-	p.desk.Flush()
-	p.turn.streamed, p.turn.failure = false, ""
-	p.turn.answered = m.StopReason == "stop"
+	d.controller.Output.Flush()
+	d.turn.streamed = false
+	d.turn.failure = ""
+	d.turn.answered = m.StopReason == "stop"
 	switch m.StopReason {
 	case "error", "aborted":
-		p.turn.failure = cmp.Or(m.ErrorMessage, "the model failed, and gave no reason")
+		d.turn.failure = cmp.Or(m.ErrorMessage, "the model failed, and gave no reason")
 	case "length":
-		p.turn.failure = "the model's reply was cut off at its limit of tokens"
+		d.turn.failure = "the model's reply was cut off at its limit of tokens"
+	}
+}
+
+// handleEntry handles an entry that Pi has added to its history.
+func (d *driver) handleEntry(r record) {
+	switch {
+	case r.Entry.Type == "usage": // Pi makes paid requests to keep a provider's cache warm.
+		d.spend(r.Entry.Usage)
+	case r.Entry.CustomType == markType:
+		d.controller.Turn.Mark(r.Entry.ID)
+		if d.turn.answered {
+			d.history.noteSavedTurn()
+		}
+	case r.Entry.CustomType == rewoundType:
+		d.history.setRewindResult(nil)
+	}
+}
+
+func (d *driver) handleExtensionError(r record) {
+	if r.ExtensionPath == "command:"+rewindCommand {
+		d.history.setRewindResult(errors.New(r.Error))
+	} else {
+		d.controller.Warn("Pi's extension %s failed: %s", r.ExtensionPath, r.Error)
 	}
 }

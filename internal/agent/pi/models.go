@@ -2,12 +2,12 @@ package pi
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/agent"
 )
 
 type model struct {
@@ -17,25 +17,8 @@ type model struct {
 
 func (m model) String() string { return m.Provider + "/" + m.ID }
 
-// exists is false for the placeholder that Pi has in place of no model.
+// exists returns false for the placeholder that Pi reports when it has no model.
 func (m model) exists() bool { return m.ID != "" && m.Provider != "unknown" }
-
-// checkBudget refuses a model whose prices are zero, which is also how Pi gives those that it doesn't know.
-func (p *driver) checkBudget(m model) error {
-	if m.Cost.Input+m.Cost.Output > 0 || !p.desk.Budgeted() {
-		return nil
-	}
-	return fmt.Errorf("a budget can't be enforced: Pi has no prices for %s\nchoose another model, or give its cost in Pi's models.json", m)
-}
-
-func (p *driver) listModels(ctx context.Context) ([]model, error) {
-	available, err := request[struct{ Models []model }](ctx, p.rpc, command{Type: "get_available_models"})
-	if err != nil {
-		return nil, err
-	}
-	p.desk.Record(api.ModelsListed{Models: modelNames(available.Models)})
-	return available.Models, nil
-}
 
 func modelNames(models []model) []string {
 	names := make([]string, len(models))
@@ -45,44 +28,66 @@ func modelNames(models []model) []string {
 	return names
 }
 
-// SetModel takes provider/id.
-func (p *driver) SetModel(ctx context.Context, name string) error {
-	models, err := p.listModels(ctx)
+// models lists and switches Pi's models. It is safe for concurrent use.
+type models struct {
+	controller *agent.Controller
+	rpc        *rpc
+
+	mu    sync.Mutex
+	inUse model
+}
+
+func (ms *models) current() model {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	return ms.inUse
+}
+
+// setCurrent records and journals the model that Pi now uses.
+func (ms *models) setCurrent(m model) {
+	ms.mu.Lock()
+	ms.inUse = m
+	ms.mu.Unlock()
+	ms.controller.Record(api.ModelChanged{Model: m.String()})
+}
+
+// checkPrices refuses a model with zero prices if the session has a budget. Pi reports unknown prices as zero.
+func (ms *models) checkPrices(m model) error {
+	if m.Cost.Input+m.Cost.Output > 0 || !ms.controller.Budget.IsSet() {
+		return nil
+	}
+	return api.Failure(codeBudgetUnenforced, "a budget can't be enforced: Pi has no prices for %s", m).
+		WithHint("choose another model, or give its cost in Pi's models.json")
+}
+
+// list asks Pi for its models, and journals their names.
+func (ms *models) list(ctx context.Context) ([]model, error) {
+	available, err := request[struct{ Models []model }](ctx, ms.rpc, command{Type: "get_available_models"})
+	if err != nil {
+		return nil, err
+	}
+	ms.controller.Record(api.ModelsListed{Models: modelNames(available.Models)})
+	return available.Models, nil
+}
+
+func (ms *models) switchTo(ctx context.Context, name string) error {
+	available, err := ms.list(ctx)
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(models, func(m model) bool { return m.String() == name })
-	if at < 0 {
-		const shown = 20
-		return fmt.Errorf("it is not one that Pi offers\nname one as provider/id, such as %s", strings.Join(modelNames(models[:min(shown, len(models))]), ", "))
+	index := slices.IndexFunc(available, func(m model) bool { return m.String() == name })
+	if index < 0 {
+		const maxShown = 20
+		examples := strings.Join(modelNames(available[:min(maxShown, len(available))]), ", ")
+		return api.Failure(codeUnknownModel, "it is not one that Pi offers").WithHint("name one as provider/id, such as %s", examples)
 	}
-	if err := p.checkBudget(models[at]); err != nil {
+	wanted := available[index]
+	if err := ms.checkPrices(wanted); err != nil {
 		return err
 	}
-	chosen, err := request[model](ctx, p.rpc, command{Type: "set_model", Provider: models[at].Provider, ModelID: models[at].ID})
+	chosen, err := request[model](ctx, ms.rpc, command{Type: "set_model", Provider: wanted.Provider, ModelID: wanted.ID})
 	if err == nil {
-		p.use(chosen)
+		ms.setCurrent(chosen)
 	}
 	return err
-}
-
-func (p *driver) use(m model) {
-	p.locked(func() { p.model = m })
-	p.desk.Record(api.ModelChanged{Model: m.String()})
-}
-
-var errCostUnknown = errors.New("a budget can't be enforced: Pi gave no cost for the model's reply\nchoose a model whose prices it has")
-
-func (p *driver) spend(u usage) {
-	spent := api.Usage{InputTokens: u.Input + u.CacheRead + u.CacheWrite, OutputTokens: u.Output}
-	switch {
-	case u.Cost.Total > 0:
-		spent.CostUSD = &u.Cost.Total
-	case spent == api.Usage{}:
-		return
-	case p.desk.Budgeted() && p.desk.InTurn(): // The budget came in mid-turn, or an extension switched models.
-		p.locked(func() { p.stopping = errCostUnknown })
-		go func() { _ = p.stop(context.Background(), errCostUnknown) }() // It fails only if Pi has gone.
-	}
-	p.desk.Spend(spent)
 }

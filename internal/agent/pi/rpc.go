@@ -9,58 +9,59 @@ import (
 	"sync"
 )
 
-var errGone = errors.New("pi has exited")
+var errExited = errors.New("pi has exited")
 
 // rpc sends commands to Pi, and matches its responses to them.
 type rpc struct {
 	outbox chan command
-	gone   chan struct{} // closed when Pi's output has ended
+	exited chan struct{} // closed when Pi's output has ended
 
 	mu      sync.Mutex
-	waiting map[string]chan record
+	waiting map[string]chan record // by the id of the command
 }
 
 func newRPC() *rpc {
-	return &rpc{outbox: make(chan command), gone: make(chan struct{}), waiting: map[string]chan record{}}
+	return &rpc{outbox: make(chan command), exited: make(chan struct{}), waiting: map[string]chan record{}}
 }
 
-// write has a goroutine of its own, so that a Pi which has stopped reading blocks nobody for good.
+// write writes commands to Pi until it exits. It runs in its own goroutine, so that senders can give up if Pi stops reading.
 func (r *rpc) write(stdin io.Writer) {
-	for lines := json.NewEncoder(stdin); ; {
+	lines := json.NewEncoder(stdin)
+	for {
 		select {
 		case c := <-r.outbox:
-			_ = lines.Encode(c) // It fails only as Pi exits, which the reader sees.
-		case <-r.gone:
+			_ = lines.Encode(c) // This fails only when Pi exits, which the reading goroutine notices.
+		case <-r.exited:
 			return
 		}
 	}
 }
 
-// send waits for no response. Pi gets commands in the order in which sends return.
+// send sends a command without waiting for its response. Pi gets commands in the order in which the calls of send return.
 func (r *rpc) send(ctx context.Context, c command) error {
 	select {
 	case r.outbox <- c:
 		return nil
-	case <-r.gone:
-		return errGone
+	case <-r.exited:
+		return errExited
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// post is send for one who can't wait, and can do nothing about a failure.
+// post sends a command in the background, and ignores any failure.
 func (r *rpc) post(c command) {
 	go func() { _ = r.send(context.Background(), c) }()
 }
 
-// request sends a command, and gives the data of its response.
+// request sends a command, and returns the data of its response.
 func request[T any](ctx context.Context, r *rpc, c command) (data T, _ error) {
 	c.ID = rand.Text()
 	responded := make(chan record, 1)
 	r.mu.Lock()
 	r.waiting[c.ID] = responded
 	r.mu.Unlock()
-	defer r.take(c.ID)
+	defer r.removeWaiter(c.ID)
 	if err := r.send(ctx, c); err != nil {
 		return data, err
 	}
@@ -71,20 +72,21 @@ func request[T any](ctx context.Context, r *rpc, c command) (data T, _ error) {
 		}
 		err := json.Unmarshal(response.Data, &data)
 		return data, err
-	case <-r.gone:
-		return data, errGone
+	case <-r.exited:
+		return data, errExited
 	case <-ctx.Done():
 		return data, ctx.Err()
 	}
 }
 
+// respond passes a response to the call of request that waits for it, if there is one.
 func (r *rpc) respond(response record) {
-	if responded := r.take(response.ID); responded != nil {
+	if responded := r.removeWaiter(response.ID); responded != nil {
 		responded <- response
 	}
 }
 
-func (r *rpc) take(id string) chan record {
+func (r *rpc) removeWaiter(id string) chan record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	responded := r.waiting[id]

@@ -10,135 +10,151 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Pi's agent_settled ends one run, but an extension may react to it by compacting the
-// conversation or by starting another run. So a turn ends only when Pi then says that it is idle.
+// Pi's agent_settled event ends what Pi calls a run. An extension may react to it by compacting the
+// conversation or by starting another run. So a turn ends only when an idle check then finds Pi idle.
 const (
 	idleCheckPrefix   = "idle-"
 	idleCheckInterval = 100 * time.Millisecond
 
-	// promptStatusKey is how gate.ts says that an extension has sent a prompt. Pi shows no sign
-	// of one until its run starts, and none at all if another extension swallows it.
+	// promptStatusKey is the status with which extension.ts reports that another extension has sent a prompt.
+	// Pi shows no sign of such a prompt until its run starts, and none at all if a third extension takes it.
 	promptStatusKey    = "andon:prompt"
 	promptStartTimeout = 5 * time.Second
 )
 
-// turn is what is known of the current turn. It belongs to the goroutine that reads Pi's output.
+// turn is what is known about the current turn.
 type turn struct {
-	streamed bool   // some of the model's reply has come as deltas
-	failure  string // why its last reply was no good
-	answered bool   // its last reply was a whole answer, with nothing left to do
-	aborted  bool   // Pi cut its last run or compaction short
+	streamed bool   // part of the model's current reply has arrived as deltas
+	failure  string // why the last reply failed
+	answered bool   // the last reply was a complete answer, with no tool calls left to run
+	aborted  bool   // Pi cut the last run or compaction short
 
-	promptDue time.Time // until when an extension's prompt may still start a run
+	promptDeadline time.Time // until then, an extension's prompt may still start a run
 }
 
-// startRun follows agent_start, which may come of our message or of an extension's.
-func (p *driver) startRun() {
-	p.idleCheck++
-	p.turn = turn{}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	h := p.handover
-	if h != nil && h.handled {
-		p.desk.StartTurn()
-		p.settle(nil)
-		return
-	}
-	if h != nil {
-		h.sawRun = true
-	}
-	p.desk.StartOwnTurn()
-}
-
-func (p *driver) updateQueue(length int) {
-	if length > p.queued { // An extension's prompt has joined this run, and needs no other.
-		p.turn.promptDue = time.Time{}
-	}
-	p.queued = length
-}
-
-// settleRun follows agent_settled.
-func (p *driver) settleRun(aborted bool) {
-	p.turn.aborted = aborted
-	var stopping bool
-	p.locked(func() { stopping = p.stopping != nil })
-	if stopping { // Whatever an extension does next is a new turn.
-		p.endTurn()
-		return
-	}
-	p.checkIdle(0)
-}
-
-// checkIdle asks Pi what it is doing. A later check or a new run makes the answer stale.
-func (p *driver) checkIdle(delay time.Duration) {
-	p.idleCheck++
-	check := command{Type: "get_state", ID: p.idleCheckID()}
-	time.AfterFunc(delay, func() { p.rpc.post(check) })
-}
-
-func (p *driver) idleCheckID() string { return fmt.Sprint(idleCheckPrefix, p.idleCheck) }
-
-// followIdleCheck ends the turn if a response shows that nothing will continue it.
-func (p *driver) followIdleCheck(response record) {
-	if !strings.HasPrefix(response.ID, idleCheckPrefix) || response.ID != p.idleCheckID() {
-		return
-	}
-	now, _ := decode[state](response.Data) // If it can't be read, nothing is known to be running.
-	if now.IsStreaming || now.IsCompacting || time.Now().Before(p.turn.promptDue) {
-		p.checkIdle(idleCheckInterval)
-		return
-	}
-	p.endTurn()
-}
-
-func (p *driver) startCompaction() {
-	p.locked(func() { p.compacting = true })
-	p.desk.SetOccupied(true)
-}
-
-func (p *driver) endCompaction(r record) {
-	p.locked(func() {
-		p.compacting = false
-		p.turn.aborted = p.turn.aborted || r.Aborted && p.stopping != nil
-	})
-	p.spend(r.Result.Usage)
+// outcome decides how the turn ended. stopReason is why Pi was told to end it, if it was.
+func (t turn) outcome(stopReason error) (_ api.Outcome, failure string) {
 	switch {
-	case r.ErrorMessage != "":
-		p.desk.Warn("Pi could not compact the conversation: %s", r.ErrorMessage)
-	case !r.Aborted:
-		p.desk.Warn("Pi compacted the conversation: the model now has a summary of its earlier part")
-	}
-	p.desk.SetOccupied(false)
-}
-
-func (p *driver) endTurn() {
-	p.mu.Lock() // until the desk knows, or a stop could be noted for a turn that is over
-	defer p.mu.Unlock()
-	switch h := p.handover; {
-	case h == nil:
-	case h.queued: // It came too late for this turn, and would wait unseen for another.
-		p.rpc.post(command{Type: "clear_queue"})
-	case h.handled:
-		p.settle(errSwallowed)
-	default:
-		h.sawRun = false // That run was not for this message.
-	}
-	p.reportUnsaved(p.turn.failure)
-	p.desk.EndTurn(p.turn.outcome(p.stopping))
-	p.turn, p.stopping = turn{}, nil
-	clear(p.calls)
-}
-
-// outcome judges a turn that is over. stopping is why we told Pi to end it, if we did.
-func (t turn) outcome(stopping error) (_ api.Outcome, failure string) {
-	switch {
-	case stopping != nil && !errors.Is(stopping, context.Canceled):
-		return api.OutcomeFailed, stopping.Error()
-	// An extension that compacts aborts the run first, even one that has given its answer.
-	case t.aborted && (stopping != nil || !t.answered):
+	case stopReason != nil && !errors.Is(stopReason, context.Canceled):
+		return api.OutcomeFailed, stopReason.Error()
+	// An extension that compacts first aborts the run, even if the run has already given its answer.
+	case t.aborted && (stopReason != nil || !t.answered):
 		return api.OutcomeCancelled, ""
 	case t.failure != "":
 		return api.OutcomeFailed, t.failure
 	}
 	return api.OutcomeCompleted, ""
+}
+
+// startRun handles agent_start, which can be caused by the user's message or by an extension's.
+func (d *driver) startRun() {
+	d.idleCheck++
+	d.turn = turn{}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.delivery != nil && d.delivery.handled {
+		d.controller.Turn.Start()
+		d.settle(nil)
+		return
+	}
+	if d.delivery != nil {
+		d.delivery.sawRun = true
+	}
+	d.controller.Turn.StartOwn()
+}
+
+func (d *driver) updateQueue(length int) {
+	if length > d.queuedMessages { // An extension's prompt has joined this run, so it will not start another.
+		d.turn.promptDeadline = time.Time{}
+	}
+	d.queuedMessages = length
+}
+
+// endRun handles agent_settled.
+func (d *driver) endRun(aborted bool) {
+	d.turn.aborted = aborted
+	if d.isStopping() { // Whatever an extension does next is a new turn.
+		d.endTurn()
+		return
+	}
+	d.checkIdleAfter(0)
+}
+
+// checkIdleAfter asks Pi what it is doing, after a delay. A later check or a new run makes the answer stale.
+func (d *driver) checkIdleAfter(delay time.Duration) {
+	d.idleCheck++
+	check := command{Type: "get_state", ID: idleCheckID(d.idleCheck)}
+	time.AfterFunc(delay, func() { d.rpc.post(check) })
+}
+
+func idleCheckID(number int) string { return fmt.Sprint(idleCheckPrefix, number) }
+
+// endTurnIfIdle ends the turn if a response answers the latest idle check, and shows that nothing will continue the turn.
+func (d *driver) endTurnIfIdle(response record) {
+	if !strings.HasPrefix(response.ID, idleCheckPrefix) || response.ID != idleCheckID(d.idleCheck) {
+		return
+	}
+	current, _ := decode[state](response.Data) // An unreadable state counts as idle.
+	if current.IsStreaming || current.IsCompacting || time.Now().Before(d.turn.promptDeadline) {
+		d.checkIdleAfter(idleCheckInterval)
+		return
+	}
+	d.endTurn()
+}
+
+func (d *driver) startCompaction() {
+	d.locked(func() { d.compacting = true })
+	d.controller.Turn.SetOccupied(true)
+}
+
+func (d *driver) endCompaction(r record) {
+	d.locked(func() {
+		d.compacting = false
+		d.turn.aborted = d.turn.aborted || r.Aborted && d.stopReason != nil
+	})
+	d.spend(r.Result.Usage)
+	switch {
+	case r.ErrorMessage != "":
+		d.controller.Warn("Pi could not compact the conversation: %s", r.ErrorMessage)
+	case !r.Aborted:
+		d.controller.Warn("Pi compacted the conversation: the model now has a summary of its earlier part")
+	}
+	d.controller.Turn.SetOccupied(false)
+}
+
+func (d *driver) endTurn() {
+	// The lock is held until the controller has ended the turn. Otherwise stop could set stopReason for a turn that is over.
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch sending := d.delivery; {
+	case sending == nil:
+	case sending.queued: // The message came too late for this turn. In Pi's queue, it would wait unseen for the next.
+		d.rpc.post(command{Type: "clear_queue"})
+	case sending.handled:
+		d.settle(errTakenByExtension)
+	default:
+		sending.sawRun = false // That run was not for this message.
+	}
+	d.history.warnIfUnsaved(d.turn.failure)
+	d.controller.Turn.End(d.turn.outcome(d.stopReason))
+	d.turn = turn{}
+	d.stopReason = nil
+	clear(d.tools.calls)
+}
+
+// spend journals usage. If the session has a budget and the usage has no cost, the turn is stopped.
+func (d *driver) spend(u usage) {
+	spent := api.Usage{InputTokens: u.Input + u.CacheRead + u.CacheWrite, OutputTokens: u.Output}
+	switch {
+	case u.Cost.Total > 0:
+		spent.CostUSD = &u.Cost.Total
+	case spent == api.Usage{}:
+		return
+	case d.controller.Budget.IsSet() && d.controller.InTurn(): // The budget was set during the turn, or an extension switched models.
+		reason := api.Failure(codeBudgetUnenforced, "a budget can't be enforced: Pi gave no cost for the model's reply").
+			WithHint("choose a model whose prices it has")
+		d.locked(func() { d.stopReason = reason })
+		go func() { _ = d.stop(context.Background(), reason) }() // This fails only if Pi has exited.
+	}
+	d.controller.Budget.Spend(spent)
 }

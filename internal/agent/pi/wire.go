@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// command is a line that we write.
+// command is a line that the driver sends to Pi.
 type command struct {
 	Type string `json:"type"`
 	ID   string `json:"id,omitempty"`
@@ -36,7 +36,7 @@ type record struct {
 	Error   string
 	Data    json.RawMessage
 
-	Message               json.RawMessage // a message, or in a dialog its text
+	Message               json.RawMessage // a message object or, for a dialog, a string
 	AssistantMessageEvent struct{ Type, Delta string }
 
 	ToolCallID    string
@@ -46,7 +46,7 @@ type record struct {
 	Result        result
 	IsError       bool
 
-	// A dialog, or a notice.
+	// A request from an extension: a dialog, a notice or a status.
 	Method      string
 	Title       string
 	Options     []string
@@ -75,13 +75,14 @@ type message struct {
 	ErrorMessage string
 }
 
-// result is a tool's, or a compaction's.
+// result is the result of a tool call or of a compaction.
 type result struct {
 	Content parts
 	Details struct{ Patch string }
 	Usage   usage
 }
 
+// parts is the content of a message or a result.
 type parts []struct{ Type, Text, Thinking string }
 
 func (ps parts) text() string {
@@ -101,6 +102,7 @@ type usage struct {
 	Cost                                 struct{ Total float64 }
 }
 
+// state is the response to get_state.
 type state struct {
 	Model        model
 	MessageCount int
@@ -108,7 +110,7 @@ type state struct {
 	IsCompacting bool
 }
 
-// decode leaves at zero a field of another type than ours: extensions give them any shape.
+// decode decodes JSON, and leaves empty any field that has an unexpected type. Extensions can give fields any shape.
 func decode[T any](data []byte) (value T, err error) {
 	err = json.Unmarshal(data, &value)
 	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
@@ -117,11 +119,11 @@ func decode[T any](data []byte) (value T, err error) {
 	return value, err
 }
 
-// salvage tells what a record that can't be read was about.
+// salvage returns the fields that identify a record that can't be decoded whole.
 func salvage(line []byte) (r record) {
 	fields := agent.Salvage(line)
 	for key, field := range map[string]*string{"type": &r.Type, "id": &r.ID, "command": &r.Command, "toolCallId": &r.ToolCallID} {
-		*field, _ = decode[string](fields[key]) // empty if it can't be told
+		*field, _ = decode[string](fields[key]) // A field that can't be read stays empty.
 	}
 	return r
 }

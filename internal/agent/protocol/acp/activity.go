@@ -1,98 +1,127 @@
 package acp
 
-import (
-	"time"
-)
-
-// In version 1 of ACP, a turn ends with the answer to its prompt. Real agents work on after that:
-// a sub-agent runs in the background, or a finished command wakes the model. Claude's adapter and
-// our OpenCode plugin say when they are busy. For any other agent, that is judged from its tool calls.
+import "time"
 
 // quietTimeout is how long an agent that does not report its activity must be silent to count as idle.
 const quietTimeout = 3 * time.Second
 
-// activity is what an agent is doing, whether or not it has a prompt. The driver's lock guards it.
-type activity struct {
-	reported bool          // the agent says when it is busy
-	idle     chan struct{} // closed when it stops being busy; nil while it is not
-	failure  string        // why its latest work failed
-	quiet    *time.Timer
+// Activity tracks whether the agent is working, with or without a prompt.
+//
+// In version 1 of ACP, a turn ends with the response to its prompt. Real agents keep working after
+// that: a sub-agent runs in the background, or a finished command wakes the model. An agent's
+// quirks can report when it is busy. For any other agent, that is inferred from its tool calls.
+type Activity struct {
+	d *Driver
 
-	background backgroundCommands
+	reported   bool          // the agent's quirks report when it is busy
+	becameIdle chan struct{} // closed when the agent stops being busy; nil while it is idle
+	failure    string        // why its latest work failed
+	quietTimer *time.Timer
+
+	commands backgroundCommands
 }
 
-// setBusy starts a turn if the agent has none.
-func (d *driver) setBusy() {
-	if !d.live {
+// ReportBusy notes that the agent is working. It starts a turn if there is none.
+func (a *Activity) ReportBusy() {
+	a.d.mu.Lock()
+	defer a.d.mu.Unlock()
+	if a.isAwaitingCommands() {
+		a.resumeTurn()
+	}
+	a.reported = true
+	a.failure = ""
+	a.setBusy()
+}
+
+// ReportIdle notes that the agent has stopped working. failure is empty if the work succeeded.
+func (a *Activity) ReportIdle(failure string) {
+	a.d.mu.Lock()
+	defer a.d.mu.Unlock()
+	a.reported = true
+	a.setIdle()
+	a.failure = failure
+}
+
+// ReportResult notes why the agent's latest work failed, or with an empty failure, that it succeeded.
+func (a *Activity) ReportResult(failure string) {
+	a.d.mu.Lock()
+	defer a.d.mu.Unlock()
+	a.failure = failure
+}
+
+func (a *Activity) isBusy() bool { return a.becameIdle != nil }
+
+// setBusy marks the agent as busy, and starts a turn if there is none. It ignores a replay of the history.
+func (a *Activity) setBusy() {
+	turns := a.d.turns
+	if !turns.started {
 		return
 	}
-	if d.activity.idle == nil {
-		d.activity.idle = make(chan struct{})
+	if !a.isBusy() {
+		a.becameIdle = make(chan struct{})
 	}
-	if d.prompt == nil {
-		d.desk.StartOwnTurn()
-		d.begin(&prompt{unprompted: true})
-	}
-}
-
-func (d *driver) setIdle() {
-	d.activity.background.stopWaiting()
-	if d.activity.idle != nil {
-		close(d.activity.idle)
-		d.activity.idle = nil
+	if turns.current == nil {
+		a.d.controller.Turn.StartOwn()
+		turns.begin(&prompt{unprompted: true})
 	}
 }
 
-// reportActivity takes the agent's own word on whether it is busy.
-func (d *driver) reportActivity(busy bool) {
-	d.activity.reported = true
-	if busy {
-		d.activity.failure = ""
-		d.setBusy()
-	} else {
-		d.setIdle()
+func (a *Activity) setIdle() {
+	a.commands.stopWaiting()
+	if a.isBusy() {
+		close(a.becameIdle)
+		a.becameIdle = nil
 	}
 }
 
-// awaitIdle returns when nothing will continue the turn.
-func (d *driver) awaitIdle() error {
-	d.desk.Flush()
+// awaitIdle waits until the agent is no longer busy.
+func (a *Activity) awaitIdle() error {
+	a.d.controller.Output.Flush()
 	for {
-		d.mu.Lock()
-		idle := d.activity.idle
-		d.mu.Unlock()
-		if idle == nil {
+		a.d.mu.Lock()
+		becameIdle := a.becameIdle
+		a.d.mu.Unlock()
+		if becameIdle == nil {
 			return nil
 		}
 		select {
-		case <-idle:
-		case <-d.conn.Done():
-			return errGone
+		case <-becameIdle:
+		case <-a.d.conn.Done():
+			return errExited
 		}
 	}
 }
 
-// watchForQuiet follows an update that no answer to a prompt will follow.
-func (d *driver) watchForQuiet() {
-	if d.prompt != nil && !d.prompt.unprompted {
-		return
+// toolStarted starts a turn for a tool call outside any turn, unless the agent reports its activity.
+func (a *Activity) toolStarted() {
+	if a.d.turns.current == nil && !a.reported {
+		a.setBusy()
+		a.restartQuietTimer()
 	}
-	if d.activity.quiet == nil {
-		d.activity.quiet = time.AfterFunc(quietTimeout, d.noticeQuiet)
-	}
-	d.activity.quiet.Reset(quietTimeout)
 }
 
-func (d *driver) noticeQuiet() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch p := d.prompt; {
+// restartQuietTimer is called for each update. If no prompt is waiting for its response, only silence can show that the work has ended.
+func (a *Activity) restartQuietTimer() {
+	if p := a.d.turns.current; p != nil && !p.unprompted {
+		return
+	}
+	if a.quietTimer == nil {
+		a.quietTimer = time.AfterFunc(quietTimeout, a.handleQuiet)
+	}
+	a.quietTimer.Reset(quietTimeout)
+}
+
+// handleQuiet takes the lock when the quiet timer expires.
+func (a *Activity) handleQuiet() {
+	a.d.mu.Lock()
+	defer a.d.mu.Unlock()
+	switch p := a.d.turns.current; {
 	case p == nil:
-		d.desk.Flush()
-	case !p.unprompted || d.activity.reported:
-	case len(d.calls) > 0 && p.stopping.Err() == nil:
-		d.watchForQuiet()
+		a.d.controller.Output.Flush()
+	case !p.unprompted || a.reported:
+	case len(a.d.calls.open) > 0 && !p.isStopping():
+		a.restartQuietTimer()
 	default:
-		d.setIdle()
+		a.setIdle()
 	}
 }

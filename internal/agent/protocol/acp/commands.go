@@ -9,17 +9,17 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 )
 
-// commandListTimeout is how long a message that starts with a slash waits for the
-// agent's list of commands, which comes some time after the session is open, or never.
+// commandListTimeout is how long a message that starts with a slash waits for the agent's
+// list of commands. The list comes some time after the session is open, or never.
 const commandListTimeout = 5 * time.Second
 
-// textPrefix keeps a message from being taken for a command. Agents would trim an ordinary space.
+// textPrefix is a zero-width space that keeps a message from being taken for a command. Agents would trim an ordinary space.
 const textPrefix = "\u200b"
 
-// commands are the agent's slash commands. The driver's lock guards names.
+// commands are the agent's slash commands.
 type commands struct {
 	names  []string      // nil until the agent has listed them
-	listed chan struct{} // closed then
+	listed chan struct{} // closed when the first list arrives
 }
 
 func (c *commands) update(update sdk.SessionAvailableCommandsUpdate) {
@@ -43,18 +43,17 @@ func (c *commands) awaitList(ctx context.Context) {
 
 func looksLikeCommand(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "/") }
 
-// newPrompt makes the prompt for a message. An agent would swallow a command that it does not
-// have, such as "/checkout is broken", so that goes as text.
-func (d *driver) newPrompt(text string) *prompt {
+// promptFor makes the prompt for a message. An agent would silently drop a command
+// that it does not have, as in "/checkout is broken", so such a message is escaped.
+func (c *commands) promptFor(text string, unlisted []string) *prompt {
 	if !looksLikeCommand(text) {
 		return &prompt{text: text}
 	}
 	name := strings.Fields(text)[0]
-	// OpenCode has a /compact that it does not list.
-	if slices.Contains(d.commands.names, name) || d.desk.Kind == openCode && name == "/compact" {
-		return &prompt{text: text, command: true}
+	if slices.Contains(c.names, name) || slices.Contains(unlisted, name) {
+		return &prompt{text: text, isCommand: true}
 	}
-	if d.commands.names != nil {
+	if c.names != nil {
 		text = textPrefix + text
 	}
 	return &prompt{text: text}

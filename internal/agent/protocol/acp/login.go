@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,61 +16,71 @@ import (
 // authMethod is a way to log in that an agent offers.
 type authMethod struct{ ID, Name, Description, Type string }
 
-// usableMethods leaves out the methods that we must not pass to authenticate.
-func (d *driver) usableMethods(offered []authMethod) []authMethod {
-	// The agents that we know find a saved login by themselves. Gemini's
-	// authenticate would also rewrite the user's settings, and may delete their login.
-	if d.desk.Kind != "" {
-		return nil
-	}
-	return slices.DeleteFunc(offered, func(method authMethod) bool { return method.Type == "terminal" })
+// login logs the agent in when it asks for that.
+type login struct {
+	d       *Driver
+	methods []authMethod // set once, after initialize, and read without the lock
 }
 
-// withLogin makes a request. If the agent wants a login first, it authenticates and repeats the request.
-func withLogin[T any](ctx context.Context, d *driver, request func() (T, error)) (T, error) {
+// setMethods keeps those of the agent's methods that may be passed to authenticate.
+func (l *login) setMethods(offered []authMethod) {
+	if !l.d.quirks.FindsOwnLogin {
+		l.methods = slices.DeleteFunc(offered, func(method authMethod) bool { return method.Type == "terminal" })
+	}
+}
+
+func (l *login) notLoggedIn(cause string) *api.Problem {
+	hint := cmp.Or(l.d.quirks.LoginHint, "run the agent in a terminal and log in")
+	return api.Failure(codeNotLoggedIn, "the agent is not logged in: %s", cause).WithHint("%s, then try again", hint)
+}
+
+// withLogin makes a request. If the agent needs a login first, withLogin authenticates and repeats the request.
+func withLogin[T any](ctx context.Context, l *login, request func() (T, error)) (T, error) {
 	result, err := request()
-	if !needsLogin(err) || len(d.authMethods) == 0 {
+	if !needsLogin(err) || len(l.methods) == 0 {
 		return result, err
 	}
-	if failure := d.authenticate(ctx); failure != nil {
-		return result, fmt.Errorf("the agent is not logged in: %w\n%s, then try again", failure, d.loginHint())
+	if err := l.authenticate(ctx); err != nil {
+		return result, l.notLoggedIn(err.Error())
 	}
 	return request()
 }
 
-func (d *driver) authenticate(ctx context.Context) error {
-	method, err := d.chooseMethod(ctx)
+func (l *login) authenticate(ctx context.Context) error {
+	d := l.d
+	method, err := l.chooseMethod(ctx)
 	if err != nil {
 		return err
 	}
 	_, err = sdk.SendRequest[struct{}](d.conn, ctx, sdk.AgentMethodAuthenticate, map[string]string{"methodId": method.ID})
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	defer d.remember()
+	defer d.saved.save()
 	if err != nil {
-		d.memory.AuthMethod = ""
+		d.saved.AuthMethod = ""
 		return fmt.Errorf("%s failed: %s", method.Name, errorText(err))
 	}
-	d.memory.AuthMethod = method.ID
+	d.saved.AuthMethod = method.ID
 	return nil
 }
 
-// chooseMethod asks the operator if there is a choice: a method may open a browser, or bill another account.
-func (d *driver) chooseMethod(ctx context.Context) (authMethod, error) {
-	d.mu.Lock()
-	earlier := d.memory.AuthMethod
-	d.mu.Unlock()
+// chooseMethod returns the only method, or the one that worked last time. Otherwise it
+// asks the user, because a method may open a browser or bill a different account.
+func (l *login) chooseMethod(ctx context.Context) (authMethod, error) {
+	l.d.mu.Lock()
+	earlier := l.d.saved.AuthMethod
+	l.d.mu.Unlock()
 	question := api.Request{Kind: api.Question, Title: "How should the agent log in?"}
 	question.Detail = question.Title + "\n"
-	for _, method := range d.authMethods {
-		if method.ID == earlier || len(d.authMethods) == 1 {
+	for _, method := range l.methods {
+		if method.ID == earlier || len(l.methods) == 1 {
 			return method, nil
 		}
 		question.Options = append(question.Options, method.Name)
 		question.Detail += strings.TrimSuffix(fmt.Sprintf("\n%s: %s", method.Name, method.Description), ": ")
 	}
-	answer, err := d.desk.Ask(ctx, question)
-	for _, method := range d.authMethods {
+	answer, err := l.d.controller.Escalations.Ask(ctx, question)
+	for _, method := range l.methods {
 		if answer.Decision == api.Reply && (strings.EqualFold(answer.Text, method.Name) || answer.Text == method.ID) {
 			return method, nil
 		}

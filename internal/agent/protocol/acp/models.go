@@ -3,7 +3,6 @@ package acp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,112 +11,127 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// models is the agent's choice of models.
-type models struct {
-	option  sdk.SessionConfigId // empty if it has the older way
-	current string
-	offered []string
+// modelChoice is the models that an agent offers, and the one that it uses.
+type modelChoice struct {
+	optionID sdk.SessionConfigId // empty if the agent has legacyModels
+	current  string
+	offered  []string
 }
 
-// olderModels came before config options, and is what Gemini has.
-type olderModels struct {
+// legacyModels is how agents listed their models before ACP had config options. Some still do.
+type legacyModels struct {
 	CurrentModelID  string
 	AvailableModels []struct{ ModelID string }
 }
 
-type olderSetModel struct {
+type legacySetModelRequest struct {
 	SessionID sdk.SessionId `json:"sessionId"`
 	ModelID   string        `json:"modelId"`
 }
 
-func (d *driver) openModels(ctx context.Context, session opened) error {
+// models tracks and switches the agent's model.
+type models struct {
+	d      *Driver
+	choice modelChoice
+	// started is true once the session uses the model that the user asked for. Until then the
+	// agent's default model is not journaled, because it would replace the user's choice.
+	started bool
+}
+
+// start records the models of a session that has just been opened, and switches to the one in the config.
+func (m *models) start(ctx context.Context, session sessionResponse) error {
+	d := m.d
 	d.mu.Lock()
-	if !d.takeOptions(session.ConfigOptions) && session.Models != nil {
-		now := models{current: session.Models.CurrentModelID}
+	if choice, found := modelOption(session.ConfigOptions); found {
+		m.update(choice)
+	} else if session.Models != nil {
+		choice := modelChoice{current: session.Models.CurrentModelID}
 		for _, model := range session.Models.AvailableModels {
-			now.offered = append(now.offered, model.ModelID)
+			choice.offered = append(choice.offered, model.ModelID)
 		}
-		d.takeModels(now)
+		m.update(choice)
 	}
-	current := d.models.current
+	current := m.choice.current
 	d.mu.Unlock()
 
-	if want := d.desk.Model; want != "" && want != current {
-		if err := d.SetModel(ctx, want); err != nil {
-			return fmt.Errorf("can't use the model %s: %w", want, err)
+	if wanted := d.controller.Model; wanted != "" && wanted != current {
+		if err := m.set(ctx, wanted); err != nil {
+			return withPrefix("can't use the model "+wanted, d.explain(err))
 		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.chosen = true
-	d.tellModel()
+	m.started = true
+	m.recordCurrent()
 	return nil
 }
 
-func (d *driver) SetModel(ctx context.Context, model string) (err error) {
+func (m *models) set(ctx context.Context, model string) (err error) {
+	d := m.d
 	d.mu.Lock()
-	now := d.models
+	choice := m.choice
 	d.mu.Unlock()
 
-	var answer sdk.SetSessionConfigOptionResponse
+	var response sdk.SetSessionConfigOptionResponse
 	switch {
-	case now.option != "":
-		answer, err = sdk.SendRequest[sdk.SetSessionConfigOptionResponse](d.conn, ctx, sdk.AgentMethodSessionSetConfigOption,
-			sdk.SetSessionConfigOptionValueId{SessionId: d.session, ConfigId: now.option, Value: sdk.SessionConfigValueId(model)})
-	case len(now.offered) > 0:
-		err = d.conn.SendRequestNoResult(ctx, "session/set_model", olderSetModel{d.session, model})
+	case choice.optionID != "":
+		response, err = sdk.SendRequest[sdk.SetSessionConfigOptionResponse](d.conn, ctx, sdk.AgentMethodSessionSetConfigOption,
+			sdk.SetSessionConfigOptionValueId{SessionId: d.sessionID, ConfigId: choice.optionID, Value: sdk.SessionConfigValueId(model)})
+	case len(choice.offered) > 0:
+		err = d.conn.SendRequestNoResult(ctx, "session/set_model", legacySetModelRequest{SessionID: d.sessionID, ModelID: model})
 	default:
 		return errors.New("the agent offers no choice of model")
 	}
 	if err != nil {
-		const shown = 20
-		return fmt.Errorf("%s\nchoose one that it offers, such as %s", d.explain(err), strings.Join(now.offered[:min(shown, len(now.offered))], ", "))
+		const maxShown = 20
+		examples := strings.Join(choice.offered[:min(maxShown, len(choice.offered))], ", ")
+		return api.Failure(codeModelRefused, "%v", d.explain(err)).WithHint("choose one that it offers, such as %s", examples)
+	}
+	choice.current = model
+	if reported, found := modelOption(response.ConfigOptions); found {
+		choice = reported
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	now.current = model
-	if !d.takeOptions(answer.ConfigOptions) {
-		d.takeModels(now)
-	}
+	m.update(choice)
 	return nil
 }
 
-// takeOptions reports whether one of the options is the model.
-func (d *driver) takeOptions(options []sdk.SessionConfigOption) bool {
+func (m *models) update(choice modelChoice) {
+	if !slices.Equal(choice.offered, m.choice.offered) {
+		m.d.controller.Record(api.ModelsListed{Models: choice.offered})
+	}
+	m.choice = choice
+	m.recordCurrent()
+}
+
+func (m *models) recordCurrent() {
+	if m.started && m.choice.current != "" {
+		m.d.controller.Record(api.ModelChanged{Model: m.choice.current})
+	}
+}
+
+// modelOption finds the config option that selects the model.
+func modelOption(options []sdk.SessionConfigOption) (_ modelChoice, found bool) {
 	for _, option := range options {
-		choice := option.Select
-		if choice == nil || choice.Category == nil || *choice.Category != sdk.SessionConfigOptionCategoryModel {
+		selector := option.Select
+		if selector == nil || selector.Category == nil || *selector.Category != sdk.SessionConfigOptionCategoryModel {
 			continue
 		}
-		values := slices.Clone(valueOf(choice.Options.Ungrouped))
-		for _, group := range valueOf(choice.Options.Grouped) {
+		values := slices.Clone(valueOf(selector.Options.Ungrouped))
+		for _, group := range valueOf(selector.Options.Grouped) {
 			values = append(values, group.Options...)
 		}
-		now := models{option: choice.Id, current: string(choice.CurrentValue)}
+		choice := modelChoice{optionID: selector.Id, current: string(selector.CurrentValue)}
 		for _, value := range values {
-			now.offered = append(now.offered, string(value.Value))
+			choice.offered = append(choice.offered, string(value.Value))
 		}
-		d.takeModels(now)
-		return true
+		return choice, true
 	}
-	return false
+	return modelChoice{}, false
 }
 
-func (d *driver) takeModels(now models) {
-	if !slices.Equal(now.offered, d.models.offered) {
-		d.desk.Record(api.ModelsListed{Models: now.offered})
-	}
-	d.models = now
-	d.tellModel()
-}
-
-// tellModel holds back the model that the agent starts on, which would replace the operator's choice in the log.
-func (d *driver) tellModel() {
-	if d.chosen && d.models.current != "" {
-		d.desk.Record(api.ModelChanged{Model: d.models.current})
-	}
-}
-
+// valueOf returns what pointer points to, or the zero value for nil.
 func valueOf[T any](pointer *T) (value T) {
 	if pointer != nil {
 		value = *pointer

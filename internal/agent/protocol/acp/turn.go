@@ -13,27 +13,48 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// cancelAgainAfter is for agents that miss a cancel which comes as they start on a prompt.
-const cancelAgainAfter = time.Second
+// repeatCancelInterval is how often a cancel is repeated. Agents can miss one that arrives just as they start on a prompt.
+const repeatCancelInterval = time.Second
 
-// prompt is one session/prompt. ACP has no way to steer, so a steered turn is
-// several: each is cancelled to make way for the next.
-// A prompt lasts until the agent is idle, which may be long after its answer.
+// prompt is one session/prompt request. It lasts until the agent is idle, which may be long after the response.
+// ACP can't steer a running prompt, so a steered turn has several: each is cancelled to make way for the next.
 type prompt struct {
 	text       string
-	command    bool // it is one of the agent's slash commands
-	unprompted bool // it stands for work that the agent began by itself, and nothing is sent
-	// stopping ends when we want it cancelled. over ends once the agent has been told so, or has answered.
-	stopping, over context.Context
-	stop, end      context.CancelFunc
-	answered       chan struct{}
+	isCommand  bool // it is one of the agent's slash commands
+	unprompted bool // it stands for work that the agent began by itself, so nothing is sent
 
-	next      []string // what the next prompt of this turn will say
-	cancelled bool     // by the operator, which ends the turn
-	last      act
-	priced    bool // it has added to the cost
-	ranOn     bool // the agent's last words came after it was told to cancel
+	// stopping ends when the prompt should be cancelled.
+	stopping    context.Context
+	requestStop context.CancelFunc
+	// over ends once the agent has been sent that cancel, or has responded.
+	over     context.Context
+	markOver context.CancelFunc
+	finished chan struct{} // closed once the next prompt has been sent, or the turn has ended
+
+	next             []string // the messages for the next prompt of this turn
+	cancelled        bool     // the user has cancelled it, which ends the turn
+	lastAction       action
+	hasCost          bool // the agent has reported a cost during it
+	spokeAfterCancel bool // the agent's last action was a message that came after it was sent the cancel
 }
+
+func (p *prompt) isStopping() bool { return p.stopping.Err() != nil }
+
+// replaceWith cancels the prompt, and continues the turn with text.
+func (p *prompt) replaceWith(text string) {
+	p.next = append(p.next, text)
+	p.requestStop()
+}
+
+// action is something that an agent did during a prompt.
+type action int
+
+const (
+	noAction action = iota
+	worked
+	spoke
+	wasDenied
+)
 
 // turnEnd is how a turn ended.
 type turnEnd struct {
@@ -41,190 +62,198 @@ type turnEnd struct {
 	failure string
 }
 
-// act is something that an agent did in a turn.
-type act int
+func failedTurn(failure string) turnEnd { return turnEnd{outcome: api.OutcomeFailed, failure: failure} }
 
-const (
-	nothing act = iota
-	worked
-	spoke
-	wasDenied
-)
+// turns sends prompts to the agent, and decides how each turn ended.
+type turns struct {
+	d *Driver
 
-func (d *driver) Deliver(ctx context.Context, message api.Delivery) error {
-	if looksLikeCommand(message.Text) {
-		d.commands.awaitList(ctx)
-	}
-	d.mu.Lock()
-	running, err := d.prompt, ctx.Err()
-	switch {
-	case err != nil:
-	case running == nil:
-		d.desk.StartTurn()
-		d.send(message.Text)
-	case d.endBackgroundWait(): // The agent is at its prompt, so there is nothing to cancel.
-		running.next = append(running.next, message.Text)
-		d.setIdle()
-	case running.unprompted && !message.Steer: // It began as the message was on its way.
-		err = agent.ErrNotNow
-	default:
-		running.followWith(message.Text)
-	}
-	d.mu.Unlock()
+	current *prompt // nil outside a turn
+	// started is true once this run has sent a prompt. Updates before that are a replay of the history.
+	started bool
+	lastEnd turnEnd
+}
+
+func (t *turns) deliver(ctx context.Context, message api.Delivery) error {
+	running, err := t.sendOrQueue(ctx, message)
 	if running == nil || err != nil {
 		return err
 	}
-
 	select {
-	case <-running.answered:
+	case <-running.finished:
 	case <-ctx.Done():
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.prompt == running || running.cancelled {
+	t.d.mu.Lock()
+	defer t.d.mu.Unlock()
+	if t.current == running || running.cancelled {
 		running.next = nil
 		return context.Canceled
 	}
 	return nil
 }
 
-func (p *prompt) followWith(text string) {
-	p.next = append(p.next, text)
-	p.stop()
-}
-
-func (d *driver) Cancel(context.Context) error {
+// sendOrQueue starts a turn with the message. If a prompt is running, it queues the message behind that prompt and returns the prompt.
+func (t *turns) sendOrQueue(ctx context.Context, message api.Delivery) (running *prompt, err error) {
+	d := t.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.prompt != nil {
-		d.prompt.cancelled = true
-		d.prompt.stop()
-		if d.endBackgroundWait() { // Its commands run on, and a later turn waits for them.
-			d.setIdle()
-		} else { // A command that is interrupted may never report its end.
-			clear(d.activity.background.running)
-		}
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-func (d *driver) send(text string) {
-	if d.memory.Session != d.session {
-		d.memory.Session = d.session
-		d.remember()
+	running = t.current
+	switch {
+	case running == nil:
+		d.controller.Turn.Start()
+		t.send(message.Text)
+	case d.Activity.isAwaitingCommands(): // The agent is at its prompt, so there is nothing to cancel.
+		d.Activity.resumeTurn()
+		running.next = append(running.next, message.Text)
+		d.Activity.setIdle()
+	case running.unprompted && !message.Steer: // The agent began this work while the message was on its way.
+		return nil, agent.ErrNotNow
+	default:
+		running.replaceWith(message.Text)
 	}
-	d.begin(d.newPrompt(text))
+	return running, nil
 }
 
-func (d *driver) begin(p *prompt) {
-	p.answered = make(chan struct{})
-	p.stopping, p.stop = context.WithCancel(context.Background())
-	p.over, p.end = context.WithCancel(context.Background())
-	d.prompt, d.live = p, true
-	go d.await(p)
+func (t *turns) cancel() {
+	if t.current == nil {
+		return
+	}
+	t.current.cancelled = true
+	t.current.requestStop()
+	t.d.Activity.cancel()
 }
 
-// await sends every cancel itself, so that none can come late and hit the next prompt.
-func (d *driver) await(p *prompt) {
-	defer p.end()
+func (t *turns) send(text string) {
+	d := t.d
+	if d.saved.SessionID != d.sessionID {
+		d.saved.SessionID = d.sessionID
+		d.saved.save()
+	}
+	t.begin(d.commands.promptFor(text, d.quirks.UnlistedCommands))
+}
+
+func (t *turns) begin(p *prompt) {
+	p.finished = make(chan struct{})
+	p.stopping, p.requestStop = context.WithCancel(context.Background())
+	p.over, p.markOver = context.WithCancel(context.Background())
+	t.current = p
+	t.started = true
+	go t.supervise(p)
+}
+
+// supervise runs a prompt to its end, in a goroutine of its own. Every cancel for
+// the prompt is sent from here, so that none can arrive late and stop the next prompt.
+func (t *turns) supervise(p *prompt) {
+	defer p.markOver()
 	var response sdk.PromptResponse
 	result := make(chan error, 1)
 	go func() {
 		var err error
-		response, err = d.run(p)
+		response, err = t.run(p)
 		result <- err
 	}()
-	var again <-chan time.Time
-	for stopping := p.stopping.Done(); ; stopping, again = nil, time.After(cancelAgainAfter) {
+	stopping := p.stopping.Done()
+	var repeat <-chan time.Time
+	for {
 		select {
 		case err := <-result:
-			if !errors.Is(err, errGone) { // Otherwise the end of the session tells what happened.
-				d.conclude(p, response, err)
+			if !errors.Is(err, errExited) { // Otherwise the end of the session says what happened.
+				t.finish(p, response, err)
 			}
 			return
 		case <-stopping:
-		case <-again:
+		case <-repeat:
 		}
-		// If this fails, so does the prompt.
-		_ = d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: d.session})
-		p.end()
+		// If this fails, the prompt fails too.
+		_ = t.d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: t.d.sessionID})
+		p.markOver()
+		stopping = nil
+		repeat = time.After(repeatCancelInterval)
 	}
 }
 
-var errGone = errors.New("the agent has exited")
-
-// run sends a prompt, and returns once all the work that comes of it has ended.
-func (d *driver) run(p *prompt) (response sdk.PromptResponse, err error) {
+// run sends a prompt, and waits until all the work that it causes has ended.
+func (t *turns) run(p *prompt) (response sdk.PromptResponse, err error) {
+	d := t.d
 	response.StopReason = sdk.StopReasonEndTurn
 	if !p.unprompted {
-		response, err = withLogin(p.stopping, d, func() (sdk.PromptResponse, error) {
+		response, err = withLogin(p.stopping, d.login, func() (sdk.PromptResponse, error) {
 			return sdk.SendRequest[sdk.PromptResponse](d.conn, context.Background(), sdk.AgentMethodSessionPrompt,
-				sdk.PromptRequest{SessionId: d.session, Prompt: []sdk.ContentBlock{sdk.TextBlock(p.text)}})
+				sdk.PromptRequest{SessionId: d.sessionID, Prompt: []sdk.ContentBlock{sdk.TextBlock(p.text)}})
 		})
 	}
 	if err == nil && response.StopReason == sdk.StopReasonEndTurn {
-		err = d.awaitIdle()
+		err = d.Activity.awaitIdle()
 	}
-	if err != nil && d.gone() {
-		err = errGone
+	if err != nil && d.hasExited() {
+		err = errExited
 	}
 	return response, err
 }
 
-func (d *driver) conclude(p *prompt, response sdk.PromptResponse, err error) {
+// finish takes the lock and closes a prompt. Then it sends the turn's next prompt, or ends the turn.
+func (t *turns) finish(p *prompt, response sdk.PromptResponse, err error) {
+	d := t.d
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	defer close(p.answered)
-	d.desk.Flush()
-	d.abandonCalls()
-	d.countTokens(response.Usage)
-	d.setIdle()
-	d.prompt = nil
+	defer close(p.finished)
+	d.controller.Output.Flush()
+	d.calls.cancelAll()
+	d.usage.countTokens(response.Usage)
+	d.Activity.setIdle()
+	t.current = nil
 	if len(p.next) > 0 && !p.cancelled {
-		d.send(strings.Join(p.next, "\n\n"))
+		t.send(strings.Join(p.next, "\n\n"))
 		return
 	}
-	d.lastEnd.outcome, d.lastEnd.failure = d.judge(p, response.StopReason, err)
-	d.activity.failure = ""
-	d.desk.EndTurn(d.lastEnd.outcome, d.lastEnd.failure)
+	t.lastEnd = t.endOf(p, response.StopReason, err)
+	d.Activity.failure = ""
+	d.controller.Turn.End(t.lastEnd.outcome, t.lastEnd.failure)
 }
 
-var failedStops = map[sdk.StopReason]string{
+// stopFailures explains the stop reasons that fail a turn.
+var stopFailures = map[sdk.StopReason]string{
 	sdk.StopReasonMaxTokens:       "the model ran out of tokens before it finished",
 	sdk.StopReasonMaxTurnRequests: "the agent reached its limit of requests for one turn",
 	sdk.StopReasonRefusal:         "the model refused to go on",
 }
 
-func (d *driver) judge(p *prompt, stop sdk.StopReason, err error) (_ api.Outcome, failure string) {
-	// Some agents answer a cancel with an error, or with end_turn. One that went on to give its answer was not cancelled.
-	ranToEnd := p.ranOn && err == nil && stop == sdk.StopReasonEndTurn
+// endOf decides how a turn ended, from its last prompt.
+func (t *turns) endOf(p *prompt, stop sdk.StopReason, err error) turnEnd {
+	// Some agents respond to a cancel with an error, or with end_turn. But one that still gave its answer was not cancelled.
+	ignoredCancel := p.spokeAfterCancel && err == nil && stop == sdk.StopReasonEndTurn
 	switch {
-	case p.stopping.Err() != nil && !ranToEnd, stop == sdk.StopReasonCancelled:
-		return api.OutcomeCancelled, ""
+	case p.isStopping() && !ignoredCancel, stop == sdk.StopReasonCancelled:
+		return turnEnd{outcome: api.OutcomeCancelled}
 	case err != nil:
-		return api.OutcomeFailed, d.explain(err)
-	case failedStops[stop] != "":
-		return api.OutcomeFailed, failedStops[stop]
+		return failedTurn(t.d.explain(err).Error())
+	case stopFailures[stop] != "":
+		return failedTurn(stopFailures[stop])
 	case stop != sdk.StopReasonEndTurn:
-		return api.OutcomeFailed, fmt.Sprintf("the agent stopped for a reason that we don't know: %q", stop)
-	case d.activity.failure != "":
-		return api.OutcomeFailed, d.activity.failure
-	case p.unprompted && p.last == nothing: // The work is as finished as it was.
-		return d.lastEnd.outcome, d.lastEnd.failure
-	case p.last == wasDenied: // It dropped its work there.
-		return api.OutcomeCancelled, ""
-	case p.command: // One of the agent's own commands need not answer, or cost.
-	case p.last == nothing: // Gemini ends so when the model's reply is blocked or malformed.
-		return api.OutcomeFailed, "the agent ended its turn without an answer"
-	case !p.priced && !p.unprompted && d.desk.Budgeted():
-		return api.OutcomeFailed, "the budget can't be enforced: the agent reported no cost for this turn\nchoose a model whose prices it knows"
+		return failedTurn(fmt.Sprintf("the agent stopped for a reason that we don't know: %q", stop))
+	case t.d.Activity.failure != "":
+		return failedTurn(t.d.Activity.failure)
+	case p.unprompted && p.lastAction == noAction: // The agent woke and did nothing, so the last result still stands.
+		return t.lastEnd
+	case p.lastAction == wasDenied: // The agent gave up its work after a denial.
+		return turnEnd{outcome: api.OutcomeCancelled}
+	case p.isCommand: // A slash command may have no answer and no cost.
+	case p.lastAction == noAction: // Some agents end like this when the model's reply is blocked or malformed.
+		return failedTurn("the agent ended its turn without an answer")
+	case !p.hasCost && !p.unprompted && t.d.controller.Budget.IsSet():
+		problem := api.Failure(codeBudgetUnenforced, "the budget can't be enforced: the agent reported no cost for this turn")
+		return failedTurn(problem.WithHint("choose a model whose prices it knows").Error())
 	}
-	return api.OutcomeCompleted, ""
+	return turnEnd{outcome: api.OutcomeCompleted}
 }
 
-func (d *driver) note(latest act) {
-	if d.prompt != nil {
-		d.prompt.last = latest
-		d.prompt.ranOn = latest == spoke && d.prompt.over.Err() != nil && d.activity.idle == nil
+// recordAction notes the agent's latest action in the current prompt.
+func (t *turns) recordAction(latest action) {
+	if p := t.current; p != nil {
+		p.lastAction = latest
+		p.spokeAfterCancel = latest == spoke && p.over.Err() != nil && !t.d.Activity.isBusy()
 	}
 }

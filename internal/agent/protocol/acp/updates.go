@@ -9,49 +9,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// update applies a session/update. One of a kind that we don't know is only a sign of life.
-func (d *driver) update(params json.RawMessage) error {
-	var head struct {
-		Update struct{ SessionUpdate string }
-	}
-	if err := json.Unmarshal(params, &head); err != nil {
-		return fmt.Errorf("its update can't be read: %w", err)
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.watchForQuiet()
-	switch kind := head.Update.SessionUpdate; {
-	case kind == "usage_update":
-		if d.prompt == nil { // Nothing else ends what an agent says between turns.
-			d.desk.Flush()
-		}
-		return apply(params, func(u sdk.SessionUsageUpdate) { d.countCost(u.Cost) })
-	case kind == "config_option_update":
-		return apply(params, func(u sdk.SessionConfigOptionUpdate) { d.takeOptions(u.ConfigOptions) })
-	case kind == "available_commands_update":
-		return apply(params, d.commands.update)
-	case !d.live: // The log has the history already.
-	case kind == "agent_message_chunk":
-		return apply(params, func(u chunk) { d.write(api.DeltaMessage, u) })
-	case kind == "agent_thought_chunk":
-		return apply(params, func(u chunk) { d.write(api.DeltaThinking, u) })
-	case kind == "tool_call", kind == "tool_call_update":
-		return apply(params, d.updateCall)
-	case kind == "plan":
-		return apply(params, d.updatePlan)
-	default:
-		d.desk.Progress()
-	}
-	return nil
-}
-
-func apply[U any](params json.RawMessage, fn func(U)) error {
-	var notification struct{ Update U }
-	if err := json.Unmarshal(params, &notification); err != nil {
-		return fmt.Errorf("its update can't be read: %w", err)
-	}
-	fn(notification.Update)
-	return nil
+// updates applies the agent's session/update notifications.
+type updates struct {
+	d             *Driver
+	lastMessageID sdk.MessageId // of the last chunk
 }
 
 // chunk is a piece of a message or a thought.
@@ -60,16 +21,68 @@ type chunk struct {
 	Content   sdk.ContentBlock
 }
 
-func (d *driver) write(kind api.DeltaKind, piece chunk) {
-	if piece.MessageID != d.messageID {
-		d.messageID = piece.MessageID
-		d.desk.Flush()
+// apply takes the lock and applies one update. An update of an unknown kind only counts as progress.
+func (u *updates) apply(params json.RawMessage) error {
+	var head struct {
+		Update struct{ SessionUpdate string }
+	}
+	if err := json.Unmarshal(params, &head); err != nil {
+		return fmt.Errorf("its update can't be read: %w", err)
+	}
+	d := u.d
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.Activity.restartQuietTimer()
+	switch kind := head.Update.SessionUpdate; {
+	case kind == "usage_update":
+		if d.turns.current == nil { // Between turns, nothing else marks the end of a message.
+			d.controller.Output.Flush()
+		}
+		return withUpdate(params, func(update sdk.SessionUsageUpdate) { d.usage.countCost(update.Cost) })
+	case kind == "config_option_update":
+		return withUpdate(params, func(update sdk.SessionConfigOptionUpdate) {
+			if choice, found := modelOption(update.ConfigOptions); found {
+				d.models.update(choice)
+			}
+		})
+	case kind == "available_commands_update":
+		return withUpdate(params, d.commands.update)
+	case !d.turns.started: // This is a replay of the history, which the journal has already.
+	case kind == "agent_message_chunk":
+		return withUpdate(params, func(piece chunk) { u.write(api.DeltaMessage, piece) })
+	case kind == "agent_thought_chunk":
+		return withUpdate(params, func(piece chunk) { u.write(api.DeltaThinking, piece) })
+	case kind == "tool_call", kind == "tool_call_update":
+		return withUpdate(params, d.calls.update)
+	case kind == "plan":
+		return withUpdate(params, u.recordPlan)
+	default:
+		d.controller.Progress()
+	}
+	return nil
+}
+
+// withUpdate decodes the update in a notification's parameters, and passes it to fn.
+func withUpdate[U any](params json.RawMessage, fn func(U)) error {
+	var notification struct{ Update U }
+	if err := json.Unmarshal(params, &notification); err != nil {
+		return fmt.Errorf("its update can't be read: %w", err)
+	}
+	fn(notification.Update)
+	return nil
+}
+
+func (u *updates) write(kind api.DeltaKind, piece chunk) {
+	output := u.d.controller.Output
+	if piece.MessageID != u.lastMessageID {
+		u.lastMessageID = piece.MessageID
+		output.Flush()
 	}
 	text := textOf(piece.Content)
 	if kind == api.DeltaMessage && text != "" {
-		d.note(spoke)
+		u.d.turns.recordAction(spoke)
 	}
-	d.desk.Write(kind, text)
+	output.Write(kind, text)
 }
 
 func textOf(block sdk.ContentBlock) string {
@@ -82,7 +95,7 @@ func textOf(block sdk.ContentBlock) string {
 	return "[not text]"
 }
 
-func (d *driver) updatePlan(plan sdk.SessionUpdatePlan) {
+func (u *updates) recordPlan(plan sdk.SessionUpdatePlan) {
 	steps := make([]api.PlanStep, len(plan.Entries))
 	for i, entry := range plan.Entries {
 		if entry.Status != sdk.PlanEntryStatusInProgress && entry.Status != sdk.PlanEntryStatusCompleted {
@@ -90,8 +103,9 @@ func (d *driver) updatePlan(plan sdk.SessionUpdatePlan) {
 		}
 		steps[i] = api.PlanStep{Text: entry.Content, Status: string(entry.Status)}
 	}
-	d.note(worked)
-	d.desk.Flush()
-	d.desk.Record(api.PlanUpdated{Steps: steps})
-	d.desk.Progress()
+	u.d.turns.recordAction(worked)
+	c := u.d.controller
+	c.Output.Flush()
+	c.Record(api.PlanUpdated{Steps: steps})
+	c.Progress()
 }

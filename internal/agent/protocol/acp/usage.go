@@ -6,44 +6,54 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// countCost takes the agent's total for the conversation. A total of zero is
-// what agents give for a model whose prices they don't know.
-func (d *driver) countCost(total *sdk.Cost) {
+// usage reports the agent's cost and tokens to the controller's budget.
+type usage struct{ d *Driver }
+
+func (u *usage) isCountedElsewhere() bool {
+	return u.d.quirks.ReportsUsage != nil && u.d.quirks.ReportsUsage()
+}
+
+// countCost journals the growth of the agent's total cost for the conversation.
+// A total of zero is ignored: agents report that for a model whose prices they don't know.
+func (u *usage) countCost(total *sdk.Cost) {
 	if total == nil || total.Currency != "USD" || total.Amount <= 0 {
 		return
 	}
-	const rounding = 1e-9
-	added := total.Amount - d.memory.CountedUSD
-	if added < -rounding { // It has begun to count anew.
+	d := u.d
+	const roundingError = 1e-9
+	added := total.Amount - d.saved.CountedUSD
+	if added < -roundingError { // The agent has started to count from zero again.
 		added = total.Amount
 	}
-	if added < rounding {
+	if added < roundingError {
 		return
 	}
-	if d.prompt != nil {
-		d.prompt.priced = true
+	if d.turns.current != nil {
+		d.turns.current.hasCost = true
 	}
-	d.memory.CountedUSD = total.Amount
-	d.remember()
-	if !d.plugged.Load() { // The plugin has told it already.
-		d.desk.Spend(api.Usage{CostUSD: &added})
+	d.saved.CountedUSD = total.Amount
+	d.saved.save()
+	if !u.isCountedElsewhere() {
+		d.controller.Budget.Spend(api.Usage{CostUSD: &added})
 	}
 }
 
-// countTokens takes one prompt's tokens.
-func (d *driver) countTokens(used *sdk.Usage) {
-	if used == nil || d.plugged.Load() {
+// countTokens journals the tokens of one prompt.
+func (u *usage) countTokens(used *sdk.Usage) {
+	if used == nil || u.isCountedElsewhere() {
 		return
 	}
-	usage := api.Usage{InputTokens: used.InputTokens, OutputTokens: used.OutputTokens + valueOf(used.ThoughtTokens)}
-	// Only the total shows whether an agent counts cached tokens apart from its input.
-	if cached := valueOf(used.CachedReadTokens) + valueOf(used.CachedWriteTokens); used.TotalTokens >= used.InputTokens+cached+used.OutputTokens {
-		usage.InputTokens += cached
+	tokens := api.Usage{InputTokens: used.InputTokens, OutputTokens: used.OutputTokens + valueOf(used.ThoughtTokens)}
+	// Some agents include cached tokens in their input tokens, and some don't. Only the total shows which.
+	cached := valueOf(used.CachedReadTokens) + valueOf(used.CachedWriteTokens)
+	if used.TotalTokens >= used.InputTokens+cached+used.OutputTokens {
+		tokens.InputTokens += cached
 	}
-	if usage != (api.Usage{}) {
-		if d.prompt != nil && d.prompt.priced {
-			usage.CostUSD = new(0.0) // Its cost was reported separately.
-		}
-		d.desk.Spend(usage)
+	if tokens == (api.Usage{}) {
+		return
 	}
+	if p := u.d.turns.current; p != nil && p.hasCost {
+		tokens.CostUSD = new(0.0) // countCost has journaled their cost, and nil would mean that it is unknown.
+	}
+	u.d.controller.Budget.Spend(tokens)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -15,159 +14,157 @@ import (
 )
 
 const (
-	// keyLands is how long a human's key gets to reach the input line, so that
-	// it can't answer a dialog which they have yet to see.
-	keyLands = 300 * time.Millisecond
-	// refusalShows is how soon after its dialog has gone an agent tells of a No.
-	refusalShows = time.Second
-	// dialogShows is how long Codex may take to show its dialog.
-	dialogShows = 5 * time.Second
+	// keyDelay is how long a human's key gets to reach the input line before a hidden
+	// dialog is shown. Otherwise the key could answer a dialog that they have not seen.
+	keyDelay = 300 * time.Millisecond
+	// denialTimeout is how soon after its dialog closes an agent shows that the answer was No.
+	denialTimeout = time.Second
+	// hiddenDialogTimeout is how long an agent may take to show its hidden dialog.
+	hiddenDialogTimeout = 5 * time.Second
 )
 
-// approval is a permission request, which the inbox or the terminal may answer.
-// Neither agent tells what was chosen in the terminal: a Yes shows when the
-// dialog goes or the tool runs, and a No when the hook or the turn is cut short.
+// approval is an open permission request. It can be answered through Andon, or in the agent's own dialog.
+// Agents don't report what was chosen in their dialog, so that is inferred: it was Yes if the dialog
+// closes or the tool runs, and No if the hook is killed or the reply is interrupted.
 type approval struct {
-	request  event
-	end      context.CancelCauseFunc
-	closed   chan struct{} // once its escalation is
-	handOver chan struct{} // closed to have the hook decline
+	request    Event
+	cancel     context.CancelCauseFunc // closes its escalation
+	closed     chan struct{}           // closed once its escalation is closed
+	showDialog chan struct{}           // closed to make the hook return without an answer
 
-	// answered counts the questions of its call that the inbox has answered.
-	answered atomic.Int32
+	// answeredQuestions counts the questions of its tool call that have been answered through Andon.
+	answeredQuestions atomic.Int32
 
-	attended bool      // a human has pressed a key since it opened
-	touched  bool      // and one at its dialog
-	gone     time.Time // when that went
-}
-
-// decision is a hook's verdict on a permission request.
-type decision struct {
-	Behavior string `json:"behavior"`
-	Message  string `json:"message,omitempty"`
-	Input    any    `json:"updatedInput,omitempty"`
-}
-
-const allow, deny = "allow", "deny"
-
-func refusal(answer api.Answer) decision {
-	return decision{Behavior: deny, Message: cmp.Or(answer.Text, "The user declined this.")}
+	keyPressed         bool      // a human has pressed a key since it opened
+	keyPressedAtDialog bool      // one of those keys went to a dialog
+	dialogClosedAt     time.Time // zero while a dialog shows
 }
 
 func (a *approval) isFromSubagent() bool { return a.request.Subagent != "" }
 
-// decide answers a permission request. An empty reply leaves it to the agent's own dialog.
-func (d *Driver) decide(hook context.Context, e event) (json.RawMessage, error) {
-	// The escalation outlives a hook that has handed over.
-	ctx, end := context.WithCancelCause(context.WithoutCancel(hook))
-	a := d.open(e, end)
-	var verdict decision
+// settle closes the escalation with an answer that was given in the terminal.
+// It waits for that, so that the end of the turn can't withdraw the escalation first.
+func (a *approval) settle(answer api.Answer) {
+	a.cancel(agent.AnsweredInTerminal(answer))
+	<-a.closed
+}
+
+func denial(answer api.Answer) decision {
+	return decision{Behavior: deny, Message: cmp.Or(answer.Text, "The user declined this.")}
+}
+
+// approvals turns PermissionRequest hooks into escalations, and closes those that get answered in the terminal.
+type approvals struct {
+	tracker      *Tracker
+	hiddenDialog *HiddenDialog // nil if the agent shows its dialog while the hook waits
+	open         []*approval
+}
+
+// decide answers a PermissionRequest hook. Empty output leaves the request to the agent's own dialog.
+// The caller does not hold the tracker's lock.
+func (as *approvals) decide(hookCtx context.Context, e Event) (json.RawMessage, error) {
+	// The escalation stays open if the hook returns so that the agent shows its dialog.
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(hookCtx))
+	a := as.add(e, cancel)
+	var result decision
 	var err error
 	go func() {
-		verdict, err = d.ask(ctx, a)
+		result, err = as.ask(ctx, a)
 		close(a.closed)
-		d.close(a, verdict, err)
+		as.remove(a, result, err)
 	}()
 	select {
 	case <-a.closed:
 		if err == nil {
-			return hookOutput{Event: permissionRequest, Decision: &verdict}.reply()
+			return hookOutput{Event: PermissionRequest, Decision: &result}.marshal()
 		}
-	case <-hook.Done():
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.refuse(a)
-	case <-a.handOver:
+	case <-hookCtx.Done():
+		as.tracker.mu.Lock()
+		defer as.tracker.mu.Unlock()
+		as.drop(a)
+	case <-a.showDialog:
 		go func() {
 			<-a.closed
 			if err == nil {
-				d.answerDialog(a.request, verdict)
+				as.answerDialog(a.request, result)
 			}
 		}()
 	}
 	return nil, nil
 }
 
-func (d *Driver) open(e event, end context.CancelCauseFunc) *approval {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if at := slices.IndexFunc(d.calls, e.isSameCall); at >= 0 {
-		e.CallID = d.calls[at].CallID
-	}
-	a := &approval{request: e, end: end, closed: make(chan struct{}), handOver: make(chan struct{})}
-	d.approvals = append(d.approvals, a)
+// add takes the tracker's lock and adds an approval.
+func (as *approvals) add(e Event, cancel context.CancelCauseFunc) *approval {
+	as.tracker.mu.Lock()
+	defer as.tracker.mu.Unlock()
+	a := &approval{request: as.tracker.calls.withCallID(e), cancel: cancel, closed: make(chan struct{}), showDialog: make(chan struct{})}
+	as.open = append(as.open, a)
 	return a
 }
 
-func (d *Driver) ask(ctx context.Context, a *approval) (decision, error) {
-	defer d.Hush()
-	e := a.request
-	switch e.Tool {
+// ask opens the escalation and waits for its answer. The caller does not hold the tracker's lock.
+func (as *approvals) ask(ctx context.Context, a *approval) (decision, error) {
+	defer as.tracker.typist.SuppressDialogs()
+	switch a.request.Tool {
 	case askTool:
-		return d.askQuestions(ctx, a)
+		return as.askQuestions(ctx, a)
 	case planTool:
-		return d.askAboutPlan(ctx, e)
+		return as.askAboutPlan(ctx, a.request)
 	}
-	answer, err := d.desk.Approve(ctx, e.toolUse())
+	answer, err := as.tracker.Controller.Policy.RequestApproval(ctx, a.request.ToolUse())
 	if answer.Decision != api.Approve {
-		return refusal(answer), err
+		return denial(answer), err
 	}
 	return decision{Behavior: allow}, err
 }
 
-func (d *Driver) close(a *approval, verdict decision, err error) {
-	a.end(nil)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.approvals = slices.DeleteFunc(d.approvals, func(other *approval) bool { return other == a })
-	if err == nil && verdict.Behavior == deny {
-		d.markDenied(a, verdict.Message)
+// remove takes the tracker's lock and removes an approval, given the results of ask.
+func (as *approvals) remove(a *approval, result decision, err error) {
+	a.cancel(nil)
+	as.tracker.mu.Lock()
+	defer as.tracker.mu.Unlock()
+	as.open = slices.DeleteFunc(as.open, func(other *approval) bool { return other == a })
+	if err == nil && result.Behavior == deny {
+		as.tracker.calls.deny(a.request.CallID, result.Message)
 	}
 }
 
-func (d *Driver) markDenied(a *approval, why string) {
-	d.forgetCall(a.request.CallID)
-	d.desk.FinishTool(api.ToolFinished{ID: a.request.CallID, Outcome: api.OutcomeDenied, Output: why})
+func (as *approvals) hasSubagents() bool {
+	return slices.ContainsFunc(as.open, (*approval).isFromSubagent)
 }
 
-// settle returns once the escalation is closed, so that the end of the turn can't withdraw it first.
-func (a *approval) settle(answer api.Answer) {
-	a.end(agent.AnsweredInTerminal(answer))
-	<-a.closed
-}
-
-// refuse closes a request that the agent has dropped. That was a No if a human was at the keys.
-func (d *Driver) refuse(a *approval) {
+// drop closes an approval that the agent no longer waits for. If a human has pressed a key, that counts as their No.
+func (as *approvals) drop(a *approval) {
 	select {
 	case <-a.closed:
 		return
 	default:
 	}
-	if !a.attended {
-		a.end(nil)
+	if !a.keyPressed {
+		a.cancel(nil)
 		return
 	}
 	a.settle(api.Answer{Decision: api.Deny})
-	d.markDenied(a, "")
+	as.tracker.calls.deny(a.request.CallID, "")
 }
 
-// noticeRefusals closes the requests of a reply that was cut short. A sub-agent's outlive that.
-func (d *Driver) noticeRefusals() {
-	for _, a := range d.approvals {
+// dropMainAgents drops the approvals of the main agent when its reply is interrupted. Sub-agents keep waiting for theirs.
+func (as *approvals) dropMainAgents() {
+	for _, a := range as.open {
 		if !a.isFromSubagent() {
-			d.refuse(a)
+			as.drop(a)
 		}
 	}
 }
 
-// noticeRun closes the request for a tool that has run.
-func (d *Driver) noticeRun(e event) {
-	for _, a := range d.approvals {
+// settleForFinishedTool closes the approval of a tool that has run, which shows that it was approved in the terminal.
+func (as *approvals) settleForFinishedTool(e Event) {
+	for _, a := range as.open {
 		switch {
 		case a.request.CallID != e.CallID && (a.request.CallID != "" || !a.request.isSameCall(e)):
 			continue
 		case e.Tool == askTool:
-			d.recordTerminalAnswers(a, e.input().Answers)
+			as.recordTerminalAnswers(a, e.toolInput().Answers)
 		case e.Tool == planTool:
 			a.settle(api.Answer{Decision: api.Reply, Text: acceptPlan})
 		default:
@@ -176,51 +173,51 @@ func (d *Driver) noticeRun(e event) {
 	}
 }
 
-// noticeConsent closes a request whose dialog has gone with no sign of a No. Its tool may run for long.
-func (d *Driver) noticeConsent(view tty.View) {
-	for _, a := range d.approvals {
+// settleClosedDialogs closes as approved each approval whose dialog has closed with no sign of a No.
+// Waiting for the tool's result instead could leave the escalation open for a long time.
+func (as *approvals) settleClosedDialogs(view tty.View) {
+	for _, a := range as.open {
 		switch {
 		case view.HasDialog():
-			a.gone = time.Time{}
-		case !a.touched || view.Input == tty.InputHidden || a.request.isQuestion():
-		case a.gone.IsZero():
-			a.gone = time.Now()
-		case time.Since(a.gone) >= refusalShows:
+			a.dialogClosedAt = time.Time{}
+		case !a.keyPressedAtDialog || view.Input == tty.InputHidden || a.request.isQuestion():
+		case a.dialogClosedAt.IsZero():
+			a.dialogClosedAt = time.Now()
+		case time.Since(a.dialogClosedAt) >= denialTimeout:
 			a.settle(api.Answer{Decision: api.Approve})
 		}
 	}
 }
 
-// KeyPressed has an agent show its dialog, now that a human is there to answer it.
-func (d *Driver) KeyPressed(view tty.View) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.keyPressed, d.addressed = true, true
-	for _, a := range d.approvals {
-		if d.hidesDialog && !a.attended {
-			time.AfterFunc(keyLands, func() { close(a.handOver) })
+// keyPressed notes a human's key. It makes the agent show a hidden dialog, now that someone is there to answer it.
+func (as *approvals) keyPressed(view tty.View) {
+	for _, a := range as.open {
+		if as.hiddenDialog != nil && !a.keyPressed {
+			time.AfterFunc(keyDelay, func() { close(a.showDialog) })
 		}
-		a.attended, a.touched = true, a.touched || view.HasDialog()
+		a.keyPressed = true
+		a.keyPressedAtDialog = a.keyPressedAtDialog || view.HasDialog()
 	}
 }
 
-// answerDialog takes the inbox's answer to the dialog that Codex shows. If it
-// can't be sure which that is, the dialog stays, and is raised as any other.
-func (d *Driver) answerDialog(request event, verdict decision) {
-	key := "Escape"
-	if verdict.Behavior == allow {
-		key = "y"
+// answerDialog types an answer that came through Andon into the agent's own dialog. If it can't be sure that the
+// dialog is the right one, it types nothing, and the dialog is escalated like any other.
+// The caller does not hold the tracker's lock.
+func (as *approvals) answerDialog(request Event, result decision) {
+	key := as.hiddenDialog.DenyKey
+	if result.Behavior == allow {
+		key = as.hiddenDialog.AllowKey
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), dialogShows)
+	ctx, cancel := context.WithTimeout(context.Background(), hiddenDialogTimeout)
 	defer cancel()
-	isFit := func(view tty.View) bool {
-		return view.HasDialog() && d.desk.Asking() == 0 && strings.Contains(view.Text(), "Yes, proceed (y)") &&
-			(request.Tool != "Bash" || view.Shows("$ "+request.input().Command))
+	isRightDialog := func(view tty.View) bool {
+		return view.HasDialog() && as.tracker.Controller.Escalations.Pending() == 0 && as.hiddenDialog.IsFor(view, request)
 	}
-	for ; ; time.Sleep(keyLands) {
-		d.Hush()
-		if pressed, err := d.PressIf(ctx, key, isFit); pressed || err != nil {
+	for {
+		as.tracker.typist.SuppressDialogs()
+		if pressed, err := as.tracker.typist.PressIf(ctx, key, isRightDialog); pressed || err != nil {
 			return
 		}
+		time.Sleep(keyDelay)
 	}
 }

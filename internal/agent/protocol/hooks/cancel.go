@@ -9,41 +9,40 @@ import (
 )
 
 const (
-	// An open menu or panel takes the cancel key for itself, so it is pressed again, up to cancelAttempts in all.
+	// An open menu or panel consumes the cancel key, so it is pressed up to cancelAttempts times, cancelInterval apart.
 	cancelAttempts = 3
-	cancelPause    = tty.RepeatCancelAfter + 500*time.Millisecond
-	// keyPause keeps the keys of a chord from arriving as a paste.
-	keyPause = 100 * time.Millisecond
+	cancelInterval = tty.RepeatCancelAfter + 500*time.Millisecond
+	// stoppedSilence is the silence after which the cancel key is not pressed again.
+	// The agent has then stopped replying, and the typist will soon report that.
+	stoppedSilence = time.Second
+	// keyInterval keeps a sequence of keys from being taken for a paste.
+	keyInterval = 100 * time.Millisecond
 )
 
 // haltReason is shown in the agent's terminal.
 const haltReason = "Andon: the work was cancelled. Send or type a message to go on."
 
-// haltOutput is a hook's answer that ends a reply. A prompt that is halted stays in the conversation.
-type haltOutput struct {
-	Continue bool        `json:"continue"`
-	Reason   string      `json:"stopReason"`
-	Specific *hookOutput `json:"hookSpecificOutput,omitempty"`
-}
-
-// refuseTool answers a PreToolUse hook after a cancel.
-func (d *Driver) refuseTool() (json.RawMessage, error) {
-	refusal := hookOutput{Event: preToolUse, Permission: deny, Reason: "The user cancelled this work. Stop now."}
-	if !d.haltsAtTools {
-		return refusal.reply()
+// refuseTool returns the output of a PreToolUse hook that comes after a cancel.
+func (d *driver) refuseTool() (json.RawMessage, error) {
+	refusal := hookOutput{Event: PreToolUse, Permission: deny, Reason: "The user cancelled this work. Stop now."}
+	if !d.profile.HaltsAtTools {
+		return refusal.marshal()
 	}
 	return json.Marshal(haltOutput{Reason: haltReason, Specific: &refusal})
 }
 
-// Cancel stops the reply, the sub-agents and a pending wake-up.
-func (d *Driver) Cancel(ctx context.Context) error {
-	d.mu.Lock()
-	alreadyCancelling := d.cancelling
-	d.cancelling, d.turn.cancelled, d.addressed = true, true, false
-	if d.prompt != nil {
-		d.prompt.cancelled = true
+// Cancel stops the reply, the sub-agents and any scheduled wake-up.
+func (d *driver) Cancel(ctx context.Context) error {
+	t := d.tracker
+	t.mu.Lock()
+	alreadyCancelling := t.cancelling
+	t.cancelling = true
+	t.Turn.Cancelled = true
+	t.HadInputSinceCancel = false
+	if t.Prompts.Pending != nil {
+		t.Prompts.Pending.cancelled = true
 	}
-	d.mu.Unlock()
+	t.mu.Unlock()
 
 	err := d.interrupt(ctx)
 	if !alreadyCancelling {
@@ -52,52 +51,62 @@ func (d *Driver) Cancel(ctx context.Context) error {
 	return err
 }
 
-func (d *Driver) interrupt(ctx context.Context) error {
-	d.mu.Lock()
-	hasAgents, hasTimers := d.turn.tasks.has(agentTask), d.turn.open && d.turn.tasks.has(timerTask)
-	d.turn.cutShort = d.turn.cutShort || d.turn.open && (hasAgents || !d.turn.replying)
-	d.mu.Unlock()
+// interrupt presses the keys that stop whatever the agent is doing.
+func (d *driver) interrupt(ctx context.Context) error {
+	turn := &d.tracker.Turn
+	d.tracker.mu.Lock()
+	hasSubagents := turn.Tasks.Has(SubagentTask)
+	hasTimers := turn.Open && turn.Tasks.Has(TimerTask)
+	turn.CutShort = turn.CutShort || turn.Open && (hasSubagents || !turn.Replying)
+	d.tracker.mu.Unlock()
 
-	if hasAgents {
-		for _, key := range d.stopAgentsKeys {
+	if hasSubagents {
+		for _, key := range d.profile.StopSubagentsKeys {
 			if _, err := d.PressIf(ctx, key, func(tty.View) bool { return true }); err != nil {
 				return err
 			}
-			time.Sleep(keyPause)
+			time.Sleep(keyInterval)
 		}
 	}
+	c := d.controller
 	return d.CancelIf(ctx, func() bool {
-		return hasTimers || !d.desk.Reports() || !d.desk.IsAtPrompt() || d.desk.Asking() > 0 && !hasAgents
+		return hasTimers || !c.ReportsTurns() || !c.IsAtPrompt() || c.Escalations.Pending() > 0 && !hasSubagents
 	})
 }
 
 // confirmCancel repeats a cancel until the agent has stopped, and warns if it never does.
-func (d *Driver) confirmCancel(ctx context.Context) {
+func (d *driver) confirmCancel(ctx context.Context) {
 	for attempt := 1; ; attempt++ {
-		if d.stopsWithin(cancelPause) {
+		if d.stopsWithin(cancelInterval) {
 			return
 		}
-		// A silent agent has stopped replying, and the watch is about to say so.
-		if attempt < cancelAttempts && (d.Silence() > time.Second || d.interrupt(ctx) == nil) {
+		if attempt == cancelAttempts {
+			break
+		}
+		if d.Silence() > stoppedSilence {
 			continue
 		}
-		d.mu.Lock()
-		d.cancelling = false
-		d.mu.Unlock()
-		d.desk.Warn("the agent has not stopped yet; interrupt it in its terminal, or stop the session")
-		return
+		if err := d.interrupt(ctx); err != nil {
+			break
+		}
 	}
+	d.tracker.mu.Lock()
+	d.tracker.cancelling = false
+	d.tracker.mu.Unlock()
+	d.controller.Warn("the agent has not stopped yet; interrupt it in its terminal, or stop the session")
 }
 
-func (d *Driver) stopsWithin(limit time.Duration) bool {
-	for deadline := time.Now().Add(limit); time.Now().Before(deadline); time.Sleep(verdictPoll) {
-		d.mu.Lock()
-		d.update()
-		stopped := !d.cancelling
-		d.mu.Unlock()
+func (d *driver) stopsWithin(timeout time.Duration) bool {
+	deadline := time.Now().Add(timeout)
+	for time.Now().Before(deadline) {
+		d.tracker.mu.Lock()
+		d.tracker.update()
+		stopped := !d.tracker.cancelling
+		d.tracker.mu.Unlock()
 		if stopped {
 			return true
 		}
+		time.Sleep(pollInterval)
 	}
 	return false
 }

@@ -9,173 +9,149 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/agent"
-	"github.com/andon/andon/internal/lib/lazyregexp"
+	"github.com/andon/andon/internal/agent/protocol/tty"
 )
 
 const (
-	verdictPoll = 50 * time.Millisecond
-	// commandSettles is how long an agent must be silent, or busy with no prompt, after a command that starts no turn.
-	commandSettles = 1500 * time.Millisecond
-	// submitLimit is how long an agent at its prompt may take to run our hook.
-	submitLimit = hookTimeout * time.Second
-	// commandLimit ends the wait for a command whose screen never settles.
-	commandLimit = 10 * time.Second
-	// queuedSteersKept bounds the texts of steering messages that an agent never submitted.
-	queuedSteersKept = 32
+	// pollInterval is how often the tracker is checked for the result of a message or a cancel.
+	pollInterval = 50 * time.Millisecond
+	// A slash command that starts no turn counts as delivered after commandSettleTime, if the agent is then
+	// silent or occupied. If its screen keeps changing, the command counts as delivered after commandTimeout.
+	commandSettleTime = 1500 * time.Millisecond
+	commandTimeout    = 10 * time.Second
+	// submitTimeout is how long an agent at its prompt may take to run the UserPromptSubmit hook.
+	submitTimeout = TimeoutSeconds * time.Second
+	// maxQueuedSteers bounds the memory for steering messages that an agent never submits.
+	maxQueuedSteers = 32
 )
 
-var (
-	slashCommand = lazyregexp.New(`^/[\w:-]+(\s|$)`)
-	takesWords   = lazyregexp.New(`^/(add-dir|btw|compact|effort|goal|loop|model|plan|rename|resume|review)$`)
-	// proseAfterCommand matches a built-in command with more words than it takes, as in "/login is broken".
-	proseAfterCommand = lazyregexp.New(`^/(agents|apps|clear|context|cost|diff|doctor|exit|help|hooks|ide|init|keybindings|login|logout|memory|` +
-		`new|permissions|quit|release-notes|reset|rewind|settings|skills|stats|status|tasks|upgrade|usage|vim)\s+\S|` +
-		`^/(add-dir|config|copy|effort|export|fast|model|resume|theme)\s+[^\s=]+\s+\S`)
-	// withSubcommand matches a command that takes a subcommand, with two or more words after it.
-	withSubcommand = lazyregexp.New(`^/(mcp|plugins?|sandbox)\s+(\S+)\s+\S`)
-	subcommand     = lazyregexp.New(`^(-.*|add|configure|disable|enable|exclude|i|install|list|login|logout|market|marketplace|` +
-		`reconnect|remove|uninstall|update|validate)$`)
-	// exitWord matches a message that would end the agent, though it has no slash.
-	exitWord    = lazyregexp.New(`^\s*(exit|quit|:w?q!?)\s*$`)
-	exitCommand = lazyregexp.New(`^/(exit|quit)$`)
-)
-
-// isProse reports whether a text starts with a built-in command that can't take the words after it.
-func (d *Driver) isProse(text string) bool {
-	if match := withSubcommand().FindStringSubmatch(text); match != nil {
-		return !subcommand().MatchString(match[2])
-	}
-	return proseAfterCommand().MatchString(text) || d.dialect.isProse(text)
-}
-
-var (
-	proseAfterClaudeCommand = lazyregexp.New(`^/(changelog|focus|list-agents|mobile|powerup|radio|recap|stickers|terminal-setup|workflows)\s+\S|` +
-		`^/(autocompact|branch|cd|color|output-style|tui)\s+\S+\s+\S`)
-	// Codex itself takes a command that has no arguments for text, if words follow it.
-	proseAfterCodexCommand = lazyregexp.New(`^/(cd|fork|keymap|pets|raw|tui|voice)\s+\S+\s+\S`)
-)
-
-func (*claude) isProse(text string) bool { return proseAfterClaudeCommand().MatchString(text) }
-
-func (codex) isProse(text string) bool { return proseAfterCodexCommand().MatchString(text) }
-
-// delivery is the message that is being handed over. The driver's lock guards it.
+// delivery is the message being delivered. The tracker's lock guards it.
 type delivery struct {
-	command   string // such as "/compact", if it is entered as one
-	submitted bool   // the UserPromptSubmit hook has seen it
+	command   string // such as "/compact", if the message is entered as a slash command
+	submitted bool   // the UserPromptSubmit hook has reported it
 	settled   bool
 	err       error
 }
 
-func (d *Driver) settleDelivery() {
-	d.delivery.settled = true
-	d.desk.Delivered()
-}
-
-// Deliver enters a message, and returns once it is known what the agent made of it.
-func (d *Driver) Deliver(ctx context.Context, message api.Delivery) error {
-	sending := &delivery{command: strings.TrimSpace(slashCommand().FindString(message.Text))}
-	steers := !d.desk.IsAtPrompt()
-	hasWords := strings.TrimSpace(message.Text) != sending.command
-	if !hasWords {
-		message.Text = sending.command + d.commandEnd
+// Deliver enters a message, and returns once it is known whether the agent accepted it.
+func (d *driver) Deliver(ctx context.Context, message api.Delivery) error {
+	command, text, err := d.prepareText(message)
+	if err != nil {
+		return err
 	}
-	switch {
-	case exitWord().MatchString(message.Text):
-		message.Text = "`" + strings.TrimSpace(message.Text) + "`"
-	case sending.command == "":
-	case d.notACommand == message.MessageID:
-		sending.command, message.Text = "", " "+message.Text
-	case d.isProse(message.Text), steers && hasWords && !takesWords().MatchString(sending.command):
-		// Claude runs a command that it has even after a space, so the word is quoted.
-		sending.command, message.Text = "", "`"+sending.command+"`"+strings.TrimPrefix(message.Text, sending.command)
-	case steers:
-		return agent.ErrNotNow // The agent would hold a command, and tell nothing of its fate.
+	message.Text = text
+	if exitCommand().MatchString(command) {
+		d.controller.Inbox.ExpectExit(message.MessageID)
 	}
-	if exitCommand().MatchString(sending.command) {
-		d.desk.ExpectExit(message.MessageID)
-	}
+	sending := &delivery{command: command}
 	d.setDelivery(sending)
 	defer d.setDelivery(nil)
 
-	err := d.Courier.Deliver(ctx, message)
+	err = d.Typist.Deliver(ctx, message)
 	if errors.Is(err, agent.ErrNotNow) {
 		return err
 	}
 	if err == nil {
-		err = d.awaitVerdict(ctx, sending, message.Text)
+		err = d.awaitResult(ctx, sending, text)
 	}
-	if sending.command != "" && (err != nil || !d.isSettled(sending)) && d.showsUnknown(ctx, sending.command) {
-		d.notACommand = message.MessageID
+	if command != "" && (err != nil || !d.isSettled(sending)) && d.showsUnknownCommand(ctx, command) {
+		d.unknownCommandID = message.MessageID // The next attempt enters it as prose.
 		return agent.ErrNotNow
 	}
-	if err == nil && sending.command != "" {
-		d.desk.DeliveredAsCommand()
+	if err == nil && command != "" {
+		d.controller.Inbox.DeliveredAsCommand()
 	}
 	return err
 }
 
-func (d *Driver) setDelivery(sending *delivery) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.delivery = sending
-	d.addressed = d.addressed || sending != nil
+// prepareText returns the text to type for a message and, if the agent will run that as a slash command, the command.
+// Prose that only looks like a command is escaped. The error is agent.ErrNotNow if the message must wait.
+func (d *driver) prepareText(message api.Delivery) (command, text string, err error) {
+	text = message.Text
+	command = strings.TrimSpace(slashCommand().FindString(text))
+	steers := !d.controller.IsAtPrompt()
+	hasMoreWords := strings.TrimSpace(text) != command
+	if !hasMoreWords {
+		text = command + d.profile.CommandEnd
+	}
+	switch {
+	case exitWord().MatchString(text):
+		return "", "`" + strings.TrimSpace(text) + "`", nil
+	case command == "":
+	case d.unknownCommandID == message.MessageID:
+		return "", " " + text, nil
+	case isProse(text, d.tracker.dialect), steers && hasMoreWords && !commandWithArguments().MatchString(command):
+		// A leading space does not stop every agent from running a command that it has, so the word is quoted.
+		return "", "`" + command + "`" + strings.TrimPrefix(text, command), nil
+	case steers:
+		return "", "", agent.ErrNotNow // The agent would queue the command, and never report whether it ran.
+	}
+	return command, text, nil
 }
 
-func (d *Driver) isSettled(sending *delivery) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (d *driver) setDelivery(sending *delivery) {
+	t := d.tracker
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.Prompts.delivery = sending
+	t.HadInputSinceCancel = t.HadInputSinceCancel || sending != nil
+}
+
+func (d *driver) isSettled(sending *delivery) bool {
+	d.tracker.mu.Lock()
+	defer d.tracker.mu.Unlock()
 	return sending.settled
 }
 
-func (d *Driver) awaitVerdict(ctx context.Context, sending *delivery, text string) error {
-	entered := time.Now()
-	// A cancel must not cut this short, since the agent may have the message all the same.
-	for ; ; time.Sleep(verdictPoll) {
-		done, err := d.verdict(sending, text, time.Since(entered))
-		if done {
+// awaitResult waits until it is known whether the agent accepted a message that has been entered.
+// A cancel ends the wait only after submitTimeout, because the agent may have the message anyway.
+func (d *driver) awaitResult(ctx context.Context, sending *delivery, text string) error {
+	enteredAt := time.Now()
+	for {
+		known, err := d.checkResult(sending, text, time.Since(enteredAt))
+		if known {
 			return err
 		}
-		if ctx.Err() != nil && time.Since(entered) > submitLimit {
+		if ctx.Err() != nil && time.Since(enteredAt) > submitTimeout {
 			return agent.ErrUncertain
 		}
+		time.Sleep(pollInterval)
 	}
 }
 
-// verdict reports whether the fate of an entered message is known.
-func (d *Driver) verdict(sending *delivery, text string, waited time.Duration) (done bool, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (d *driver) checkResult(sending *delivery, text string, waited time.Duration) (known bool, err error) {
+	t := d.tracker
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	switch {
 	case sending.settled:
 		return true, sending.err
 	case sending.submitted:
 		return false, nil
 	case sending.command != "":
-		return waited >= commandLimit || waited >= commandSettles && (d.turn.aside || d.Silence() >= commandSettles), nil
-	case d.turn.replying && d.queuesSteers:
-		d.queuedSteers = append(d.queuedSteers[max(0, len(d.queuedSteers)-queuedSteersKept):], squeeze(text))
+		return waited >= commandTimeout || waited >= commandSettleTime && (t.Turn.Occupied || d.Silence() >= commandSettleTime), nil
+	case t.Turn.Replying && d.profile.QueuesSteers:
+		queued := t.Prompts.queuedSteers
+		t.Prompts.queuedSteers = append(queued[max(0, len(queued)-maxQueuedSteers):], tty.WithoutSpace(text))
 		return true, nil
-	case !d.desk.Reports(): // It does not run our hooks.
+	case !d.controller.ReportsTurns(): // The agent does not run the hooks, so no confirmation will come.
 		return true, nil
-	case waited >= submitLimit && !d.turn.aside:
+	case waited >= submitTimeout && !t.Turn.Occupied:
 		return true, fmt.Errorf("%w: the agent did not report it as a prompt", agent.ErrUncertain)
 	}
 	return false, nil
 }
 
-// showsUnknown reports whether the agent says that it has no such command.
-func (d *Driver) showsUnknown(ctx context.Context, command string) bool {
-	view, err := d.Look(context.WithoutCancel(ctx))
+// showsUnknownCommand reports whether the screen says that the agent has no such command.
+func (d *driver) showsUnknownCommand(ctx context.Context, command string) bool {
+	view, err := d.ReadScreen(context.WithoutCancel(ctx))
 	if err != nil {
 		return false
 	}
-	for _, notice := range unknownCommand().FindAllStringSubmatch(view.Text(), -1) {
+	for _, notice := range unknownCommandNotice().FindAllStringSubmatch(view.Text(), -1) {
 		if "/"+notice[1] == command {
 			return true
 		}
 	}
 	return false
 }
-
-var unknownCommand = lazyregexp.New(`(?:Unknown (?:slash )?(?:command|skill): |Unrecognized command ')/?([\w:-]+)`)

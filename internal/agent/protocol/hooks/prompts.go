@@ -7,121 +7,145 @@ import (
 	"strings"
 	"time"
 
+	"github.com/andon/andon/internal/agent/protocol/tty"
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// verdictLimit outlasts the time that the agents give a UserPromptSubmit hook.
-const verdictLimit = 70 * time.Second
+// promptHooksTimeout is longer than the time that agents give a UserPromptSubmit hook.
+// A prompt that has not been refused by then has been accepted.
+const promptHooksTimeout = 70 * time.Second
 
-// prompt is a text that the agent's hooks are looking at. Ours is not the only
-// one, so it counts only when the transcript or a later hook shows that it passed.
-type prompt struct {
-	id, text  string
-	submitted time.Time
-	steers    bool      // it joins a reply that is under way
-	logged    bool      // it is in the transcript, whose next lines may still say that a hook stopped it
-	automatic bool      // the agent gave it to itself
-	typed     bool      // a human gave it in the terminal
-	cancelled bool      // a cancel came after it
-	delivery  *delivery // if it is the message in hand
-}
+var errInterrupted = errors.New("the agent was interrupted before it took it")
 
-// automaticPrompt matches what Claude submits when a task ends or another agent writes to it.
 var automaticPrompt = lazyregexp.New(`^<(task-notification|teammate-message|cross-session-message|agent-message|channel|system-reminder)[ >]`)
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+// IsAutomatic reports whether a prompt is one that the agent submits to itself, when a task ends or another agent writes to it.
+func IsAutomatic(prompt string) bool { return automaticPrompt().MatchString(prompt) }
 
-// submit takes in a UserPromptSubmit hook.
-func (d *Driver) submit(e event) {
-	d.acceptPrompt()
-	p := &prompt{id: e.promptID(), text: e.Prompt, submitted: time.Now()}
-	p.steers = d.turn.replying && p.id == d.turn.id
-	earlierSteers := len(d.queuedSteers)
-	d.queuedSteers = slices.DeleteFunc(d.queuedSteers, func(text string) bool { return strings.Contains(squeeze(p.text), text) })
+// Prompt is a text that the agent has submitted to its UserPromptSubmit hooks. The user's own hooks
+// may still block it, so it counts only when the transcript or a later hook shows that it was accepted.
+type Prompt struct {
+	ID string
+	// Steers is true if the prompt joins a reply that is in progress.
+	Steers bool
+	// Logged is true if the transcript has the prompt. The lines that follow may still say that a hook blocked it.
+	Logged bool
+
+	text        string
+	submittedAt time.Time
+	automatic   bool      // the agent submitted it to itself
+	typed       bool      // a human typed it in the terminal
+	cancelled   bool      // a cancel came after it
+	delivery    *delivery // set if it is the message being delivered
+}
+
+// Prompts follows each prompt from its submission until it is accepted or refused, and works out who sent it.
+type Prompts struct {
+	tracker *Tracker
+
+	// Pending is the prompt that the agent's hooks are examining, if there is one.
+	Pending *Prompt
+	// TimerPrompts are the prompts of the timers that the last Stop hook listed.
+	TimerPrompts []string
+
+	delivery     *delivery // the message being delivered, if there is one
+	queuedSteers []string  // steering messages that the agent has not submitted yet, without their white space
+	keyPressed   bool      // a human has pressed a key since the last prompt
+}
+
+// submit applies a UserPromptSubmit hook.
+func (ps *Prompts) submit(e Event) {
+	t := ps.tracker
+	ps.Accept()
+	p := &Prompt{ID: e.promptID(), text: e.Prompt, submittedAt: time.Now()}
+	p.Steers = t.Turn.Replying && p.ID == t.Turn.PromptID
+	queuedBefore := len(ps.queuedSteers)
+	ps.queuedSteers = slices.DeleteFunc(ps.queuedSteers, func(text string) bool { return strings.Contains(tty.WithoutSpace(p.text), text) })
 	switch {
-	case automaticPrompt().MatchString(p.text):
+	case IsAutomatic(p.text):
 		p.automatic = true
-	case len(d.queuedSteers) < earlierSteers:
-	case d.delivery != nil && !d.delivery.submitted && d.desk.IsEntering():
-		p.delivery, d.delivery.submitted = d.delivery, true
-	case slices.Contains(d.timerPrompts, p.text), len(d.timerPrompts) > 0 && !d.keyPressed: // A timer may reword its prompt.
+	case len(ps.queuedSteers) < queuedBefore: // It is a steering message that has been settled already.
+	case ps.delivery != nil && !ps.delivery.submitted && t.Controller.Inbox.IsEntering():
+		p.delivery = ps.delivery
+		ps.delivery.submitted = true
+	case slices.Contains(ps.TimerPrompts, p.text), len(ps.TimerPrompts) > 0 && !ps.keyPressed: // A timer may reword its prompt.
 		p.automatic = true
 	default:
 		p.typed = true
 	}
-	if p.automatic && p.steers {
+	if p.automatic && p.Steers {
 		return
 	}
-	d.prompt, d.attempt = p, 0
+	ps.Pending = p
+	t.retryAttempt = 0
 	if !p.automatic {
-		d.keyPressed = false
-		d.Submitted()
+		ps.keyPressed = false
+		t.typist.Submitted()
 	}
-	if p.id == "" { // The transcript of an agent this old can't be matched with it.
-		d.acceptPrompt()
+	if p.ID == "" { // An old version of the agent sends no id, so the transcript could never confirm the prompt.
+		ps.Accept()
 	}
 }
 
-// acceptPrompt notes that the submitted prompt, if there is one, has passed the hooks.
-func (d *Driver) acceptPrompt() {
-	p := d.prompt
+// Accept notes that the pending prompt, if there is one, has passed the hooks.
+func (ps *Prompts) Accept() {
+	p := ps.Pending
 	if p == nil {
 		return
 	}
-	d.prompt = nil
+	ps.Pending = nil
 	switch {
 	case p.typed && strings.TrimSpace(p.text) != "":
-		d.desk.RecordTyped(p.text)
-	case p.delivery != nil && p.delivery == d.delivery:
-		d.settleDelivery()
+		ps.tracker.Controller.Inbox.RecordTyped(p.text)
+	case p.delivery != nil && p.delivery == ps.delivery:
+		ps.settleDelivery()
 	}
-	d.turn.cutShort = d.turn.cutShort && p.automatic
-	d.turn.cancelled = d.turn.cancelled && (p.automatic || p.cancelled)
-	if !p.steers {
-		d.turn.beginReply(p.id)
-	}
-}
-
-func (d *Driver) acceptLoggedPrompt() {
-	if d.prompt != nil && d.prompt.logged {
-		d.acceptPrompt()
+	turn := &ps.tracker.Turn
+	turn.CutShort = turn.CutShort && p.automatic
+	turn.Cancelled = turn.Cancelled && (p.automatic || p.cancelled)
+	if !p.Steers {
+		turn.BeginReply(p.ID)
 	}
 }
 
-var errInterrupted = errors.New("the agent was interrupted before it took it")
-
-// blockPrompt notes that one of the user's hooks has refused the submitted prompt.
-func (d *Driver) blockPrompt(reason string) {
-	d.refusePrompt(fmt.Errorf("one of the agent's UserPromptSubmit hooks blocked it: %s", reason))
+// AcceptIfLogged accepts the pending prompt if the transcript has it.
+func (ps *Prompts) AcceptIfLogged() {
+	if ps.Pending != nil && ps.Pending.Logged {
+		ps.Accept()
+	}
 }
 
-func (d *Driver) refusePrompt(why error) {
-	p := d.prompt
+func (ps *Prompts) acceptIfOverdue() {
+	if ps.Pending != nil && time.Since(ps.Pending.submittedAt) > promptHooksTimeout {
+		ps.Accept()
+	}
+}
+
+// Block notes that one of the user's hooks has refused the pending prompt.
+func (ps *Prompts) Block(reason string) {
+	ps.refuse(fmt.Errorf("one of the agent's UserPromptSubmit hooks blocked it: %s", reason))
+}
+
+// Interrupt notes that the agent was interrupted before it accepted the pending prompt, if there is one.
+func (ps *Prompts) Interrupt() { ps.refuse(errInterrupted) }
+
+func (ps *Prompts) refuse(reason error) {
+	p := ps.Pending
 	if p == nil {
 		return
 	}
-	d.prompt = nil
+	ps.Pending = nil
 	switch {
 	case p.delivery != nil:
-		p.delivery.settled, p.delivery.err = true, why
-		d.Refused()
+		p.delivery.settled = true
+		p.delivery.err = reason
+		ps.tracker.typist.Refused()
 	case !p.typed && !p.automatic:
-		d.desk.Warn("a steering message did not reach the model: %v", why)
+		ps.tracker.Controller.Warn("a steering message did not reach the model: %v", reason)
 	}
 }
 
-// continueReply takes in a sign that the agent is at work on the prompt with this id.
-func (d *Driver) continueReply(id string) {
-	if d.prompt != nil && !d.prompt.steers {
-		d.acceptPrompt()
-	}
-	if d.turn.knows(id) {
-		return
-	}
-	// Some commands start a reply with no prompt, such as Codex's /review.
-	if d.delivery != nil && d.delivery.command != "" && d.desk.IsEntering() {
-		d.settleDelivery()
-		d.turn.cancelled = false
-	}
-	d.turn.beginReply(id)
+func (ps *Prompts) settleDelivery() {
+	ps.delivery.settled = true
+	ps.tracker.Controller.Inbox.Delivered()
 }

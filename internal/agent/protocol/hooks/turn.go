@@ -9,113 +9,125 @@ import (
 )
 
 const (
-	// A turn ends endsAfter its last reply, which is time enough to see the next one
-	// begin. With a sign that one is on its way, it gets resumesWithin.
-	endsAfter     = 250 * time.Millisecond
-	resumesWithin = 5 * time.Second
-	// rememberedIDs covers the prompts of which a transcript may tell late.
-	rememberedIDs = 32
+	// A turn ends turnEndDelay after its last reply, which is enough time to see another reply begin.
+	// If there is a sign that one will follow, the turn waits up to resumeTimeout.
+	turnEndDelay  = 250 * time.Millisecond
+	resumeTimeout = 5 * time.Second
+	// maxKnownIDs is how many prompt ids are remembered, since a transcript may mention a prompt late.
+	maxKnownIDs = 32
 )
 
-// turn decides when an agent's turn begins and ends. One turn holds any number
-// of replies: it lasts until nothing is left that would start another. The
-// driver's lock guards it.
-type turn struct {
-	desk  *agent.Controller
-	tasks tasks
+// Turn decides when an agent's turn begins and ends. One turn can have any number of
+// replies: it lasts until nothing is left that would start another.
+type Turn struct {
+	controller *agent.Controller
+	Tasks      Tasks
 
-	id       string   // the agent's id for the prompt of its latest reply
-	knownIDs []string // of recent prompts
+	// PromptID is the agent's id for the prompt of its latest reply.
+	PromptID string
+	knownIDs []string
 
-	open     bool
-	replying bool
-	// stopping says that the Stop hook has run. One of the user's hooks may still overrule it.
-	stopping bool
-	// aside says that the agent does something that is not a reply, such as compacting.
-	aside bool
-	// mayResume says that another reply may be about to begin.
-	mayResume bool
-	// cutShort says that background work was stopped, so the turn did not complete.
-	cutShort bool
-	// cancelled lasts from a cancel, or a turn that ends as cancelled, until a person gives the agent
-	// a prompt. Meanwhile it may be woken by a task that ends, but gets no tools and completes no turn.
-	cancelled bool
+	Open     bool
+	Replying bool
+	// Stopping is true once the Stop hook has run. One of the user's hooks may still make the reply continue.
+	Stopping bool
+	// Occupied is true while the agent does something that is not a reply, such as compacting.
+	Occupied bool
+	// MayResume is true if another reply may be about to begin.
+	MayResume bool
+	// CutShort is true if background work was stopped, so that the turn does not count as completed.
+	CutShort bool
+	// Cancelled is true from a cancel, or from a turn that ends as cancelled, until a person gives the agent a
+	// prompt. Meanwhile a finished task may wake the agent, but its tool calls are refused and no turn completes.
+	Cancelled bool
 
 	outcome    api.Outcome // of the latest reply
 	failure    string
 	lastActive time.Time
 }
 
-func (t *turn) knows(id string) bool { return slices.Contains(t.knownIDs, id) }
+// Knows reports whether the agent has recently replied to the prompt with this id.
+func (t *Turn) Knows(promptID string) bool { return slices.Contains(t.knownIDs, promptID) }
 
-// beginReply notes that the agent is at work on the prompt with this id.
-func (t *turn) beginReply(id string) {
-	if !t.knows(id) {
-		t.knownIDs = append(t.knownIDs[max(0, len(t.knownIDs)-rememberedIDs):], id)
+// BeginReply notes that the agent is working on the prompt with this id.
+func (t *Turn) BeginReply(promptID string) {
+	if !t.Knows(promptID) {
+		t.knownIDs = append(t.knownIDs[max(0, len(t.knownIDs)-maxKnownIDs):], promptID)
 	}
-	t.id, t.open, t.replying, t.stopping, t.aside = id, true, true, false, false
-	t.desk.StartOwnTurn()
+	t.PromptID = promptID
+	t.Open = true
+	t.Replying = true
+	t.Stopping = false
+	t.Occupied = false
+	t.controller.Turn.StartOwn()
 }
 
-func (t *turn) endReply(outcome api.Outcome, failure string) {
-	if t.replying {
-		t.replying, t.stopping = false, false
-		t.outcome, t.failure, t.lastActive = outcome, failure, time.Now()
-	}
-}
-
-// addAgent notes a running sub-agent, which opens a turn if there is none.
-func (t *turn) addAgent(id string) {
-	t.tasks[id] = task{kind: agentTask}
-	if !t.open {
-		t.beginReply(t.id)
+// AddSubagent notes a running sub-agent, and opens a turn if there is none.
+func (t *Turn) AddSubagent(id string) {
+	t.Tasks[id] = Task{Kind: SubagentTask}
+	if !t.Open {
+		t.BeginReply(t.PromptID)
 		t.endReply(api.OutcomeCompleted, "")
 	}
 }
 
-// update tells the desk what the agent is doing now, and ends the turn if that is
-// nothing. submitting says that the agent is deciding whether to take a prompt,
-// and asking that a sub-agent waits for an answer.
-func (t *turn) update(submitting, asking bool) {
-	t.desk.SetOccupied(!t.replying && (t.aside || submitting))
-	if !t.open || t.replying {
+func (t *Turn) endReply(outcome api.Outcome, failure string) {
+	if !t.Replying {
 		return
 	}
-	if (t.cutShort || t.cancelled) && t.outcome == api.OutcomeCompleted {
+	t.Replying = false
+	t.Stopping = false
+	t.outcome = outcome
+	t.failure = failure
+	t.lastActive = time.Now()
+}
+
+// update reports to the controller what the agent is doing, and ends the turn if nothing will continue it.
+// submitting is true while the agent's hooks examine a prompt, and subagentAsks while a sub-agent waits for an approval.
+func (t *Turn) update(submitting, subagentAsks bool) {
+	t.controller.Turn.SetOccupied(!t.Replying && (t.Occupied || submitting))
+	if !t.Open || t.Replying {
+		return
+	}
+	if (t.CutShort || t.Cancelled) && t.outcome == api.OutcomeCompleted {
 		t.outcome = api.OutcomeCancelled
 	}
-	// After a failure or an interruption, a human must hear of it as soon as nothing edits the files.
+	// After a failure or an interruption, the turn waits only for sub-agents, which may still edit files.
+	// The user should hear about it as soon as possible.
 	completed := t.outcome == api.OutcomeCompleted
 	switch {
-	case asking, t.tasks.has(agentTask), completed && t.tasks.has(commandTask):
+	case subagentAsks, t.Tasks.Has(SubagentTask), completed && t.Tasks.Has(CommandTask):
 		t.lastActive = time.Now()
-		t.desk.Pause(agent.AwaitingTasks)
-	case completed && t.tasks.has(timerTask):
+		t.controller.Turn.Pause(agent.AwaitingTasks)
+	case completed && t.Tasks.Has(TimerTask):
 		t.lastActive = time.Now()
-		t.desk.Pause(agent.AwaitingWakeUp)
-	case t.outcome == api.OutcomeCancelled, !completed && !t.mayResume && !submitting:
+		t.controller.Turn.Pause(agent.AwaitingWakeUp)
+	case t.outcome == api.OutcomeCancelled, !completed && !t.MayResume && !submitting:
 		t.end()
-	case t.aside, submitting:
+	case t.Occupied, submitting:
 		t.lastActive = time.Now()
-	case time.Since(t.lastActive) >= resumesWithin, time.Since(t.lastActive) >= endsAfter && !t.mayResume:
+	case time.Since(t.lastActive) >= resumeTimeout, time.Since(t.lastActive) >= turnEndDelay && !t.MayResume:
 		t.end()
 	}
 }
 
-func (t *turn) end() {
-	t.open, t.mayResume, t.cutShort = false, false, false
-	t.cancelled = t.cancelled || t.outcome == api.OutcomeCancelled
-	t.desk.EndTurn(t.outcome, t.failure)
+func (t *Turn) end() {
+	t.Open = false
+	t.MayResume = false
+	t.CutShort = false
+	t.Cancelled = t.Cancelled || t.outcome == api.OutcomeCancelled
+	t.controller.Turn.End(t.outcome, t.failure)
 }
 
-// leaveConversation ends the turn of a conversation that the agent has left, unless
-// sub-agents or commands run on. Those report to the next conversation.
-func (t *turn) leaveConversation() {
-	t.tasks.drop(timerTask)
-	t.aside = false
+// leaveConversation ends the turn when the agent switches to another conversation, unless sub-agents
+// or commands are still running. Those report their results to the next conversation.
+func (t *Turn) leaveConversation() {
+	t.Tasks.Drop(TimerTask)
+	t.Occupied = false
 	t.endReply(api.OutcomeCancelled, "")
-	if t.open && !t.tasks.has(agentTask) && !t.tasks.has(commandTask) {
-		t.outcome, t.failure = api.OutcomeCancelled, ""
+	if t.Open && !t.Tasks.Has(SubagentTask) && !t.Tasks.Has(CommandTask) {
+		t.outcome = api.OutcomeCancelled
+		t.failure = ""
 		t.end()
 	}
 }

@@ -10,14 +10,14 @@ import (
 
 // dialog is the part of a screen that seems to wait for an answer.
 type dialog struct {
-	asks  string // the question or the choices, whichever of them is highlighted
-	after string // what follows that
+	question string // the question, or the choices without their highlight
+	after    string // the text below the question
 }
 
-// isLeftFrom reports whether this is only the remains of an answered dialog:
-// a program that does not clear its screen prints on below.
+// isLeftFrom reports whether d is an answered dialog that is still visible.
+// A program that does not clear its screen leaves the dialog there, and prints more below it.
 func (d dialog) isLeftFrom(answered dialog) bool {
-	return d.asks == answered.asks && len(d.after) > len(answered.after) && strings.HasPrefix(d.after, answered.after)
+	return d.question == answered.question && len(d.after) > len(answered.after) && strings.HasPrefix(d.after, answered.after)
 }
 
 const (
@@ -25,44 +25,49 @@ const (
 	dialogRows = 16
 	footerRows = 4
 
-	pointers = `❯›>▶►▸→●◉*`
-	verdicts = `(yes|no|allow|deny|accept|reject|approve|cancel|exit|quit|trust|don't)\b`
+	pointers  = `❯›>▶►▸→●◉*`
+	decisions = `(yes|no|allow|deny|accept|reject|approve|cancel|exit|quit|trust|don't)\b`
 )
 
 var (
 	yesOrNo = lazyregexp.New(`(?i)(\(y\)es/\(n\)o.*\]|\b(y(es)? ?(/|\||or) ?no?|no?/y(es)?)\b[^\s\])]*[\])]?( ?[\[(]\w+[\])])?)[\s:?>]*`)
-	buttons = lazyregexp.New(`(?i)^\W*` + verdicts + `\W{2,}` + verdicts + `\W*$|\?\W+(yes\W+no|no\W+yes)\W*$`)
+	buttons = lazyregexp.New(`(?i)^\W*` + decisions + `\W{2,}` + decisions + `\W*$|\?\W+(yes\W+no|no\W+yes)\W*$`)
 	keyHint = lazyregexp.New(`(?i)\b(press|hit) \W?(enter|return|any key)\b.*|\benter(/esc)? (to )?(confirm|continue|select|accept)\b.*|\besc (to )?close\b.*`)
 	sendKey = lazyregexp.New(`(?i)to (send|submit)|new ?line`)
 	trust   = lazyregexp.New(`(?i)\btrust\b.*\?`)
-	// query counts only with the cursor on it.
+	// query matches a row that counts as a question only if the cursor is on it.
 	query = lazyregexp.New(`(?i)\b(allow|approve|proceed|continue|overwrite|confirm|are you sure)\b.*\?$|` +
 		`\b(password|passphrase|api key|choice|choose|select)\b.*[:?>]$`)
 
 	pointer  = lazyregexp.New(`^(?:[` + pointers + `]|\([*•x]\)) +`)
 	numbered = lazyregexp.New(`^[\[(]?\d[.)\]] +`)
-	verdict  = lazyregexp.New(`(?i)^` + verdicts)
+	decision = lazyregexp.New(`(?i)^` + decisions)
 	prompt   = lazyregexp.New(`^([\w@~:/.()[\]-]{0,40} ?[>$#%]+|[❯›»])( |$)`)
 )
 
-// row is a row of text, without its frame.
+// row is a row of the screen, without any box that is drawn around it.
 type row struct {
 	text      string
-	label     string // the text without a pointer
-	column    int    // of the label
+	label     string // the text without the pointer that marks a selected choice
+	column    int    // where the label starts
 	inverse   bool
 	hasCursor bool
 }
 
 func (r row) isHighlighted() bool { return r.label != r.text || r.inverse }
 
-func (r row) isVerdict() bool { return verdict().MatchString(numbered().ReplaceAllString(r.label, "")) }
+func (r row) isDecision() bool {
+	return decision().MatchString(numbered().ReplaceAllString(r.label, ""))
+}
 
-func (r row) leadsOn() bool { return strings.HasSuffix(r.text, "?") || strings.HasSuffix(r.text, ":") }
+// isIntroduction reports whether the row could introduce a list of choices.
+func (r row) isIntroduction() bool {
+	return strings.HasSuffix(r.text, "?") || strings.HasSuffix(r.text, ":")
+}
 
 func isFrame(r rune) bool { return r == ' ' || r == '\u00a0' || '─' <= r && r <= '╿' }
 
-// lastRows gives the last rows that have text.
+// lastRows returns the last rows that have text, up to dialogRows of them.
 func lastRows(screen agent.Screen) (rows []row) {
 	for y, line := range screen.Rows {
 		text := strings.TrimFunc(line, isFrame)
@@ -72,7 +77,7 @@ func lastRows(screen agent.Screen) (rows []row) {
 		label := strings.TrimLeft(pointer().ReplaceAllString(text, ""), "○◯ ")
 		rows = append(rows, row{
 			text: text, label: label, column: len([]rune(line[:strings.LastIndex(line, label)])),
-			// One inverse cell is a drawn cursor.
+			// A single inverse cell is a cursor that the program draws, not a highlight.
 			inverse: len([]rune(strings.TrimSpace(screen.Inverse[y]))) > 1, hasCursor: y == screen.CursorY,
 		})
 	}
@@ -85,22 +90,22 @@ func showsPrompt(screen agent.Screen) bool {
 	return slices.ContainsFunc(rows[max(0, len(rows)-footerRows):], func(r row) bool { return prompt().MatchString(r.text) })
 }
 
-// findDialog errs towards seeing one: that holds a message up, where missing
-// one could answer it. What isStale accepts is passed over.
+// findDialog returns the lowest dialog on the screen for which isStale is false, or nil. In doubt it reports a
+// dialog: a false one only delays a message, whereas a missed one could be answered by that message.
 func findDialog(screen agent.Screen, isStale func(dialog) bool) *dialog {
 	rows := lastRows(screen)
 	for end := len(rows); end > max(0, len(rows)-1-footerRows); end-- {
 		below := rows[end:]
 		promptAt := slices.IndexFunc(below, func(r row) bool { return prompt().MatchString(r.text) })
-		for _, asks := range []string{question(rows[end-1], promptAt), menu(rows[:end], promptAt)} {
-			found := dialog{asks: asks}
+		for _, question := range []string{questionIn(rows[end-1], promptAt), menuIn(rows[:end], promptAt)} {
+			found := dialog{question: question}
 			if !rows[end-1].hasCursor {
 				found.after = "\n"
 			}
 			for _, r := range below {
 				found.after += r.text + "\n"
 			}
-			if asks != "" && !isStale(found) {
+			if question != "" && !isStale(found) {
 				return &found
 			}
 		}
@@ -108,13 +113,13 @@ func findDialog(screen agent.Screen, isStale func(dialog) bool) *dialog {
 	return nil
 }
 
-// question gives what a row asks, if anything. promptAt counts the rows between
-// it and a prompt below, and is negative if there is none.
-func question(r row, promptAt int) string {
-	if at := yesOrNo().FindStringIndex(r.text); at != nil {
-		isBracketed := strings.ContainsAny(r.text[at[0]:at[1]], "/|")
-		if unanswered := at[1] == len(r.text); unanswered && promptAt <= 0 || isBracketed && r.hasCursor {
-			return r.text[:at[1]]
+// questionIn returns the question that a row asks, or "". promptAt is the number of rows
+// between this row and a prompt below it, and is negative if there is no such prompt.
+func questionIn(r row, promptAt int) string {
+	if match := yesOrNo().FindStringIndex(r.text); match != nil {
+		isBracketed := strings.ContainsAny(r.text[match[0]:match[1]], "/|")
+		if unanswered := match[1] == len(r.text); unanswered && promptAt <= 0 || isBracketed && r.hasCursor {
+			return r.text[:match[1]]
 		}
 		return ""
 	}
@@ -127,32 +132,34 @@ func question(r row, promptAt int) string {
 	return ""
 }
 
-// menu gives the choices that end with the last of these rows, if it is one.
-func menu(rows []row, promptAt int) string {
+// menuIn returns the choices of a menu that ends with the last of these rows, or "". promptAt is as for questionIn.
+func menuIn(rows []row, promptAt int) string {
 	last := rows[len(rows)-1]
 	isNumbered := numbered().MatchString(last.label)
-	start, choices := len(rows), []row{}
-	for at, r := range slices.Backward(rows) {
+	start := len(rows)
+	var choices []row
+	for i, r := range slices.Backward(rows) {
 		if r.column > last.column {
-			continue // It explains a choice.
+			continue // An indented row describes a choice.
 		}
-		if r.column < last.column || numbered().MatchString(r.label) != isNumbered || r.leadsOn() {
+		if r.column < last.column || numbered().MatchString(r.label) != isNumbered || r.isIntroduction() {
 			break
 		}
-		start, choices = at, append(choices, r)
+		start = i
+		choices = append(choices, r)
 	}
-	count := func(is func(row) bool) int {
-		return len(slices.DeleteFunc(slices.Clone(choices), func(r row) bool { return !is(r) }))
+	count := func(matches func(row) bool) int {
+		return len(slices.DeleteFunc(slices.Clone(choices), func(r row) bool { return !matches(r) }))
 	}
 	var (
-		isAsked     = slices.ContainsFunc(rows[max(0, start-footerRows):start], row.leadsOn)
-		highlighted = count(row.isHighlighted) == 1
-		verdicts    = count(row.isVerdict) >= 2 && last.isVerdict()
+		isAsked         = slices.ContainsFunc(rows[max(0, start-footerRows):start], row.isIntroduction)
+		highlighted     = count(row.isHighlighted) == 1
+		offersDecisions = count(row.isDecision) >= 2 && last.isDecision()
 	)
 	switch {
 	case len(choices) < 2:
-	case promptAt == 0 && verdicts && (isNumbered || highlighted),
-		promptAt < 0 && (verdicts || isNumbered && (highlighted || isAsked) || highlighted && isAsked && last.column > 0),
+	case promptAt == 0 && offersDecisions && (isNumbered || highlighted),
+		promptAt < 0 && (offersDecisions || isNumbered && (highlighted || isAsked) || highlighted && isAsked && last.column > 0),
 		promptAt < 0 && isAsked && count(func(r row) bool { return r.inverse }) == 1:
 		var labels []string
 		for _, r := range rows[start:] {
@@ -163,11 +170,9 @@ func menu(rows []row, promptAt int) string {
 	return ""
 }
 
-// echoes reports whether a dialog is only our own message, shown back to us.
-func (d dialog) echoes(message string) bool {
-	asks, message := squeeze(prompt().ReplaceAllString(d.asks, "")), squeeze(message)
-	return strings.Contains(message, asks) || len(message) > len("(yes/no)") && strings.HasSuffix(asks, message)
+// isEchoOf reports whether the dialog is really the echo of a message that was pasted.
+func (d dialog) isEchoOf(message string) bool {
+	question := WithoutSpace(prompt().ReplaceAllString(d.question, ""))
+	message = WithoutSpace(message)
+	return strings.Contains(message, question) || len(message) > len("(yes/no)") && strings.HasSuffix(question, message)
 }
-
-// squeeze drops what wrapping a text may change.
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

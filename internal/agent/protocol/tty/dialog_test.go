@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// screenOf has the cursor at the end of the text. A row that ends in ■ is drawn inverse.
+// screenOf returns a screen that shows the text, with the cursor on its last row. A row that ends in ■ is drawn inverse.
 func screenOf(text string) agent.Screen {
 	rows := strings.Split(text, "\n")
 	screen := agent.Screen{CursorY: len(rows) - 1, CursorVisible: true, Faint: make([]string, len(rows)), Inverse: make([]string, len(rows))}
@@ -67,7 +67,7 @@ func TestAnAgentAtItsPromptShowsNoDialog(t *testing.T) {
 		"Add file to the chat? (Y)es/(N)o [Yes]: y\n\narchitect> ",
 		"Type a message, and press Enter to send\n",
 		"Do you want me to continue?\n> ",
-		"The steps:\n1. read it\n2. mend it\n> ",
+		"The steps:\n1. read it\n2. fix it\n> ",
 		"> hello\nhi there\n> ",
 		"Changed:\n* one.go\n* two.go\n",
 		"wrote many/notes.txt\n",
@@ -105,8 +105,8 @@ func TestKeysTellWhetherThereIsADraft(t *testing.T) {
 func FuzzADialogIsSeenWhateverIsAboveIt(f *testing.F) {
 	f.Add("> hello\n│ ❯ ○ \n1. one■\n\xff")
 	f.Fuzz(func(t *testing.T, above string) {
-		for _, asks := range []string{"Overwrite? [y/N] ", "Do you want to proceed?\n❯ 1. Yes\n  2. No\n\n esc to cancel"} {
-			assert.NotNil(t, dialogIn(above+"\n"+asks), asks)
+		for _, question := range []string{"Overwrite? [y/N] ", "Do you want to proceed?\n❯ 1. Yes\n  2. No\n\n esc to cancel"} {
+			assert.NotNil(t, dialogIn(above+"\n"+question), question)
 		}
 		assert.Equal(t, dialogIn(above), dialogIn("\n────\n"+above), "an empty row or a rule changes nothing")
 	})

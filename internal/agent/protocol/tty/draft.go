@@ -19,14 +19,14 @@ const (
 	eraseToStart
 	interrupt // Ctrl-C
 	escape
-	recall // it may bring any amount of text
-	move
+	recall // a paste, a completion or a step through the history, which may add any amount of text
+	move   // any other key, which may move the cursor
 )
 
 var (
-	// keySequence is a paste, a control sequence, a key with Alt, or one character.
+	// keySequence matches a paste, a control sequence, a key with Alt, or one character.
 	keySequence = lazyregexp.New(`(?s)\x1b\[200~.*?(?:\x1b\[201~|$)|\x1b\[M...|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P].*?(?:\a|\x1b\\)|\x1bO.|\x1b[^\x1b]|.`)
-	// terminalReport is what a terminal says by itself: of focus, the mouse, or a query.
+	// terminalReport matches what a terminal sends by itself: focus and mouse events, and answers to queries.
 	terminalReport = lazyregexp.New(`^\x1b(\[[IOM<?>]|\[[\d;]*[Rnt]|[\]P].)`)
 
 	strokes = map[string]stroke{
@@ -41,7 +41,7 @@ var (
 	}
 )
 
-// strokesOf leaves out what no human pressed.
+// strokesOf splits input into keys and classifies them. It leaves out the terminal's own reports.
 func strokesOf(input api.Input) (pressed []stroke) {
 	keys := input.KeyNames()
 	switch input.Mode {
@@ -67,15 +67,16 @@ func strokesOf(input api.Input) (pressed []stroke) {
 	return pressed
 }
 
-// draft is what may be on an agent's input line, as far as keys tell.
+// draft is an estimate of the text on an agent's input line, made only from the keys that were pressed.
 type draft struct {
-	length  int
-	unknown bool // there may be more
-	moved   bool // the cursor may not be at its end
+	length      int
+	mayHaveMore bool // the line may have more text than length
+	moved       bool // the cursor may not be at the end of the line
 }
 
-func (d draft) isEmpty() bool { return d.length == 0 && !d.unknown }
+func (d draft) isEmpty() bool { return d.length == 0 && !d.mayHaveMore }
 
+// after returns the draft after these keys have been pressed.
 func (d draft) after(pressed []stroke) draft {
 	for _, key := range pressed {
 		switch {
@@ -86,7 +87,7 @@ func (d draft) after(pressed []stroke) draft {
 		case key == enter, key == interrupt, key == eraseToStart && !d.moved:
 			d = draft{}
 		case key == recall:
-			d.unknown = true
+			d.mayHaveMore = true
 		case key == move:
 			d.moved = !d.isEmpty()
 		}

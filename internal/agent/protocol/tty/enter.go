@@ -13,45 +13,47 @@ import (
 
 const (
 	pasteStart = "\x1b[200~"
-	// firstPiece fits in any terminal's queue, so all of it can be counted and taken back.
-	firstPiece = 512
+	// probeSize fits in the input queue of any terminal, so that all of it can be counted and discarded.
+	probeSize = 512
 
-	// arrival is how long input takes to reach the terminal's queue.
-	arrival = 40 * time.Millisecond
-	// A program that is listening starts to read within startsReading.
-	startsReading = 250 * time.Millisecond
-	readLimit     = 8 * time.Second
-	// enterPause outlasts the time in which agents take an Enter for part of the paste.
+	// pollInterval is half of the time that input takes to reach the terminal's queue.
+	pollInterval = 20 * time.Millisecond
+	// A program that is waiting for input starts to read within firstReadTimeout, and reads a whole paste within readTimeout.
+	firstReadTimeout = 250 * time.Millisecond
+	readTimeout      = 8 * time.Second
+	// enterPause is longer than the time in which agents treat an Enter as part of the paste before it.
 	enterPause = 450 * time.Millisecond
-	// reactsWithin is how long an agent gets to show a paste, or to act on an Enter.
-	reactsWithin = 1500 * time.Millisecond
-	maxEnters    = 3
-	// hookLimit is how long the hook may take that tells of a submission.
-	hookLimit = 5 * time.Second
+	// reactionTimeout is how long an agent gets to show a paste, or to act on an Enter.
+	reactionTimeout = 1500 * time.Millisecond
+	maxEnters       = 3
+	// submitHookTimeout is how long the agent may take to run the hook that reports a submitted prompt.
+	submitHookTimeout = 5 * time.Second
 )
 
 var (
-	errNotEntered = errors.New("the agent did not take it, and its text may still be on the input line; look at the terminal")
-	errOvertaken  = errors.New("a dialog came up before it could be entered, and its text may still be on the input line; look at the terminal")
+	errNotEntered     = errors.New("the agent did not take it, and its text may still be on the input line; look at the terminal")
+	errDialogAppeared = errors.New("a dialog came up before it could be entered, and its text may still be on the input line; look at the terminal")
 )
 
-// within polls for what a terminal does not signal.
-func within(limit time.Duration, holds func() bool) bool {
-	for deadline := time.Now().Add(limit); !holds(); time.Sleep(arrival / 2) {
+// pollUntil reports whether condition becomes true before the timeout. It is for changes that a terminal does not signal.
+func pollUntil(timeout time.Duration, condition func() bool) bool {
+	deadline := time.Now().Add(timeout)
+	for !condition() {
 		if time.Now().After(deadline) {
 			return false
 		}
+		time.Sleep(pollInterval)
 	}
 	return true
 }
 
-// isRead reports whether the program reads all its input in time.
-func (c *Courier) isRead(limit time.Duration) bool {
-	return within(limit, func() bool {
-		// The queue is empty for a moment before tmux fills it, and each time that it does.
+// readsInput reports whether the program reads all of its input before the timeout.
+func (t *Typist) readsInput(timeout time.Duration) bool {
+	return pollUntil(timeout, func() bool {
+		// The queue is empty for a moment before each time that tmux fills it, so it is checked twice.
 		for range 2 {
-			time.Sleep(arrival / 2)
-			if c.terminal.Unread() > 0 {
+			time.Sleep(pollInterval)
+			if t.terminal.Unread() > 0 {
 				return false
 			}
 		}
@@ -59,26 +61,31 @@ func (c *Courier) isRead(limit time.Duration) bool {
 	})
 }
 
-func (c *Courier) enter(ctx context.Context, text string) error {
-	if !c.terminal.Raw() {
-		return c.enterLine(ctx, text)
+// enter pastes text and submits it. The caller holds the keyboard.
+func (t *Typist) enter(ctx context.Context, text string) error {
+	if !t.terminal.Raw() {
+		// In line mode, the program sees nothing before the line break, so both are sent together.
+		t.controller.Inbox.Entering()
+		return t.writeOrTakeBack(ctx, strings.TrimRight(text, "\n")+"\n")
 	}
-	brackets, began := c.terminal.Brackets(), time.Now()
-	err := c.paste(ctx, text)
+	brackets := t.terminal.Brackets()
+	began := time.Now()
+	err := t.paste(ctx, text)
 	if errors.Is(err, agent.ErrNotNow) {
 		return err
 	}
 	var echoed bool
 	if err == nil {
 		time.Sleep(enterPause)
-		within(reactsWithin, func() bool { return c.Silence() >= tick || !c.desk.IsAtPrompt() })
-		echoed = c.terminal.LastOutput().After(began)
-		err = c.submit(ctx, text, echoed)
+		pollUntil(reactionTimeout, func() bool { return t.Silence() >= watchInterval || !t.controller.IsAtPrompt() })
+		echoed = t.terminal.LastOutput().After(began)
+		err = t.submit(ctx, text, echoed)
 	}
-	c.locked(func() {
-		c.draft, c.leftover = draft{unknown: err != nil}, err != nil
-		if c.showsInput && errors.Is(err, errOvertaken) {
-			err = agent.ErrNotNow // The next attempt will see what is left of this one.
+	t.locked(func() {
+		t.draft = draft{mayHaveMore: err != nil}
+		t.inputIsOurs = err != nil
+		if t.knowsInputLine && errors.Is(err, errDialogAppeared) {
+			err = agent.ErrNotNow // The next attempt will see the leftover text, and clear it.
 		}
 	})
 	if err == nil && echoed && !brackets && strings.Contains(strings.TrimRight(text, "\n"), "\n") {
@@ -87,94 +94,89 @@ func (c *Courier) enter(ctx context.Context, text string) error {
 	return err
 }
 
-// enterLine is for a terminal in line mode, which shows the program nothing before the Enter.
-func (c *Courier) enterLine(ctx context.Context, text string) error {
-	line := strings.TrimRight(text, "\n") + "\n"
-	c.desk.Entering()
-	if err := c.terminal.Write(ctx, line); err != nil {
+// writeOrTakeBack writes text to the terminal. If the program reads none of it, the text is discarded and the
+// result is agent.ErrNotNow. Left in the queue, the text would be read by whichever dialog comes next.
+func (t *Typist) writeOrTakeBack(ctx context.Context, text string) error {
+	if err := t.terminal.Write(ctx, text); err != nil {
 		return err
 	}
-	if !c.isRead(startsReading) && c.terminal.Unread() >= len(line) {
-		return errors.Join(c.terminal.DropUnread(), agent.ErrNotNow)
+	if !t.readsInput(firstReadTimeout) && t.terminal.Unread() >= len(text) {
+		return errors.Join(t.terminal.DropUnread(), agent.ErrNotNow)
 	}
 	return nil
 }
 
-// paste tries a first piece on a program that may not be listening. Left in
-// the queue, that would be read by whatever dialog comes next.
-func (c *Courier) paste(ctx context.Context, text string) error {
-	if c.terminal.Brackets() {
+// paste sends text without an Enter. If the screen does not show whether the
+// program is waiting for input, a small first piece is sent to find out.
+func (t *Typist) paste(ctx context.Context, text string) error {
+	if t.terminal.Brackets() {
 		text = pasteStart + text + api.PasteEnd
 	}
-	var listens bool
-	c.locked(func() { listens = c.showsInput })
-	if !listens {
-		first := text
-		if len(text) > firstPiece+len(api.PasteEnd) {
-			first = strings.ToValidUTF8(text[:firstPiece], "")
+	var knowsInputLine bool
+	t.locked(func() { knowsInputLine = t.knowsInputLine })
+	if !knowsInputLine {
+		probe := text
+		if len(text) > probeSize+len(api.PasteEnd) {
+			probe = strings.ToValidUTF8(text[:probeSize], "")
 		}
-		if err := c.terminal.Write(ctx, first); err != nil {
+		if err := t.writeOrTakeBack(ctx, probe); err != nil {
 			return err
 		}
-		if !c.isRead(startsReading) && c.terminal.Unread() >= len(first) {
-			return errors.Join(c.terminal.DropUnread(), agent.ErrNotNow)
-		}
-		text = text[len(first):]
+		text = text[len(probe):]
 	}
 	if text != "" {
-		if err := c.terminal.Write(ctx, text); err != nil {
+		if err := t.terminal.Write(ctx, text); err != nil {
 			return err
 		}
 	}
-	if !c.isRead(readLimit) {
-		within(readLimit, func() bool { return c.terminal.DropUnread() != nil || c.isRead(0) })
+	if !t.readsInput(readTimeout) {
+		// tmux refills the queue with the rest of the paste, so it is emptied until it stays empty.
+		pollUntil(readTimeout, func() bool { return t.terminal.DropUnread() != nil || t.readsInput(0) })
 		return errNotEntered
 	}
 	return nil
 }
 
-// submit presses Enter until the agent is seen to have taken the text. One that
-// showed nothing of the paste gets one Enter, since it would show nothing of that either.
-func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
-	var submissions int
-	c.locked(func() { submissions = c.submissions })
-	isSubmitted := func() (is bool) {
-		c.locked(func() { is = c.submissions > submissions })
-		return is
-	}
+// submit presses Enter until the agent is seen to have taken the text. An agent that did not
+// echo the paste gets only one Enter, because it would show no reaction to that either.
+func (t *Typist) submit(ctx context.Context, text string, echoed bool) error {
+	c := t.controller
+	isSubmitted := t.watchForSubmission()
+	isSlashCommand := strings.HasPrefix(text, "/")
 	for attempt := range maxEnters {
-		before, err := c.lookBeforeEnter(ctx)
+		before, err := t.viewBeforeEnter(ctx)
 		switch {
 		case attempt > 0 && (isSubmitted() || before.HasDialog() || before.Input == InputEmpty):
 			return nil
-		case attempt > 0 && (err != nil || c.desk.Asking() > 0):
+		case attempt > 0 && (err != nil || c.Escalations.Pending() > 0):
 			return agent.ErrUncertain
-		case attempt > 0 && c.companion != nil && strings.HasPrefix(text, "/"):
-			return errNotEntered // Codex keeps a command that it lacks, and would now run the one that is most like it.
+		case attempt > 0 && t.observer != nil && isSlashCommand:
+			// The agent has left an unknown command on its input line. Another Enter would run the most similar command.
+			return errNotEntered
 		case err != nil:
 			return err
-		case before.HasDialog() || c.desk.Asking() > 0: // A hook asks before its dialog is drawn.
-			return errOvertaken
+		case before.HasDialog() || c.Escalations.Pending() > 0: // A hook asks before the agent draws its dialog.
+			return errDialogAppeared
 		case before.Input == InputEmpty:
 			return errNotEntered
 		}
-		atPrompt := c.desk.IsAtPrompt()
-		c.desk.Entering()
-		if err := c.terminal.Press(ctx, "Enter"); err != nil {
+		wasAtPrompt := c.IsAtPrompt()
+		c.Inbox.Entering()
+		if err := t.terminal.Press(ctx, "Enter"); err != nil {
 			return fmt.Errorf("%w: %w", agent.ErrUncertain, err)
 		}
-		if !c.isRead(reactsWithin) && before.Input == InputHidden {
-			// A program that has stopped listening is busy with the Enter before, if there was one.
-			if err := c.terminal.DropUnread(); err != nil || attempt == 0 {
+		if !t.readsInput(reactionTimeout) && before.Input == InputHidden {
+			// The program has stopped reading. If it got an earlier Enter, it is busy with the message.
+			if err := t.terminal.DropUnread(); err != nil || attempt == 0 {
 				return errNotEntered
 			}
 			return nil
 		}
-		if !echoed && before.Input == InputHidden || within(reactsWithin, func() bool {
-			return isSubmitted() || atPrompt && !c.desk.IsAtPrompt() || c.hasMovedOn(ctx, before)
-		}) {
-			if c.companion != nil && atPrompt && !strings.HasPrefix(text, "/") {
-				c.awaitHook(isSubmitted)
+		showsNothing := !echoed && before.Input == InputHidden
+		hasReacted := func() bool { return isSubmitted() || wasAtPrompt && !c.IsAtPrompt() || t.inputHasChanged(ctx, before) }
+		if showsNothing || pollUntil(reactionTimeout, hasReacted) {
+			if t.observer != nil && wasAtPrompt && !isSlashCommand {
+				t.awaitSubmitHook(isSubmitted)
 			}
 			return nil
 		}
@@ -182,36 +184,49 @@ func (c *Courier) submit(ctx context.Context, text string, echoed bool) error {
 	return errNotEntered
 }
 
-// awaitHook lets the turn begin before the next message is offered.
-func (c *Courier) awaitHook(isSubmitted func() bool) {
-	if c.hooksOff && !c.desk.Reports() {
-		return
-	}
-	c.hooksOff = !within(hookLimit, isSubmitted) && !c.desk.Reports()
-	if c.hooksOff {
-		c.desk.Warn("the agent is not running Andon's hooks, so its status is a guess; %s", c.manners.HooksHint)
+// watchForSubmission returns a function that reports whether Submitted has been called since.
+func (t *Typist) watchForSubmission() func() bool {
+	var before int
+	t.locked(func() { before = t.submissions })
+	return func() bool {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		return t.submissions > before
 	}
 }
 
-// lookBeforeEnter gives an agent whose input line we know the time to show the paste there.
-func (c *Courier) lookBeforeEnter(ctx context.Context) (view View, err error) {
-	within(readLimit, func() bool {
-		view, err = c.Look(ctx)
+// awaitSubmitHook waits for the hook that starts the turn, so that the next message is not offered too soon.
+// If the agent turns out not to run the hooks, the user is warned once.
+func (t *Typist) awaitSubmitHook(isSubmitted func() bool) {
+	if t.hooksOff && !t.controller.ReportsTurns() {
+		return
+	}
+	t.hooksOff = !pollUntil(submitHookTimeout, isSubmitted) && !t.controller.ReportsTurns()
+	if t.hooksOff {
+		t.controller.Warn("the agent is not running Andon's hooks, so its status is a guess; %s", t.profile.HooksHint)
+	}
+}
+
+// viewBeforeEnter reads the screen. If the input line is visible, it first waits for the paste to show there.
+func (t *Typist) viewBeforeEnter(ctx context.Context) (view View, err error) {
+	pollUntil(readTimeout, func() bool {
+		view, err = t.ReadScreen(ctx)
 		return err != nil || view.Input != InputEmpty
 	})
-	var lost bool
-	c.locked(func() { lost = c.showsInput && view.Input == InputHidden })
-	if err == nil && lost && !view.HasDialog() {
-		err = errOvertaken
+	var inputLineIsGone bool
+	t.locked(func() { inputLineIsGone = t.knowsInputLine && view.Input == InputHidden })
+	if err == nil && inputLineIsGone && !view.HasDialog() {
+		err = errDialogAppeared
 	}
 	return view, err
 }
 
-func (c *Courier) hasMovedOn(ctx context.Context, before View) bool {
-	if !c.terminal.LastOutput().After(before.Taken) {
+// inputHasChanged reports whether the agent has visibly reacted to an Enter that was pressed after the view before.
+func (t *Typist) inputHasChanged(ctx context.Context, before View) bool {
+	if !t.terminal.LastOutput().After(before.Taken) {
 		return false
 	}
-	now, err := c.Look(ctx)
+	now, err := t.ReadScreen(ctx)
 	if before.Input == InputFilled {
 		return err == nil && now.Input != InputFilled
 	}

@@ -12,118 +12,128 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// Courier drives a terminal agent. It shares the terminal with a human, so it
-// looks before it types: a message never answers a dialog or joins a draft.
-type Courier struct {
-	desk      *agent.Controller
-	manners   Manners
-	companion Companion
-	terminal  agent.Terminal
-	started   chan struct{}
-	woken     chan struct{}
+// dialogSuppression is how long SuppressDialogs lasts.
+const dialogSuppression = 2 * time.Second
 
-	// keyboard is held by whoever types. It comes before mu.
+// Typist is the driver for an agent that runs in a terminal. It shares the terminal with a human,
+// so it reads the screen before it types: a message never answers a dialog or gets appended to a draft.
+type Typist struct {
+	controller *agent.Controller
+	profile    Profile
+	observer   Observer // may be nil
+	terminal   agent.Terminal
+	started    chan struct{} // closed once terminal is set
+	woken      chan struct{} // wakes the watcher
+
+	// keyboard is held by whoever is typing. Lock it before mu.
 	keyboard sync.Mutex
 
 	// Only Deliver uses these.
-	holdUp   holdUp
-	hooksOff bool
+	delay    deliveryDelay
+	hooksOff bool // the agent has been found not to run Andon's hooks
 
-	mu          sync.Mutex
-	view        View
-	showsInput  bool    // its input line has been seen, so the screen tells more than keys do
-	draft       draft   // by the keys
-	leftover    bool    // any text on the input line is ours
-	pasted      string  // the last message, whose echo is no dialog
-	answered    *dialog // by a human's key
-	lastKey     time.Time
-	entered     time.Time // when we last began to enter a message
-	interrupted time.Time // when it was last asked to stop; zero once that is settled
-	cancelled   time.Time // when we last pressed the cancel key; zero once it has new input
-	hushed      time.Time // no dialog is raised before then
-	submissions int
+	mu   sync.Mutex
+	view View // the latest
+	// knowsInputLine is true once the input line has been seen. From then on, the screen is trusted instead of draft.
+	knowsInputLine bool
+	draft          draft
+	inputIsOurs    bool    // any text on the input line is left over from a message, and not a human's
+	lastPaste      string  // the last message, whose echo must not be mistaken for a dialog
+	answeredDialog *dialog // the dialog that a human's key has answered
+	submissions    int     // counts the calls of Submitted
+
+	lastKeyAt       time.Time // of a human
+	enteredAt       time.Time // when the typist last began to enter a message
+	interruptedAt   time.Time // when anyone last asked the agent to stop; zero once the result is known
+	cancelKeyAt     time.Time // when the typist last pressed the cancel key; zero once the agent has had other input
+	suppressedUntil time.Time // no dialog is escalated before this
 }
 
-// Companion knows more of an agent than its terminal shows.
-type Companion interface {
-	// Saw is called a few times a second while anything goes on.
-	Saw(view View)
-	// KeyPressed says that a human's key is on its way to the agent, which shows this.
+// Observer is implemented by a driver that knows more about an agent than its screen shows, such as from hooks.
+type Observer interface {
+	// ScreenChecked is called a few times a second while the agent is active.
+	ScreenChecked(view View)
+	// KeyPressed is called just before the agent gets a human's key. view is what the agent shows at that time.
 	KeyPressed(view View)
-	// FellSilent says that the agent went back to its prompt and did not say so.
-	// interrupted says that it had been asked to stop.
-	FellSilent(interrupted bool)
+	// StoppedSilently is called when the agent is back at its prompt but has not reported it.
+	// interrupted is true if it had been asked to stop.
+	StoppedSilently(interrupted bool)
 }
 
-// NewCourier makes a courier. The companion may be nil.
-func NewCourier(d *agent.Controller, manners Manners, companion Companion) *Courier {
-	return &Courier{desk: d, manners: manners, companion: companion, started: make(chan struct{}), woken: make(chan struct{}, 1)}
+// NewTypist makes a typist. The observer may be nil.
+func NewTypist(c *agent.Controller, profile Profile, observer Observer) *Typist {
+	return &Typist{controller: c, profile: profile, observer: observer, started: make(chan struct{}), woken: make(chan struct{}, 1)}
 }
 
-func (c *Courier) locked(fn func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	fn()
-}
+// Prepare changes nothing.
+func (t *Typist) Prepare(argv, env []string) ([]string, []string, error) { return argv, env, nil }
 
-func (c *Courier) Prepare(argv, env []string) ([]string, []string, error) { return argv, env, nil }
+// SetModel is not supported in a terminal.
+func (t *Typist) SetModel(context.Context, string) error { return errors.ErrUnsupported }
 
-func (c *Courier) SetModel(context.Context, string) error { return errors.ErrUnsupported }
+// Hook returns an empty answer.
+func (t *Typist) Hook(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }
 
-func (c *Courier) Hook(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }
-
-// Submitted says that the agent has taken what was on its input line.
-func (c *Courier) Submitted() {
-	c.locked(func() {
-		c.submissions++
-		c.interrupted, c.cancelled = time.Time{}, time.Time{}
+// Submitted notes that the agent has taken the text on its input line.
+func (t *Typist) Submitted() {
+	t.locked(func() {
+		t.submissions++
+		t.interruptedAt = time.Time{}
+		t.cancelKeyAt = time.Time{}
 	})
-	c.wake()
+	t.wake()
 }
 
-// Refused says that the agent has turned down our message. Claude puts it back on its input line.
-func (c *Courier) Refused() {
-	c.locked(func() { c.leftover = c.lastKey.Before(c.entered) })
+// Refused notes that the agent has rejected the last message, and may have put it back on its input line.
+func (t *Typist) Refused() {
+	t.locked(func() { t.inputIsOurs = t.lastKeyAt.Before(t.enteredAt) })
 }
 
-// Hush gives the agent time to take down a dialog that has been answered some other way.
-func (c *Courier) Hush() { c.locked(func() { c.hushed = time.Now().Add(hushFor) }) }
+// SuppressDialogs stops dialogs from being escalated for a moment.
+// That gives the agent time to remove a dialog that has been answered some other way.
+func (t *Typist) SuppressDialogs() {
+	t.locked(func() { t.suppressedUntil = time.Now().Add(dialogSuppression) })
+}
 
-// Typed follows a human's keys, and holds them back while a message is being entered.
-func (c *Courier) Typed(input api.Input) {
-	c.keyboard.Lock()
-	defer c.keyboard.Unlock()
+// Silence returns how long the program has printed nothing.
+func (t *Typist) Silence() time.Duration { return time.Since(t.terminal.LastOutput()) }
+
+// Typed tracks a human's keys. It blocks while a message is being entered, which holds those keys back.
+func (t *Typist) Typed(input api.Input) {
+	t.keyboard.Lock()
+	defer t.keyboard.Unlock()
 	pressed := strokesOf(input)
 	if len(pressed) == 0 {
 		return
 	}
-	c.lookBeforeKey()
+	t.refreshBeforeKey()
 	var view View
-	c.locked(func() {
-		view = c.view
-		c.cancelled = time.Time{}
-		c.lastKey, c.leftover = time.Now(), c.leftover && view.HasDialog()
+	t.locked(func() {
+		view = t.view
+		t.cancelKeyAt = time.Time{}
+		t.lastKeyAt = time.Now()
+		t.inputIsOurs = t.inputIsOurs && view.HasDialog()
 		if slices.Contains(pressed, escape) || slices.Contains(pressed, interrupt) {
-			c.interrupted = c.lastKey
+			t.interruptedAt = t.lastKeyAt
 		}
-		if c.view.HasDialog() {
+		if view.HasDialog() {
 			if slices.Contains(pressed, enter) || slices.Contains(pressed, character) {
-				c.answered = c.view.dialog
+				t.answeredDialog = view.dialog
 			}
 			pressed = afterAnswer(pressed)
 		}
-		c.draft = c.draft.after(pressed)
+		t.draft = t.draft.after(pressed)
 	})
-	if c.companion != nil {
-		c.companion.KeyPressed(view)
+	if t.observer != nil {
+		t.observer.KeyPressed(view)
 	}
-	c.wake()
+	t.wake()
 }
 
-// afterAnswer gives the keys that a dialog leaves for the input line.
+// afterAnswer returns the keys that reach the input line when the first of them go to a dialog.
 func afterAnswer(pressed []stroke) []stroke {
-	if at := slices.Index(pressed, enter); at >= 0 {
-		return pressed[at+1:]
+	if index := slices.Index(pressed, enter); index >= 0 {
+		return pressed[index+1:]
 	}
 	if len(pressed) <= len("yes") {
 		return nil
@@ -131,70 +141,77 @@ func afterAnswer(pressed []stroke) []stroke {
 	return pressed
 }
 
-// lookBeforeKey tells an answer from the start of a draft. A look takes a few
-// milliseconds, so the keys within a draft go without.
-func (c *Courier) lookBeforeKey() {
+// refreshBeforeKey reads the screen if that is needed to tell whether a key answers a dialog or starts a draft.
+// Reading takes a few milliseconds, so it is skipped for the later keys of a draft.
+func (t *Typist) refreshBeforeKey() {
 	select {
-	case <-c.started:
+	case <-t.started:
 	default:
 		return
 	}
-	var matters bool
-	c.locked(func() {
-		matters = !c.showsInput && (c.view.HasDialog() || c.draft.isEmpty()) && c.terminal.LastOutput().After(c.view.Taken)
+	var needed bool
+	t.locked(func() {
+		needed = !t.knowsInputLine && (t.view.HasDialog() || t.draft.isEmpty()) && t.terminal.LastOutput().After(t.view.Taken)
 	})
-	if matters || c.desk.Asking() > 0 {
-		_, _ = c.Look(context.Background()) // The last view will do.
+	if needed || t.controller.Escalations.Pending() > 0 {
+		_, _ = t.ReadScreen(context.Background()) // If this fails, the previous view is used.
 	}
 }
 
-// PressIf presses a key if the screen, as it is now, is fit for it.
-func (c *Courier) PressIf(ctx context.Context, key string, isFit func(View) bool) (pressed bool, err error) {
+// PressIf reads the screen, and presses a key if shouldPress accepts it. Nobody else can type in between.
+func (t *Typist) PressIf(ctx context.Context, key string, shouldPress func(View) bool) (pressed bool, err error) {
 	select {
-	case <-c.started:
+	case <-t.started:
 	case <-ctx.Done():
 		return false, ctx.Err()
 	}
-	c.keyboard.Lock()
-	defer c.keyboard.Unlock()
-	view, err := c.Look(ctx)
-	if err != nil || !isFit(view) {
+	t.keyboard.Lock()
+	defer t.keyboard.Unlock()
+	view, err := t.ReadScreen(ctx)
+	if err != nil || !shouldPress(view) {
 		return false, err
 	}
-	return true, c.terminal.Press(ctx, key)
+	return true, t.terminal.Press(ctx, key)
 }
 
-// Look reads the screen as it is now.
-func (c *Courier) Look(ctx context.Context) (View, error) {
+// ReadScreen returns a view of the screen as it is now, and keeps it as the latest view.
+func (t *Typist) ReadScreen(ctx context.Context) (View, error) {
 	taken := time.Now()
-	screen, err := c.terminal.Screen(ctx)
+	screen, err := t.terminal.Screen(ctx)
 	if err != nil {
 		return View{}, err
 	}
-	view := View{Screen: screen, Input: c.manners.inputLine(screen), Taken: taken}
-	c.locked(func() {
-		var remains bool
+	view := View{Screen: screen, Input: t.profile.inputLine(screen), Taken: taken}
+	t.locked(func() {
+		var showsAnswered bool
 		if view.Input == InputHidden {
 			view.dialog = findDialog(screen, func(found dialog) bool {
-				isLeft := c.answered != nil && found.isLeftFrom(*c.answered)
-				remains = remains || isLeft
-				return isLeft || !c.showsInput && found.echoes(c.pasted)
+				isAnswered := t.answeredDialog != nil && found.isLeftFrom(*t.answeredDialog)
+				showsAnswered = showsAnswered || isAnswered
+				return isAnswered || !t.knowsInputLine && found.isEchoOf(t.lastPaste)
 			})
 		}
-		if taken.Before(c.view.Taken) {
+		if taken.Before(t.view.Taken) {
 			return
 		}
-		if !remains && !view.HasDialog() && taken.After(c.lastKey) {
-			c.answered = nil
+		if !showsAnswered && !view.HasDialog() && taken.After(t.lastKeyAt) {
+			t.answeredDialog = nil
 		}
-		c.view, c.showsInput = view, c.showsInput || view.Input != InputHidden
+		t.view = view
+		t.knowsInputLine = t.knowsInputLine || view.Input != InputHidden
 	})
 	return view, nil
 }
 
-func (c *Courier) wake() {
+func (t *Typist) wake() {
 	select {
-	case c.woken <- struct{}{}:
+	case t.woken <- struct{}{}:
 	default:
 	}
+}
+
+func (t *Typist) locked(fn func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	fn()
 }

@@ -11,180 +11,195 @@ import (
 )
 
 const (
-	// tick paces the watch, and lookEvery its looks at a screen that never settles.
-	tick      = 150 * time.Millisecond
-	lookEvery = 700 * time.Millisecond
-	// restAfter is how long nothing must happen for the watch to sleep.
-	restAfter = 20 * time.Second
+	// watchInterval is the pause between two rounds of the watcher.
+	watchInterval = 150 * time.Millisecond
+	// busyScreenInterval is how often the watcher reads a screen that keeps changing.
+	busyScreenInterval = 700 * time.Millisecond
+	// sleepAfter is how long nothing must happen before the watcher stops polling.
+	sleepAfter = 20 * time.Second
 
-	// raiseAfter is how long a dialog must stay to be an escalation.
-	raiseAfter = 400 * time.Millisecond
-	hushFor    = 2 * time.Second
+	// escalateAfter is how long a dialog must stay on the screen to become an escalation.
+	escalateAfter = 400 * time.Millisecond
 
-	// A program is ready once it has shown a prompt for promptFor, or has been
-	// silent for silentFor. One that never settles gets startLimit.
-	promptFor  = 700 * time.Millisecond
-	silentFor  = 6 * time.Second
-	startLimit = 20 * time.Second
+	// A program is ready once it has shown a prompt for readyAfterPrompt, or has
+	// been silent for readyAfterSilence, and at the latest after readyTimeout.
+	readyAfterPrompt  = 700 * time.Millisecond
+	readyAfterSilence = 6 * time.Second
+	readyTimeout      = 20 * time.Second
 
-	// stopsWithin is how soon an interrupted agent falls silent, if it was
-	// interrupted at all, and stoppedFor how long it must stay so.
-	stopsWithin = 10 * time.Second
-	stoppedFor  = 2 * time.Second
-	// abandonedFor ends a turn, with no key to explain it, whose agent sits at its input line.
-	abandonedFor = 15 * time.Second
+	// An interruption has worked if the agent's output ends within interruptTimeout,
+	// and it then stays silent for stoppedAfterSilence.
+	interruptTimeout    = 10 * time.Second
+	stoppedAfterSilence = 2 * time.Second
+	// abandonedAfterSilence ends a turn that nobody interrupted, if the agent shows its input line and stays silent this long.
+	abandonedAfterSilence = 15 * time.Second
 )
 
-var stillWorking = lazyregexp.New(`(?i)\b(esc|ctrl\Wc) to interrupt`)
+var (
+	stillWorking = lazyregexp.New(`(?i)\b(esc|ctrl\Wc) to interrupt`)
+	blankRows    = lazyregexp.New(`\n{3,}`)
+)
 
-// watch is what Run remembers from tick to tick.
-type watch struct {
-	*Courier
-	began       time.Time // the start, or the last sight of a dialog
-	promptSince time.Time
-	seen        dialog
-	seenSince   time.Time
-	raised      *raised
+// watcher polls the screen to detect dialogs, readiness and unreported stops. Only Run's goroutine uses it.
+type watcher struct {
+	typist     *Typist
+	controller *agent.Controller
+
+	waitingSince time.Time // the start of the program, or the last time that it showed a dialog
+	promptSince  time.Time
+	dialog       dialog // the one on the screen, or empty
+	dialogSince  time.Time
+	escalation   *dialogEscalation
 }
 
-// raised is a dialog's escalation. It stays after a dismissal, until the dialog goes.
-type raised struct {
+// dialogEscalation is the escalation for a dialog. It is kept until the dialog
+// leaves the screen, so that a dialog that the user dismissed is not escalated again.
+type dialogEscalation struct {
 	withdraw context.CancelFunc
 	closed   chan struct{}
 }
 
 // Run watches the screen for as long as the program runs.
-func (c *Courier) Run(ctx context.Context, program agent.Program) error {
-	c.terminal = program.Terminal
-	close(c.started)
-	w := &watch{Courier: c, began: time.Now()}
-	for stirred := time.Now(); ctx.Err() == nil; time.Sleep(tick) {
+func (t *Typist) Run(ctx context.Context, program agent.Program) error {
+	t.terminal = program.Terminal
+	close(t.started)
+	c := t.controller
+	w := &watcher{typist: t, controller: c, waitingSince: time.Now()}
+	wokenAt := time.Now()
+	for ctx.Err() == nil {
 		view := w.refresh(ctx)
-		w.raiseDialog(ctx, view)
-		w.noticeReady(view)
-		w.noticeStop(view)
-		if c.companion != nil {
-			c.companion.Saw(view)
+		w.checkDialog(ctx, view)
+		w.checkReady(view)
+		w.checkStopped(view)
+		if t.observer != nil {
+			t.observer.ScreenChecked(view)
 		}
-		if view.HasDialog() || !c.desk.IsReady() || c.desk.InTurn() || !c.desk.IsAtPrompt() || min(c.Silence(), time.Since(stirred)) < restAfter {
-			continue
+		isIdle := !view.HasDialog() && c.IsReady() && !c.InTurn() && c.IsAtPrompt()
+		if isIdle && min(t.Silence(), time.Since(wokenAt)) >= sleepAfter {
+			select {
+			case <-t.terminal.Printed():
+			case <-t.woken:
+			case <-ctx.Done():
+			}
+			wokenAt = time.Now()
 		}
-		select {
-		case <-c.terminal.Printed():
-		case <-c.woken:
-		case <-ctx.Done():
-		}
-		stirred = time.Now()
+		time.Sleep(watchInterval)
 	}
 	return nil
 }
 
-// Silence is how long the program has printed nothing.
-func (c *Courier) Silence() time.Duration { return time.Since(c.terminal.LastOutput()) }
-
-// refresh takes in any new output.
-func (w *watch) refresh(ctx context.Context) (view View) {
-	w.locked(func() { view = w.view })
-	isStale := w.terminal.LastOutput().After(view.Taken)
-	w.desk.Guess(w.Silence() < quietAfter)
+// refresh updates the guessed status, and returns the latest view. It reads the screen only if there is new output.
+func (w *watcher) refresh(ctx context.Context) (view View) {
+	t := w.typist
+	t.locked(func() { view = t.view })
+	isStale := t.terminal.LastOutput().After(view.Taken)
+	w.controller.GuessStatus(t.Silence() < idleAfter)
 	if !isStale {
 		return view
 	}
-	if w.companion == nil { // Otherwise it knows better: a spinner is no progress.
-		w.desk.Progress()
+	if t.observer == nil { // An observer reports real progress, whereas output may only be a spinner.
+		w.controller.Progress()
 	}
-	if w.Silence() >= tick || time.Since(view.Taken) >= lookEvery || view.HasDialog() && w.raised == nil {
-		if fresh, err := w.Look(ctx); err == nil {
+	if t.Silence() >= watchInterval || time.Since(view.Taken) >= busyScreenInterval || view.HasDialog() && w.escalation == nil {
+		if fresh, err := t.ReadScreen(ctx); err == nil {
 			return fresh
 		}
 	}
 	return view
 }
 
-func (w *watch) raiseDialog(ctx context.Context, view View) {
-	var now dialog
+// checkDialog escalates a dialog that has stayed on the screen, and withdraws the escalation when the dialog goes.
+func (w *watcher) checkDialog(ctx context.Context, view View) {
+	var current dialog
 	if view.HasDialog() {
-		now, w.began = *view.dialog, time.Now()
+		current = *view.dialog
+		w.waitingSince = time.Now()
 	}
-	if now.asks != w.seen.asks {
-		w.seen, w.seenSince = now, time.Now()
+	if current.question != w.dialog.question {
+		w.dialog = current
+		w.dialogSince = time.Now()
 		w.withdraw()
 	}
-	var hushed bool
-	w.locked(func() { hushed = time.Now().Before(w.hushed) })
-	switch asking := w.desk.Asking(); {
-	case asking > 1 && w.raised != nil: // The agent has put the question itself.
+	t := w.typist
+	var suppressed bool
+	t.locked(func() { suppressed = time.Now().Before(t.suppressedUntil) })
+	switch pending := w.controller.Escalations.Pending(); {
+	case pending > 1 && w.escalation != nil: // The agent has since asked the same question through a hook or a report.
 		w.withdraw()
-	case asking > 0, hushed, w.raised != nil, !view.HasDialog(), time.Since(w.seenSince) < raiseAfter:
-	case view.Taken.Sub(w.seenSince) >= raiseAfter || !w.terminal.LastOutput().After(view.Taken):
-		w.raise(ctx, view)
+	case pending > 0, suppressed, w.escalation != nil, !view.HasDialog(), time.Since(w.dialogSince) < escalateAfter:
+	case view.Taken.Sub(w.dialogSince) >= escalateAfter || !t.terminal.LastOutput().After(view.Taken):
+		w.escalate(ctx, view)
 	}
 }
 
-var blankRows = lazyregexp.New(`\n{3,}`)
-
-func (w *watch) raise(ctx context.Context, view View) {
+func (w *watcher) escalate(ctx context.Context, view View) {
 	ctx, withdraw := context.WithCancel(ctx)
 	closed := make(chan struct{})
-	w.raised = &raised{withdraw, closed}
+	w.escalation = &dialogEscalation{withdraw: withdraw, closed: closed}
 	go func() {
 		defer close(closed)
-		// An answer here only dismisses it.
-		_, _ = w.desk.Ask(ctx, api.Request{
+		// The dialog can only be answered in the terminal, so an answer to the escalation just dismisses it.
+		_, _ = w.controller.Escalations.Ask(ctx, api.Request{
 			Kind: api.Question, Cause: api.CauseDialog, InTerminal: true, Title: "Shows a dialog in its terminal",
-			Detail: agent.Hide(blankRows().ReplaceAllString(strings.Trim(view.Text(), "\n"), "\n\n"), w.desk.Secrets),
+			Detail: agent.Hide(blankRows().ReplaceAllString(strings.Trim(view.Text(), "\n"), "\n\n"), w.controller.Secrets),
 		})
 	}()
 }
 
-func (w *watch) withdraw() {
-	if w.raised != nil {
-		w.raised.withdraw()
-		<-w.raised.closed
-		w.raised = nil
+func (w *watcher) withdraw() {
+	if w.escalation != nil {
+		w.escalation.withdraw()
+		<-w.escalation.closed
+		w.escalation = nil
 	}
 }
 
-// noticeReady gives a program time: a slow one may print a banner, or leave
-// line mode, long before it shows its first dialog.
-func (w *watch) noticeReady(view View) {
-	if w.desk.IsReady() {
+// checkReady decides when the program can take messages. It waits a while, because a slow
+// program may print a banner, or leave line mode, long before it shows its first dialog.
+func (w *watcher) checkReady(view View) {
+	t, c := w.typist, w.controller
+	if c.IsReady() {
 		return
 	}
-	atPrompt := view.Input != InputHidden || (w.companion == nil || w.desk.Reports()) && showsPrompt(view.Screen)
-	if !atPrompt || view.HasDialog() || w.manners.IsLoading != nil && w.manners.IsLoading(view.Screen) {
+	atPrompt := view.Input != InputHidden || (t.observer == nil || c.ReportsTurns()) && showsPrompt(view.Screen)
+	if !atPrompt || view.HasDialog() || t.profile.IsLoading != nil && t.profile.IsLoading(view.Screen) {
 		w.promptSince = time.Now()
 	}
-	// An agent that we know will show a prompt, however long it is silent first.
-	maySitSilent := w.desk.Kind == "" || w.desk.Reports()
-	switch waited := time.Since(w.began); {
-	case waited >= startLimit, maySitSilent && min(waited, w.Silence()) >= silentFor, min(waited, time.Since(w.promptSince)) >= promptFor:
-		w.desk.Ready()
+	// Every built-in agent shows a prompt in the end, so its silence does not mean that it is ready.
+	silenceCounts := c.Kind == "" || c.ReportsTurns()
+	waited := time.Since(w.waitingSince)
+	if waited >= readyTimeout ||
+		silenceCounts && min(waited, t.Silence()) >= readyAfterSilence ||
+		min(waited, time.Since(w.promptSince)) >= readyAfterPrompt {
+		c.Ready()
 	}
 }
 
-// noticeStop ends the turn of an agent that went back to its prompt and did not say so.
-func (w *watch) noticeStop(view View) {
-	var interrupted time.Time
-	w.locked(func() { interrupted = w.interrupted })
-	reaction := w.terminal.LastOutput().Sub(interrupted)
+// checkStopped ends the turn of an agent that has gone back to its prompt without reporting it.
+func (w *watcher) checkStopped(view View) {
+	t, c := w.typist, w.controller
+	var interruptedAt time.Time
+	t.locked(func() { interruptedAt = t.interruptedAt })
+	interrupted := !interruptedAt.IsZero()
+	printedFor := t.terminal.LastOutput().Sub(interruptedAt)
 	switch {
-	case w.desk.IsAtPrompt() && w.desk.Asking() == 0, reaction > stopsWithin && !interrupted.IsZero():
+	case c.IsAtPrompt() && c.Escalations.Pending() == 0: // There is nothing to stop.
+	case interrupted && printedFor > interruptTimeout: // The key did not stop the agent.
 	case view.HasDialog() || stillWorking().MatchString(view.Text()):
 		return
-	case !interrupted.IsZero() && reaction > 0 && w.Silence() >= stoppedFor,
-		view.Input != InputHidden && w.Silence() >= abandonedFor && w.desk.Asking() == 0:
-		if w.companion != nil {
-			w.companion.FellSilent(!interrupted.IsZero())
+	case interrupted && printedFor > 0 && t.Silence() >= stoppedAfterSilence,
+		view.Input != InputHidden && t.Silence() >= abandonedAfterSilence && c.Escalations.Pending() == 0:
+		if t.observer != nil {
+			t.observer.StoppedSilently(interrupted)
 		} else {
-			w.desk.Interrupted()
+			c.Turn.Interrupted()
 		}
 	default:
 		return
 	}
-	w.locked(func() {
-		if w.interrupted.Equal(interrupted) {
-			w.interrupted = time.Time{}
+	t.locked(func() {
+		if t.interruptedAt.Equal(interruptedAt) {
+			t.interruptedAt = time.Time{}
 		}
 	})
 }

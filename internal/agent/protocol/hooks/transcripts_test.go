@@ -11,10 +11,10 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// growingFile is a stand-in for a disk with a transcript on it, and for the dialect that reads that.
+// growingFile is a stand-in for a disk with a transcript on it, and for the dialect that reads the transcript.
 type growingFile struct {
 	agent.Disk
-	dialect
+	Dialect
 	content []byte
 	lines   string
 }
@@ -24,16 +24,16 @@ func (g *growingFile) ReadFile(_ string, offset, limit int64) ([]byte, int64, er
 	return g.content[offset:min(offset+limit, size)], size, nil
 }
 
-func (g *growingFile) read(_ *transcript, line []byte) { g.lines += string(line) + "|" }
+func (g *growingFile) ReadTranscriptLine(_ *Transcript, line []byte) { g.lines += string(line) + "|" }
 
 func FuzzEachLineOfATranscriptIsReadOnceAndWholeHoweverItGrows(f *testing.F) {
 	f.Add([]byte("{}\n\n{\"a\":1}\nunfinished"), uint8(2))
 	f.Fuzz(func(t *testing.T, content []byte, step uint8) {
 		var file growingFile
-		var followed transcript
+		var followed Transcript
 		for piece := range slices.Chunk(content, int(step)+1) {
 			file.content = append(file.content, piece...)
-			followed.readOn(&file, &file)
+			followed.readNewLines(&file, &file)
 		}
 		whole := string(content[:bytes.LastIndexByte(content, '\n')+1])
 		assert.Equal(t, strings.ReplaceAll(whole, "\n", "\n|"), file.lines)
