@@ -39,7 +39,8 @@ type Definition struct {
 
 	// ProtectedFiles names the files and folders of a worktree from which the agent loads
 	// permissions, hooks or extensions. Writing one can run commands, so every agent
-	// needs approval to edit any of them.
+	// needs approval to edit any of them. Names are in lower case.
+	// A test rejects nil, so an agent that has none must say so with an empty list.
 	ProtectedFiles []string
 	// ToolEnv describes the environment variables that the agent sets for the commands that it runs.
 	ToolEnv ToolEnv

@@ -13,6 +13,7 @@ const anyAgentVariable = "AI_AGENT"
 // the agents in those sessions would behave as tools of the outer agent.
 type ToolEnv struct {
 	// Variables are set by the agent alone, so they are always removed. A name that ends in * is a prefix.
+	// A test rejects nil, so an agent that sets none must say so with an empty list.
 	Variables []string
 	// Marker is the one of Variables whose presence shows that the agent is the parent process.
 	Marker string

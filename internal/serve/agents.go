@@ -10,6 +10,7 @@ import (
 	"github.com/andon/andon/internal/agent/pi"
 	"github.com/andon/andon/internal/agent/protocol/acp"
 	"github.com/andon/andon/internal/agent/protocol/tty"
+	"github.com/andon/andon/internal/core/session"
 )
 
 // builtinAgents lists the agents that Andon supports. To add one, write its package
@@ -28,4 +29,17 @@ func builtinAgents() agent.Definitions {
 		acp.Fallback(),
 		tty.Fallback(),
 	}
+}
+
+// agentsForCore returns what the core needs to recognize the built-in agents in a command line.
+// The core imports no agent's package, so it gets plain data.
+func agentsForCore() []session.BuiltinAgent {
+	var agents []session.BuiltinAgent
+	for _, definition := range builtinAgents() {
+		if len(definition.Command) > 0 {
+			line := definition.CommandLine
+			agents = append(agents, session.BuiltinAgent{Name: definition.Name, NPMPackage: line.NPMPackage, BatchWords: line.BatchWords})
+		}
+	}
+	return agents
 }

@@ -22,5 +22,8 @@ func Definition() agent.Definition {
 		NewDriver: func(c *agent.Controller) agent.Driver {
 			return tty.NewTypist(c, tty.Profile{CancelKey: "C-c", ShellCommand: shellCommand}, nil)
 		},
+		// Aider does not ask Andon for approval, so it has no approval settings to protect.
+		ProtectedFiles: []string{},
+		ToolEnv:        agent.ToolEnv{Variables: []string{}},
 	}
 }
