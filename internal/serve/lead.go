@@ -14,6 +14,7 @@ import (
 func (p *process) lead(ctx context.Context) (err error) {
 	c, err := core.Open(ctx, core.Options{
 		DataDir: p.DataDir, Database: p.Database, URL: p.ports.local, DefaultRepo: p.here, DefaultAgent: p.defaultAgent,
+		BuiltinAgents: agentsForCore(),
 	})
 	if err != nil {
 		return err

@@ -18,16 +18,6 @@ type BuiltinAgent struct {
 	BatchWords []string
 }
 
-var defaultBuiltinAgents = []BuiltinAgent{
-	{Name: "aider"}, {Name: "gemini"}, {Name: "opencode"}, {Name: "pi"},
-	{Name: "claude", NPMPackage: "@anthropic-ai/claude-code", BatchWords: strings.Fields(`-p --print -h --help -v --version --bg --background --bare --safe-mode
-		--cloud --desktop --tmux accept-program agents attach auth auto-mode config doctor gateway import install kill logs mcp
-		plugin plugins purge remote-control respawn rm setup-token stop ultrareview update upgrade`)},
-	{Name: "codex", NPMPackage: "@openai/codex", BatchWords: strings.Fields(`-h --help -V --version --cloud --remote a agents app-server apply archive cloud
-		completion debug delete doctor e exec exec-server features help login logout mcp mcp-server migrate-nfs-db
-		migrate-rollouts plugin queue remote-control review sandbox unarchive update`)},
-}
-
 // launchers are programs that run the program named after them, and pass on the remaining arguments.
 var launchers = []string{"env", "nice", "nohup", "time", "npx", "bunx"}
 
@@ -35,9 +25,6 @@ var launchers = []string{"env", "nice", "nohup", "time", "npx", "bunx"}
 // starts a conversation with a built-in terminal agent becomes a session of that agent. Any other
 // is named after its program, or "command" if that name would be mistaken for a built-in agent.
 func withAgentOfCommand(spec api.SessionCreated, builtins []BuiltinAgent) api.SessionCreated {
-	if builtins == nil {
-		builtins = defaultBuiltinAgents
-	}
 	if agent := agentStartedBy(spec.Command, builtins); agent != "" {
 		spec.Agent = agent
 		spec.AgentCommand = spec.Command

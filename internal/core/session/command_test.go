@@ -9,6 +9,12 @@ import (
 	"github.com/andon/andon/api"
 )
 
+var builtinAgents = []BuiltinAgent{
+	{Name: "claude", NPMPackage: "@anthropic-ai/claude-code", BatchWords: []string{"-p", "--print"}},
+	{Name: "codex", NPMPackage: "@openai/codex", BatchWords: []string{"exec", "review"}},
+	{Name: "pi"},
+}
+
 func TestACommandHasAnAgentsNameOnlyIfItIsASessionOfThatAgent(t *testing.T) {
 	for line, want := range map[string]string{
 		"claude --resume X":                       "claude",
@@ -21,7 +27,7 @@ func TestACommandHasAnAgentsNameOnlyIfItIsASessionOfThatAgent(t *testing.T) {
 		"sh -c claude":                            "sh",
 		"which claude":                            "which",
 	} {
-		spec := withAgentOfCommand(api.SessionCreated{Command: strings.Fields(line)}, defaultBuiltinAgents)
+		spec := withAgentOfCommand(api.SessionCreated{Command: strings.Fields(line)}, builtinAgents)
 		assert.Equal(t, want, spec.Agent, line)
 		assert.Equal(t, want == "claude" || want == "codex", len(spec.Command) == 0, line)
 	}
