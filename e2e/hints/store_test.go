@@ -188,7 +188,7 @@ func TestABackupIsRestoredOnceTheDatabaseIsUp(t *testing.T) {
 func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (disconnect func()) {
 	t.Helper()
 	database := pgtest.URL(t)
-	network := pgtest.NewLink(t, database)
+	network := pgtest.NewProxy(t, database)
 	admin := connectAsAdmin(t, database)
 	a.Restart("--database", network.URL)
 	network.DropAnswersFrom(text)
@@ -198,7 +198,7 @@ func loseAnswerToCommit(t *testing.T, a *harness.Andon, text string) (disconnect
 			require.NoError(t, admin.QueryRow(t.Context(), "SELECT count(*) > 0 FROM events WHERE strpos(events::text, $1) > 0", text).Scan(&committed))
 			return committed
 		})
-		network.Mend()
+		network.Restore()
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package pgtest runs a real PostgreSQL server for tests and benchmarks.
+// Package pgtest runs a real PostgreSQL server for tests and benchmarks, and is not part of the andon binary. Most
+// tests need only [URL]. [Proxy] adds network faults.
 package pgtest
 
 import (
@@ -24,7 +25,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// nobody runs the server in place of root, which it refuses.
+// nobody is the user id that runs the server when the caller is root, because PostgreSQL refuses to run as root.
 const nobody = 65534
 
 // Options say how to run a server.
@@ -34,20 +35,21 @@ type Options struct {
 	Durable bool   // commits wait for the disk
 }
 
-// Server ends, and its files go, when it is closed or this process ends.
+// Server is a running PostgreSQL server. It is stopped and its files are deleted when it is closed or this process
+// exits.
 type Server struct {
 	Password string
 
-	options  Options
-	bin, dir string
-	port     int
-	janitor  *exec.Cmd
-	lifeline io.Closer
+	options      Options
+	bin, dir     string
+	port         int
+	cleaner      *exec.Cmd // a shell that stops the server and deletes its files once its input ends
+	cleanerInput io.Closer // that shell's input
 }
 
 var shared = sync.OnceValues(func() (*Server, error) { return Start(Options{}) })
 
-// URL gives a new, empty database on the server that this process's tests share.
+// URL creates an empty database on the server that this process's tests share, and returns its URL.
 func URL(tb testing.TB) string {
 	tb.Helper()
 	server, err := shared()
@@ -57,7 +59,7 @@ func URL(tb testing.TB) string {
 	return url
 }
 
-// Start makes and starts a server.
+// Start creates and starts a server.
 func Start(options Options) (_ *Server, err error) {
 	options.Host = cmp.Or(options.Host, "127.0.0.1")
 	s := &Server{options: options, Password: rand.Text()}
@@ -72,7 +74,7 @@ func Start(options Options) (_ *Server, err error) {
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	// Below the ports that the kernel hands out, so that it is still free at a restart.
+	// Use a port below the kernel's ephemeral range, so that it is still free at a restart.
 	for range 5 {
 		s.port = 12000 + mathrand.IntN(20000)
 		err = s.Restart()
@@ -83,6 +85,7 @@ func Start(options Options) (_ *Server, err error) {
 	return nil, errors.Join(err, s.Close())
 }
 
+// findPrograms returns the folder that has PostgreSQL's programs.
 func findPrograms() (string, error) {
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -108,12 +111,12 @@ func (s *Server) prepare() (err error) {
 			return err
 		}
 	}
-	s.janitor = s.command("/bin/sh", "-c", `read -r _; "$1/pg_ctl" stop -D data -m immediate; cd /; rm -rf "$2"`, "sh", s.bin, s.dir)
-	s.lifeline, err = s.janitor.StdinPipe()
+	s.cleaner = s.command("/bin/sh", "-c", `read -r _; "$1/pg_ctl" stop -D data -m immediate; cd /; rm -rf "$2"`, "sh", s.bin, s.dir)
+	s.cleanerInput, err = s.cleaner.StdinPipe()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.janitor.Start(), os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.Password), 0o644)); err != nil {
+	if err := errors.Join(s.cleaner.Start(), os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.Password), 0o644)); err != nil {
 		return err
 	}
 	if err := s.run("initdb", "--username=andon", "--auth=md5", "--pwfile=password", "--encoding=UTF8", "--locale=C", "--no-sync"); err != nil {
@@ -124,7 +127,8 @@ func (s *Server) prepare() (err error) {
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = s.dir, []string{"PATH=/usr/bin:/bin", "LC_ALL=C", "PGDATA=data"}
+	cmd.Dir = s.dir
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "LC_ALL=C", "PGDATA=data"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -141,7 +145,7 @@ func (s *Server) run(program string, args ...string) error {
 	return nil
 }
 
-// Crash ends the server at once, as a failure would.
+// Crash stops the server without a clean shutdown.
 func (s *Server) Crash() error { return s.run("pg_ctl", "stop", "--mode=immediate") }
 
 // Restart starts a server that has crashed, at the same address, and waits for it.
@@ -150,7 +154,7 @@ func (s *Server) Restart() error {
 	return s.run("pg_ctl", "start", "--wait", "--timeout=120", "--log=log", "--options="+settings)
 }
 
-// NewDatabase makes an empty database, and gives its URL.
+// NewDatabase creates an empty database, and returns its URL.
 func (s *Server) NewDatabase(ctx context.Context) (string, error) {
 	conn, err := pgx.Connect(ctx, s.url("postgres"))
 	if err != nil {
@@ -167,8 +171,8 @@ func (s *Server) url(database string) string {
 
 // Close ends the server and deletes its files.
 func (s *Server) Close() error {
-	if s.janitor == nil || s.janitor.Process == nil {
+	if s.cleaner == nil || s.cleaner.Process == nil {
 		return os.RemoveAll(s.dir)
 	}
-	return errors.Join(s.lifeline.Close(), s.janitor.Wait())
+	return errors.Join(s.cleanerInput.Close(), s.cleaner.Wait())
 }

@@ -10,20 +10,20 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Link stands between a client and a database, and can fail as a network does.
-type Link struct {
-	URL string // the database, through the link
+// Proxy is a TCP proxy in front of a database that simulates network faults.
+type Proxy struct {
+	URL string // the database's URL through the proxy
 
-	mu                   sync.Mutex
-	dropAsks, dropAnswer bool
-	trigger              []byte
-	fault                func(sent []byte, at int) []byte
-	conns                []net.Conn
-	closed               bool
+	mu                        sync.Mutex
+	dropRequests, dropReplies bool
+	trigger                   []byte
+	fault                     func(sent []byte, at int) []byte
+	conns                     []net.Conn
+	closed                    bool
 }
 
-// NewLink makes a link that lasts for the test.
-func NewLink(tb testing.TB, databaseURL string) *Link {
+// NewProxy starts a proxy that runs until the test ends.
+func NewProxy(tb testing.TB, databaseURL string) *Proxy {
 	tb.Helper()
 	target, err := url.Parse(databaseURL)
 	require.NoError(tb, err)
@@ -31,13 +31,13 @@ func NewLink(tb testing.TB, databaseURL string) *Link {
 	require.NoError(tb, err)
 	through := *target
 	through.Host = listener.Addr().String()
-	l := &Link{URL: through.String()}
+	p := &Proxy{URL: through.String()}
 
 	var running sync.WaitGroup
 	tb.Cleanup(func() {
 		listener.Close()
-		l.locked(func() { l.closed = true })
-		l.Mend()
+		p.locked(func() { p.closed = true })
+		p.Restore()
 		running.Wait()
 	})
 	running.Go(func() {
@@ -51,95 +51,97 @@ func NewLink(tb testing.TB, databaseURL string) *Link {
 				client.Close()
 				continue
 			}
-			l.locked(func() {
-				l.conns = append(l.conns, client, server)
-				if l.closed {
-					l.hangUp()
+			p.locked(func() {
+				p.conns = append(p.conns, client, server)
+				if p.closed {
+					p.closeConns()
 				}
 			})
-			running.Go(func() { carry(client, server, l.ask) })
-			running.Go(func() { carry(server, client, l.answer) })
+			running.Go(func() { forward(client, server, p.filterRequest) })
+			running.Go(func() { forward(server, client, p.filterReply) })
 		}
 	})
-	return l
+	return p
 }
 
-// Cut drops all traffic from now on, and tells neither side.
-func (l *Link) Cut() { l.locked(func() { l.dropAsks, l.dropAnswer = true, true }) }
+// Cut silently drops all traffic from now on.
+func (p *Proxy) Cut() { p.locked(func() { p.dropRequests, p.dropReplies = true, true }) }
 
-// CutAt cuts the link in the middle of the next message that has some text.
-func (l *Link) CutAt(text string) {
-	l.when(text, func(sent []byte, at int) []byte {
-		l.dropAsks, l.dropAnswer = true, true
+// CutAt is like Cut, but starts in the middle of the next request that contains text.
+func (p *Proxy) CutAt(text string) {
+	p.onRequest(text, func(sent []byte, at int) []byte {
+		p.dropRequests, p.dropReplies = true, true
 		return sent[:at]
 	})
 }
 
-// DropAnswersFrom lets the next message that has some text through, and from then on no answer.
-func (l *Link) DropAnswersFrom(text string) {
-	l.when(text, func(sent []byte, _ int) []byte {
-		l.dropAnswer = true
+// DropAnswersFrom forwards the next request that contains text, and drops every reply from then on.
+func (p *Proxy) DropAnswersFrom(text string) {
+	p.onRequest(text, func(sent []byte, _ int) []byte {
+		p.dropReplies = true
 		return sent
 	})
 }
 
-// Mend ends every connection, and carries new ones whole.
-func (l *Link) Mend() {
-	l.locked(func() {
-		l.hangUp()
-		l.dropAsks, l.dropAnswer, l.fault = false, false, nil
+// Restore closes every connection and removes all faults, so that new connections work.
+func (p *Proxy) Restore() {
+	p.locked(func() {
+		p.closeConns()
+		p.dropRequests, p.dropReplies = false, false
+		p.fault = nil
 	})
 }
 
-func (l *Link) hangUp() {
-	for _, conn := range l.conns {
+func (p *Proxy) closeConns() {
+	for _, conn := range p.conns {
 		conn.Close()
 	}
-	l.conns = nil
+	p.conns = nil
 }
 
-func (l *Link) when(text string, fault func([]byte, int) []byte) {
-	l.locked(func() { l.trigger, l.fault = []byte(text), fault })
+func (p *Proxy) onRequest(text string, fault func([]byte, int) []byte) {
+	p.locked(func() { p.trigger, p.fault = []byte(text), fault })
 }
 
-func (l *Link) locked(fn func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (p *Proxy) locked(fn func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	fn()
 }
 
-// A filter gives what gets through of some bytes, and whether a hang-up would.
-type filter func([]byte) (passed []byte, whole bool)
+// A filter returns the bytes to forward, and whether the end of the connection should be forwarded too.
+type filter func([]byte) (passed []byte, connected bool)
 
-func (l *Link) ask(sent []byte) ([]byte, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.dropAsks {
+func (p *Proxy) filterRequest(sent []byte) ([]byte, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.dropRequests {
 		return nil, false
 	}
-	if at := bytes.Index(sent, l.trigger); l.fault != nil && at >= 0 {
-		sent, l.fault = l.fault(sent, at), nil
+	if at := bytes.Index(sent, p.trigger); p.fault != nil && at >= 0 {
+		sent = p.fault(sent, at)
+		p.fault = nil
 	}
 	return sent, true
 }
 
-func (l *Link) answer(sent []byte) ([]byte, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.dropAnswer {
+func (p *Proxy) filterReply(sent []byte) ([]byte, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.dropReplies {
 		return nil, false
 	}
 	return sent, true
 }
 
-func carry(from, to net.Conn, pass filter) {
+func forward(from, to net.Conn, pass filter) {
 	buffer := make([]byte, 64<<10)
 	for {
 		n, err := from.Read(buffer)
-		passed, whole := pass(buffer[:n])
-		_, _ = to.Write(passed) // The other direction's read meets the same end.
+		passed, connected := pass(buffer[:n])
+		_, _ = to.Write(passed) // If this fails, the read in the other direction fails too.
 		if err != nil {
-			if whole {
+			if connected {
 				to.Close()
 			}
 			return

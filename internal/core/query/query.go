@@ -98,7 +98,7 @@ func (r *Reader) Usage(ctx context.Context) (api.UsageReport, error) {
 	return api.UsageReport{Removed: removed}, err
 }
 
-// Census returns the counts that the metrics show.
-func (r *Reader) Census(ctx context.Context) (store.Census, error) {
-	return store.Read(ctx, r.db, store.View.Census)
+// Counts returns the counts that the metrics show.
+func (r *Reader) Counts(ctx context.Context) (store.Counts, error) {
+	return store.Read(ctx, r.db, store.View.Counts)
 }

@@ -62,21 +62,21 @@ func (m *metrics) serve(w http.ResponseWriter, r *http.Request, c *core.Core) {
 
 // addStoreMetrics counts the events, tasks, sessions and workers.
 func addStoreMetrics(ctx context.Context, scrape *prometheus.Registry, c *core.Core) error {
-	census, err := c.Query.Census(ctx)
+	counts, err := c.Query.Counts(ctx)
 	if err != nil {
 		return err
 	}
 	events := prometheus.NewCounter(prometheus.CounterOpts{Name: "andon_events_total", Help: "The seq of the log's last event."})
-	events.Add(float64(census.Seq))
+	events.Add(float64(counts.Seq))
 	scrape.MustRegister(events)
-	addGauge(scrape, "andon_open_escalations", "Escalations that wait for a human.").WithLabelValues().Set(float64(census.OpenEscalations))
+	addGauge(scrape, "andon_open_escalations", "Escalations that wait for a human.").WithLabelValues().Set(float64(counts.OpenEscalations))
 
 	tasks := addGauge(scrape, "andon_tasks", "Tasks that are not done.", "state")
-	tasks.WithLabelValues("queued").Set(float64(census.QueuedTasks))
-	tasks.WithLabelValues("leased").Set(float64(census.LeasedTasks))
+	tasks.WithLabelValues("queued").Set(float64(counts.QueuedTasks))
+	tasks.WithLabelValues("leased").Set(float64(counts.LeasedTasks))
 
 	sessions := addGauge(scrape, "andon_sessions", "Sessions that have not ended.", "tenant", "status")
-	for _, count := range census.Sessions {
+	for _, count := range counts.Sessions {
 		sessions.WithLabelValues(count.Tenant, count.Status).Set(float64(count.N))
 	}
 

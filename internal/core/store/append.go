@@ -11,16 +11,16 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Applied is the result of a change.
+// Applied is the result of Tx.Apply.
 type Applied struct {
 	Session session.Session
-	TaskID  int64 // the last task that it queued, if any
+	TaskID  int64 // the last task that the change queued, or zero
 }
 
-// Apply logs a change's events, projects them and queues its tasks. For a new
-// session, s holds only the id and, to spare a read, perhaps the tenant.
+// Apply logs a change's events, updates the projections and queues the change's tasks. For a new session, s needs
+// only the id. Setting its tenant too saves a read.
 func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (Applied, error) {
-	applied, seq := Applied{Session: s}, s.Seq
+	applied := Applied{Session: s}
 	tenant, err := tx.tenantFor(s)
 	if err != nil {
 		return applied, err
@@ -39,7 +39,7 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 			return applied, err
 		}
 	}
-	if applied.Session.Seq != seq {
+	if applied.Session.Seq != s.Seq {
 		if err := tx.projector().saveSession(applied.Session); err != nil {
 			return applied, err
 		}
@@ -53,8 +53,8 @@ func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (App
 	return applied, tx.Tasks().syncWithSession(s, applied.Session)
 }
 
-// withStoredText fills in the text of a user's message that is sent again. A session's
-// state leaves the text out, because that state is read and written whole for every event.
+// withStoredText fills in the text of a user's message that is being sent again. A session's state does not hold
+// the text, because the whole state is read and written for every event.
 func (tx *Tx) withStoredText(payload api.Payload) (api.Payload, error) {
 	resent, ok := payload.(api.MessageCreated)
 	if !ok || resent.Role != api.RoleUser || resent.Text != "" {
@@ -68,13 +68,13 @@ func (tx *Tx) withStoredText(payload api.Payload) (api.Payload, error) {
 	return resent, err
 }
 
-// Append logs an event without projecting it. It is for audit records,
-// and refuses an event that changes any state or is searchable.
+// Append logs an event without updating any projection. It is for audit records, and refuses an event that changes
+// state or is searchable.
 func (tx *Tx) Append(sessionID, actor string, payload api.Payload) (api.Event, error) {
 	return tx.AppendAs(newEventID(), sessionID, actor, payload)
 }
 
-// AppendAs is Append for an event that HasEvent must know again.
+// AppendAs is like Append, but the caller chooses the event's id, so that EventReader.Has can find it later.
 func (tx *Tx) AppendAs(eventID, sessionID, actor string, payload api.Payload) (api.Event, error) {
 	if traits := api.TraitsOf(payload); traits.Effect != api.LogOnly || traits.Search != "" {
 		return api.Event{}, fmt.Errorf("%s must be logged with Apply, which projects it", payload.EventType())
@@ -88,17 +88,18 @@ func (tx *Tx) AppendAs(eventID, sessionID, actor string, payload api.Payload) (a
 
 func newEventID() string { return strings.ToLower(rand.Text()) }
 
+// log inserts an event with the next seq, and notes it for the followers.
 func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload) (event api.Event, err error) {
-	if tx.ledger.head == 0 {
-		tx.ledger.head, err = tx.head()
+	if tx.cache.head == 0 {
+		tx.cache.head, err = tx.head()
 		if err != nil {
 			return event, err
 		}
 	}
-	tx.ledger.head++
+	tx.cache.head++
 	event = api.Event{
 		ID:            eventID,
-		Seq:           tx.ledger.head,
+		Seq:           tx.cache.head,
 		SessionID:     sessionID,
 		Tenant:        tenant,
 		Actor:         actor,
@@ -112,38 +113,38 @@ func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload)
 	if err != nil {
 		return event, fmt.Errorf("append %s: %w", event.Type, err)
 	}
-	tx.logged[tidings{tenant, sessionID, event.Type}] = true
+	tx.logged[eventKey{tenant, sessionID, event.Type}] = true
 	return event, nil
 }
 
-// maxOwners bounds the ledger's memory.
+// maxOwners limits the memory that writerCache.owners uses.
 const maxOwners = 1 << 16
 
-// ledger is what the one writer knows without asking the database.
-type ledger struct {
-	head     int64             // the last seq, or zero if that must be read
+// writerCache holds what the writer knows without a query. It stays correct because there is only one writer.
+type writerCache struct {
+	head     int64             // the last event's seq, or zero if it must be read from the database
 	lastTask int64             // the last task's id
-	owners   map[string]string // some sessions' tenants, which never change
+	owners   map[string]string // the tenant of some sessions, by session id; a session's tenant never changes
 }
 
 func (w TaskWriter) nextID() int64 {
-	w.tx.ledger.lastTask++
-	return w.tx.ledger.lastTask
+	w.tx.cache.lastTask++
+	return w.tx.cache.lastTask
 }
 
-// tenantFor gives the tenant of a session's events: its own or, if it is new or
-// no session, the caller's.
+// tenantFor returns the tenant that a session's events belong to. That is the session's tenant or, for a new
+// session or an event without a session, the caller's.
 func (tx *Tx) tenantFor(s session.Session) (owner string, err error) {
-	owner = cmp.Or(s.Tenant, tx.ledger.owners[s.ID])
+	owner = cmp.Or(s.Tenant, tx.cache.owners[s.ID])
 	if owner == "" && s.ID != "" {
 		owner, err = tx.ownerOf(s.ID)
 		if err != nil {
 			return "", err
 		}
-		if tx.ledger.owners == nil || len(tx.ledger.owners) == maxOwners {
-			tx.ledger.owners = map[string]string{}
+		if tx.cache.owners == nil || len(tx.cache.owners) == maxOwners {
+			tx.cache.owners = map[string]string{}
 		}
-		tx.ledger.owners[s.ID] = owner
+		tx.cache.owners[s.ID] = owner
 	}
 	if owner != "" && !tx.sees(owner) {
 		return "", UnknownSession(s.ID)

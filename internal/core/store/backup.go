@@ -8,44 +8,47 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/andon/andon/api"
 )
 
-// Envs holds the values of sessions' env, by session.
+// Envs holds the environment variables of sessions, by session id.
 type Envs map[string]map[string]string
 
-// Backup writes every tenant's part of the store, as of one moment, to a new
-// SQLite file. outside reads the envs that are not in the store.
-func (s *Store) Backup(ctx context.Context, path string, outside func() (Envs, error)) error {
+// Backup writes a consistent copy of the whole store, with every tenant, to a new SQLite file. readEnvs returns
+// the environment variables that are kept outside the store.
+func (s *Store) Backup(ctx context.Context, path string, readEnvs func() (Envs, error)) error {
 	_, err := Read(WithTenant(ctx, ""), s, func(from View) (any, error) {
-		return nil, alone(ctx, path, func(_ *Store, to *Tx) error {
+		return nil, withExclusiveTx(ctx, path, func(_ *Store, to *Tx) error {
 			if err := copyStore(ctx, to, from); err != nil {
 				return err
 			}
-			// With no id, the log gets a new one however it is put back, and old cursors are refused.
-			return errors.Join(to.Envs().saveAll(outside), to.dropMeta("log_id"))
+			// Without an id, the log gets a new one however the backup is restored, so old cursors are refused.
+			return errors.Join(to.Envs().saveAll(readEnvs), to.dropMeta("log_id"))
 		})
 	})
 	return err
 }
 
-// Move copies a SQLite store to an empty database, and retires the file: two
-// logs with one id would misread each other's cursors.
-func Move(ctx context.Context, path, url string, outside func() (Envs, error)) error {
-	return alone(ctx, path, func(source *Store, from *Tx) error {
+// Move copies a SQLite store to an empty database. It marks the file as moved, so that it can't be opened again:
+// two logs with the same id would misread each other's cursors.
+func Move(ctx context.Context, path, url string, readEnvs func() (Envs, error)) error {
+	return withExclusiveTx(ctx, path, func(source *Store, from *Tx) error {
 		if err := source.prepare(from); err != nil {
 			return err
 		}
-		return alone(ctx, url, func(target *Store, to *Tx) error {
+		return withExclusiveTx(ctx, url, func(target *Store, to *Tx) error {
 			if err := from.setMeta("moved_to", target.database.name); err != nil {
 				return err
 			}
-			if done, err := isCopyOf(to.View, from.View); err != nil || done { // by a move that was killed at its end
+			// An earlier move may have been killed after it committed the copy, but before it marked the file.
+			if done, err := isCopyOf(to.View, from.View); err != nil || done {
 				return err
 			}
 			if err := copyStore(ctx, to, from.View); err != nil {
 				return err
 			}
-			if err := to.Envs().saveAll(outside); err != nil {
+			if err := to.Envs().saveAll(readEnvs); err != nil {
 				return err
 			}
 			return target.prepare(to)
@@ -53,22 +56,22 @@ func Move(ctx context.Context, path, url string, outside func() (Envs, error)) e
 	})
 }
 
-// Restoration is a backup, and how much of it to put back.
+// Restoration names a backup, and says what to restore from it.
 type Restoration struct {
 	Backup string
-	// KeepTokens also brings back any that have been revoked since, which a backup can't know.
+	// KeepTokens restores the backup's tokens. That includes any that were revoked after the backup was made.
 	KeepTokens bool
 }
 
-// Restore fills an empty store from a backup, which it first copies to scratch.
-// A store that is not shared keeps no envs, and gives them to outside.
-func Restore(ctx context.Context, r Restoration, scratch, source string, outside func(Envs) error) error {
+// Restore fills an empty store from a backup. It works on a copy of the backup, at the path scratch. A SQLite
+// store does not hold environment variables, so Restore passes them to saveEnvs.
+func Restore(ctx context.Context, r Restoration, scratch, source string, saveEnvs func(Envs) error) error {
 	defer removeFile(scratch)
 	if err := copyFile(r.Backup, scratch); err != nil {
 		return fmt.Errorf("can't read the backup: %w", err)
 	}
 	var opened bool
-	err := alone(ctx, scratch, func(_ *Store, from *Tx) error {
+	err := withExclusiveTx(ctx, scratch, func(_ *Store, from *Tx) error {
 		if err := checkBackup(from.View); err != nil {
 			return err
 		}
@@ -81,7 +84,7 @@ func Restore(ctx context.Context, r Restoration, scratch, source string, outside
 				return err
 			}
 		}
-		return alone(ctx, source, func(target *Store, to *Tx) (err error) {
+		return withExclusiveTx(ctx, source, func(target *Store, to *Tx) (err error) {
 			var envs Envs
 			if !target.Shared() {
 				envs, err = from.Envs().takeAll()
@@ -95,7 +98,7 @@ func Restore(ctx context.Context, r Restoration, scratch, source string, outside
 			if err := target.prepare(to); err != nil {
 				return err
 			}
-			return outside(envs)
+			return saveEnvs(envs)
 		})
 	})
 	if err != nil && !opened {
@@ -104,7 +107,7 @@ func Restore(ctx context.Context, r Restoration, scratch, source string, outside
 	return err
 }
 
-// removeFile deletes a SQLite file that nothing has open, and its side files, as far as they exist.
+// removeFile deletes a closed SQLite file and its side files, if they exist.
 func removeFile(path string) {
 	for _, suffix := range []string{"", "-wal", "-shm"} {
 		_ = os.Remove(path + suffix)
@@ -126,6 +129,7 @@ func copyFile(from, to string) error {
 	return errors.Join(err, target.Close())
 }
 
+// checkBackup returns an error unless v is an undamaged store.
 func checkBackup(v View) error {
 	if format, err := v.format(); err != nil || format == 0 {
 		return errors.New("it holds no store")
@@ -137,16 +141,18 @@ func checkBackup(v View) error {
 	return errors.New(verdict)
 }
 
-// alone runs one transaction on a store that is open for nothing else.
-func alone(ctx context.Context, source string, fn func(*Store, *Tx) error) error {
+// withExclusiveTx opens a store, runs fn in one transaction, and closes the store again.
+func withExclusiveTx(ctx context.Context, source string, fn func(*Store, *Tx) error) error {
 	s, err := connect(ctx, source)
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, s.end)()
+	stop := context.AfterFunc(ctx, s.cancel)
+	defer stop()
 	return errors.Join(s.transact(func(tx *Tx) error { return fn(s, tx) }), s.release())
 }
 
+// isCopyOf reports whether v has the same log id as original, and also has original's last event.
 func isCopyOf(v, original View) (bool, error) {
 	if format, err := v.format(); err != nil || format == 0 {
 		return false, err
@@ -169,7 +175,7 @@ func isCopyOf(v, original View) (bool, error) {
 	return v.conn.one(`SELECT 1 FROM events WHERE seq = ? AND id = ?`, []any{head, id}, new(int))
 }
 
-// copyStore copies every table that can't be made again from the log, into a store with no events.
+// copyStore copies into tx every table that can't be rebuilt from the log. The target must have no events.
 func copyStore(ctx context.Context, tx *Tx, from View) error {
 	if err := tx.migrate(migrationFiles); err != nil {
 		return err
@@ -177,7 +183,7 @@ func copyStore(ctx context.Context, tx *Tx, from View) error {
 	if head, err := tx.head(); err != nil {
 		return err
 	} else if head > 0 {
-		return errors.New("the target is not empty: it has an event log\nname an empty one; nothing was changed")
+		return api.Failure(codeTargetNotEmpty, "the target is not empty: it has an event log").WithHint("name an empty one; nothing was changed")
 	}
 	described := from
 	if from.conn.dialect != sqliteDialect {
@@ -185,7 +191,7 @@ func copyStore(ctx context.Context, tx *Tx, from View) error {
 	}
 	shapes, err := tableShapes(described)
 	if err == nil {
-		err = tx.conn.settle()
+		err = tx.conn.startStreaming()
 	}
 	for _, shape := range shapes {
 		if err == nil {
@@ -195,14 +201,14 @@ func copyStore(ctx context.Context, tx *Tx, from View) error {
 	return errors.Join(err, tx.dropMeta("projection_version"), tx.dropMeta("term"), tx.dropMeta("moved_to"))
 }
 
-// shape is a table, and how to select each column as a plain value.
-type shape struct {
+// tableShape is a table's name and, for each column, an expression that selects it as a plain value.
+type tableShape struct {
 	table   string
 	columns []string
 }
 
-// tableShapes asks SQLite, which is at one end of every copy.
-func tableShapes(v View) (shapes []shape, err error) {
+// tableShapes describes the tables to copy. v must be a SQLite store; one side of every copy is.
+func tableShapes(v View) (shapes []tableShape, err error) {
 	err = v.conn.each(`
 		SELECT t.name, iif(c.type = 'TEXT', format('CAST("%w" AS TEXT)', c.name), format('"%w"', c.name))
 		FROM sqlite_schema t JOIN pragma_table_info(t.name) c
@@ -211,23 +217,24 @@ func tableShapes(v View) (shapes []shape, err error) {
 			var table, selected string
 			err := row.Scan(&table, &selected)
 			if len(shapes) == 0 || shapes[len(shapes)-1].table != table {
-				shapes = append(shapes, shape{table: table})
+				shapes = append(shapes, tableShape{table: table})
 			}
 			last := &shapes[len(shapes)-1]
 			last.columns = append(last.columns, selected)
 			return true, err
 		})
-	return slices.DeleteFunc(shapes, func(s shape) bool { return slices.Contains(projectionNames(), s.table) }), err
+	return slices.DeleteFunc(shapes, func(s tableShape) bool { return slices.Contains(projectionNames(), s.table) }), err
 }
 
-func copyTable(ctx context.Context, tx *Tx, from View, s shape) error {
+func copyTable(ctx context.Context, tx *Tx, from View, s tableShape) error {
 	if s.table != "events" {
 		if err := tx.conn.exec(`DELETE FROM ` + s.table); err != nil {
 			return err
 		}
 	}
 	insert := `INSERT INTO ` + s.table + ` VALUES (?` + strings.Repeat(", ?", len(s.columns)-1) + `)`
-	values, into := make([]any, len(s.columns)), make([]any, len(s.columns))
+	values := make([]any, len(s.columns))
+	into := make([]any, len(s.columns))
 	for i := range values {
 		into[i] = &values[i]
 	}

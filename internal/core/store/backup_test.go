@@ -20,11 +20,11 @@ var (
 	someNonce, _ = NewNonce("key", "request")
 )
 
-func giveEnvs() (Envs, error) { return someEnvs, nil }
+func readSomeEnvs() (Envs, error) { return someEnvs, nil }
 
-// stocked leaves rows in the log, the projections, the queue and the nonces.
-func (f *fixture) stocked() {
-	f.as("red").busy("r")
+// populate adds rows to the log, the projections, the task queue and the idempotency keys.
+func (f *fixture) populate() {
+	f.as("red").fillTables("r")
 	require.NoError(f.t, f.Update(f.context(), func(tx *Tx) error {
 		_, err := tx.Apply(session.Session{Session: api.Session{ID: "d"}}, "test", session.Change{
 			Events: []api.Payload{api.SessionCreated{Title: "nul \x00"}},
@@ -34,7 +34,7 @@ func (f *fixture) stocked() {
 	}))
 }
 
-// contents is what must be the same in a copy.
+// contents returns everything that must be the same in a copy.
 func (f *fixture) contents() []any {
 	events := f.events(api.EventQuery{}).Events
 	for i := range events {
@@ -49,17 +49,18 @@ func (f *fixture) envs() Envs {
 	return Envs{"r": read(f, func(v View) (map[string]string, error) { return v.Envs().Get("r") })}
 }
 
-func TestAMoveTakesEverythingAndRetiresTheFile(t *testing.T) {
+func TestAMoveCopiesEverythingAndMarksTheFileAsMoved(t *testing.T) {
 	t.Parallel()
 	from, url := newFixture(t), pgtest.URL(t)
-	from.stocked()
-	want, cursor := from.contents(), read(from, View.Cursor)
+	from.populate()
+	want := from.contents()
+	cursor := read(from, View.Cursor)
 	from.close()
-	again := newFile(t) // as if the move was killed before it could retire the file
+	again := newFile(t) // as if the move was killed before it marked the file
 	require.NoError(t, copyFile(from.source, again))
 
 	for _, path := range []string{from.source, again} {
-		require.NoError(t, Move(t.Context(), path, url, giveEnvs))
+		require.NoError(t, Move(t.Context(), path, url, readSomeEnvs))
 		_, err := Open(t.Context(), path)
 		assert.ErrorContains(t, err, "moved to postgres://127.0.0.1")
 	}
@@ -73,14 +74,14 @@ func TestAMoveTakesEverythingAndRetiresTheFile(t *testing.T) {
 func TestAMoveToADatabaseThatIsInUseOrNotEmptyChangesNothing(t *testing.T) {
 	t.Parallel()
 	from, to := newFixture(t), fixtureAt(t, pgtest.URL(t))
-	from.stocked()
+	from.populate()
 	to.record("theirs", api.SessionCreated{})
 	ours, theirs := from.contents(), to.contents()
 	from.close()
 
-	assert.ErrorIs(t, Move(t.Context(), from.source, to.source, giveEnvs), ErrStandby)
+	assert.ErrorIs(t, Move(t.Context(), from.source, to.source, readSomeEnvs), ErrStandby)
 	to.close()
-	assert.ErrorContains(t, Move(t.Context(), from.source, to.source, giveEnvs), "not empty")
+	assert.ErrorContains(t, Move(t.Context(), from.source, to.source, readSomeEnvs), "not empty")
 	from.open()
 	to.open()
 	assert.Equal(t, ours, from.contents())
@@ -90,18 +91,23 @@ func TestAMoveToADatabaseThatIsInUseOrNotEmptyChangesNothing(t *testing.T) {
 func TestABackupRestoresToEitherDatabaseAndOldCursorsAreRefused(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		t := f.t
-		f.stocked()
-		want, cursors, backup := f.contents(), []string{read(f, View.Cursor)}, newFile(t)
+		f.populate()
+		want := f.contents()
+		cursors := []string{read(f, View.Cursor)}
+		backup := newFile(t)
 		require.NoError(t, f.Backup(f.as("blue").context(), backup, func() (Envs, error) {
 			f.record("meanwhile", api.SessionCreated{})
 			return someEnvs, nil
 		}))
-		lastTask := f.ledger.lastTask
+		lastTask := f.cache.lastTask
 
 		for name, place := range databases {
 			source, envs := place(t), Envs{}
 			restore := func() error {
-				return Restore(t.Context(), Restoration{Backup: backup}, newFile(t), source, func(given Envs) error { envs = given; return nil })
+				return Restore(t.Context(), Restoration{Backup: backup}, newFile(t), source, func(given Envs) error {
+					envs = given
+					return nil
+				})
 			}
 			require.NoError(t, restore(), name)
 			assert.ErrorContains(t, restore(), "not empty", name)
@@ -111,7 +117,7 @@ func TestABackupRestoresToEitherDatabaseAndOldCursorsAreRefused(t *testing.T) {
 				envs = restored.envs()
 			}
 			assert.Equal(t, someEnvs, envs, name)
-			assert.Greater(t, restored.ledger.lastTask, lastTask, name)
+			assert.Greater(t, restored.cache.lastTask, lastTask, name)
 			for _, cursor := range cursors {
 				_, err := Read(t.Context(), restored.Store, func(v View) (api.EventPage, error) { return v.Events().Page(api.EventQuery{Cursor: cursor}) })
 				assert.True(t, api.HasCode(err, "cursor_gone"), "%s: %v", name, err)
@@ -123,8 +129,8 @@ func TestABackupRestoresToEitherDatabaseAndOldCursorsAreRefused(t *testing.T) {
 
 func TestADamagedBackupIsRefused(t *testing.T) {
 	f, backup, target := newFixture(t), newFile(t), newFile(t)
-	f.stocked()
-	require.NoError(t, f.Backup(t.Context(), backup, giveEnvs))
+	f.populate()
+	require.NoError(t, f.Backup(t.Context(), backup, readSomeEnvs))
 	whole, err := os.ReadFile(backup)
 	require.NoError(t, err)
 
@@ -141,7 +147,7 @@ func TestARestoreBringsBackNoTokenUnlessAsked(t *testing.T) {
 	require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
 		return errors.Join(tx.Tokens().Save(named("revoked since")), tx.Tokens().Revoke(named("revoked before")))
 	}))
-	require.NoError(t, f.Backup(t.Context(), backup, giveEnvs))
+	require.NoError(t, f.Backup(t.Context(), backup, readSomeEnvs))
 
 	for _, keep := range []bool{false, true} {
 		source := newFile(t)

@@ -6,12 +6,12 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// LeftBranch is the unmerged branch of a removed session that had a bead.
+// LeftBranch is an unmerged branch that remains after a session with a bead was removed.
 type LeftBranch struct {
 	Repo     string       `json:"repo"`
 	Bead     string       `json:"bead"`
 	Worktree api.Worktree `json:"worktree"`
-	LandedBy string       `json:"landed_by,omitempty"` // the session that has since landed the bead
+	LandedBy string       `json:"landed_by,omitempty"` // the later session that landed the bead, if any
 }
 
 // BeadReader reads what the log says about beads and their dispatch.
@@ -20,7 +20,7 @@ type BeadReader struct{ view View }
 // Beads returns the reader for this view.
 func (v View) Beads() BeadReader { return BeadReader{v} }
 
-// projectWork takes in the events of beads, dispatch and review.
+// projectWork projects the events of beads, dispatch and review.
 func (p projector) projectWork(s session.Session, event api.Event) error {
 	switch e := event.Payload.(type) {
 	case api.SessionRemoved:
@@ -32,7 +32,7 @@ func (p projector) projectWork(s session.Session, event api.Event) error {
 			return p.markLeftoversLanded(s)
 		}
 	case api.BeadTouched:
-		// The same touch, seen twice, is one row.
+		// The id is built from the content, so a touch that is reported twice makes one row.
 		return touches.add(p.tx, event, s.ID+" "+e.ID+" "+e.Action+" "+e.Time, e.BeadTouch)
 	case api.DispatchConfigured:
 		return dispatches.add(p.tx, event, e.Repo, e.Dispatch)
@@ -44,7 +44,7 @@ func (p projector) projectWork(s session.Session, event api.Event) error {
 	case api.CommentRemoved:
 		return p.tx.conn.exec(`DELETE FROM comments WHERE id = ?`, e.ID)
 	case api.MessageSettled:
-		if e.State == api.MessageFailed { // A review that did not arrive is drafts again.
+		if e.State == api.MessageFailed { // The comments of an undelivered review become drafts again.
 			ids, err := column[string](p.tx.conn, `SELECT id FROM comments WHERE session_id = ? AND state ->> 'message_id' = ?`, s.ID, e.ID)
 			if err != nil {
 				return err
@@ -57,17 +57,22 @@ func (p projector) projectWork(s session.Session, event api.Event) error {
 	return nil
 }
 
+// markLeftoversLanded records, on each branch that earlier sessions left for a bead, that the bead has now landed.
 func (p projector) markLeftoversLanded(landed session.Session) error {
 	ids, err := column[string](p.tx.conn,
 		`SELECT id FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'bead' = ? AND state ->> 'landed_by' IS NULL`, landed.Repo, landed.Bead)
+	if err != nil {
+		return err
+	}
 	for _, id := range ids {
-		if err == nil {
-			err = leftovers.change(p.tx, id, func(left *LeftBranch) { left.LandedBy = landed.ID })
+		if err := leftovers.change(p.tx, id, func(left *LeftBranch) { left.LandedBy = landed.ID }); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
+// markSent records the message in which comments were sent. An empty messageID makes them drafts.
 func (p projector) markSent(commentIDs []string, messageID string) error {
 	for _, id := range commentIDs {
 		if err := comments.change(p.tx, id, func(c *api.Comment) { c.MessageID = messageID }); err != nil {
@@ -94,5 +99,5 @@ func (r BeadReader) Touches(sessionID string) ([]api.BeadTouch, error) {
 	return touches.ofSession(r.view, sessionID)
 }
 
-// Dispatches reads each repo's dispatch.
+// Dispatches reads the dispatch settings of every repo.
 func (r BeadReader) Dispatches() ([]api.Dispatch, error) { return dispatches.ofSession(r.view, "") }

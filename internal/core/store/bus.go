@@ -7,7 +7,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Topic is a part of the store that a reader can wait on.
+// Topic names a part of the store whose changes a reader can wait for.
 type Topic string
 
 // QueueTopic is woken when a task is finished.
@@ -16,11 +16,11 @@ const QueueTopic Topic = "queue"
 // SessionTopic is woken when that session's state changes.
 func SessionTopic(id string) Topic { return Topic("session " + id) }
 
-// Changed gives a channel that closes at the topic's next commit. Take it
-// before reading, so that no commit falls between the read and the wait.
+// Changed returns a channel that is closed by the next commit that changes the topic. Call it before reading, so
+// that no commit is missed between the read and the wait.
 func (s *Store) Changed(topic Topic) <-chan struct{} { return s.bus.next(topic) }
 
-// bus only wakes readers. They fetch what is new themselves, so a slow one
+// bus wakes readers after a commit. It carries no data: readers fetch what is new themselves, so a slow reader
 // costs no memory and misses nothing.
 type bus struct {
 	mu        sync.Mutex
@@ -53,7 +53,7 @@ func (b *bus) next(topic Topic) <-chan struct{} {
 	return b.waiting[topic]
 }
 
-func (b *bus) wake(topics []Topic, logged map[tidings]bool) {
+func (b *bus) wake(topics []Topic, logged map[eventKey]bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, topic := range topics {
@@ -81,17 +81,18 @@ func (b *bus) wakeAll() {
 	}
 }
 
-// Await reads the store at each commit to a topic, until fn is satisfied. If ctx
-// ends first, it gives the last thing read along with the error.
+// Await calls fn now and after each commit to a topic, until fn returns true or an error. If ctx ends first, Await
+// returns fn's last result along with the context's error.
 func Await[T any](ctx context.Context, s *Store, topic Topic, fn func(View) (T, bool, error)) (T, error) {
 	for {
-		changed, satisfied := s.Changed(topic), false
+		changed := s.Changed(topic)
+		satisfied := false
 		result, err := Read(context.WithoutCancel(ctx), s, func(v View) (result T, err error) {
 			result, satisfied, err = fn(v)
 			return result, err
 		})
 		if api.HasCode(err, api.CodeUnknownSession) {
-			s.bus.wake([]Topic{topic}, nil) // No commit ever will, so the topic would be kept for good.
+			s.bus.wake([]Topic{topic}, nil) // No commit will wake this topic, so its channel would leak.
 		}
 		if err != nil || satisfied {
 			return result, err

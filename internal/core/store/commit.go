@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxBatch bounds how long the first update of a batch waits for the last.
+// maxBatch is the most updates in one commit. It limits how long the first of them waits for the last.
 const maxBatch = 256
 
 var errClosed = api.Unavailable(api.CodeShuttingDown, "the core is shutting down")
@@ -18,34 +18,34 @@ func storageFull(cause error) *api.Problem {
 	return api.NewProblem(http.StatusInsufficientStorage, api.CodeStorageFull, "the event log can't be written: %v", cause)
 }
 
-// Tx is a view that can write. It sees its own writes.
+// Tx is a View that can also write. Its reads see its own writes.
 type Tx struct {
 	View
-	ledger *ledger
-	// These are woken once it is on disk.
+	cache *writerCache
+	// After the commit, the bus wakes these topics and the followers of these events.
 	topics []Topic
-	logged map[tidings]bool
+	logged map[eventKey]bool
 }
 
-// actFor confines tx to a tenant, or to none, until undo is called.
-func (tx *Tx) actFor(tenant string) (undo func()) {
-	before := tx.conn.tenant
+// setTenant restricts tx to a tenant, or lifts the restriction if tenant is empty. It returns the previous tenant.
+func (tx *Tx) setTenant(tenant string) (previous string) {
+	previous = tx.conn.tenant
 	tx.conn.tenant = tenant
-	return func() { tx.conn.tenant = before }
+	return previous
 }
 
+// update is one call of Store.Update, on its way through the write loop.
 type update struct {
 	fn       func(*Tx) error
 	tenant   string
 	priority Priority
-	refusal  error
+	refusal  error // why this update failed, if the rest of its batch can still commit
 	done     chan error
 }
 
-// Update runs fn in a transaction, and returns once that is on disk. If fn
-// fails, nothing that it wrote is kept. Concurrent updates share one commit, so
-// fn must be quick and do no I/O but through tx. After a 503, the change may or
-// may not have been made.
+// Update runs fn in a transaction, and returns once that is on disk. If fn fails, nothing that it wrote is kept.
+// Concurrent updates share one commit, so fn must be quick and do no I/O except through tx. After an error with
+// status 503, the change may or may not have been made.
 func (s *Store) Update(ctx context.Context, fn func(tx *Tx) error) error {
 	u := &update{fn: fn, tenant: TenantOf(ctx), priority: priorityOf(ctx), done: make(chan error, 1)}
 	select {
@@ -54,17 +54,19 @@ func (s *Store) Update(ctx context.Context, fn func(tx *Tx) error) error {
 	case <-s.closing:
 		return errClosed
 	case <-s.lead.lost:
-		return errDeposed
+		return errNotLeader
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
+// writeLoop is the only goroutine that writes. On a shared database it also commits an empty batch at each
+// heartbeat, which keeps this core the leader.
 func (s *Store) writeLoop() {
 	defer close(s.closed)
 	var heartbeats <-chan time.Time
 	if s.database.shared {
-		heartbeats = time.Tick(heartbeat)
+		heartbeats = time.Tick(heartbeatInterval)
 	}
 	for {
 		select {
@@ -80,7 +82,7 @@ func (s *Store) writeLoop() {
 	}
 }
 
-// gather takes whatever queued up during the last commit, and waits for nothing.
+// gather returns first and the updates that arrived during the last commit. It does not wait for more.
 func (s *Store) gather(first *update) []*update {
 	batch := []*update{first}
 	for len(batch) < maxBatch {
@@ -115,28 +117,30 @@ func (s *Store) commitTogether(batch []*update) error {
 		}
 		return nil
 	})
-	if s.writer.link.broken() {
+	if s.writer.driverConn.broken() {
 		s.loseLead()
 	}
 	return err
 }
 
-// result is the update's own outcome. A refusal may rest on what the batch wrote, so it counts only if that was committed.
+// result returns the update's outcome. The batch's error comes first, because the update may have been refused on
+// account of an earlier write in the batch that was then not committed.
 func (u *update) result(batchErr error) error { return cmp.Or(batchErr, u.refusal) }
 
-// attempt runs an update so that its refusal leaves the rest of the batch alone.
+// attempt runs one update of a batch. If the update fails, only its own writes are undone.
 func (tx *Tx) attempt(u *update) {
-	head := tx.ledger.head
-	tx.conn.current, tx.conn.tenant = u, u.tenant
+	head := tx.cache.head
+	tx.conn.current = u
+	tx.conn.tenant = u.tenant
 	if err := u.fn(tx); err != nil || u.refusal != nil {
 		tx.conn.refuse(u, err)
-		tx.ledger.head = head
+		tx.cache.head = head
 	}
 }
 
-// transact is for the one goroutine that writes.
+// transact runs fn in a write transaction and then wakes the readers. Only one goroutine may call it at a time.
 func (s *Store) transact(fn func(*Tx) error) error {
-	tx := &Tx{View: View{conn{pipeline: s.writer}, s.logID}, ledger: &s.ledger, logged: map[tidings]bool{}}
+	tx := &Tx{View: View{conn{pipeline: s.writer}, s.logID}, cache: &s.cache, logged: map[eventKey]bool{}}
 	s.writer.begin(statement{sql: s.writer.dialect.beginWrite})
 	err := fn(tx)
 	if err == nil {
@@ -144,7 +148,8 @@ func (s *Store) transact(fn func(*Tx) error) error {
 	}
 	if err != nil {
 		s.writer.end()
-		s.ledger.head, s.ledger.owners = 0, nil
+		s.cache.head = 0
+		s.cache.owners = nil
 		return err
 	}
 	s.bus.wake(tx.topics, tx.logged)

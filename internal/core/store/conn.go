@@ -1,17 +1,17 @@
 package store
 
-// conn runs statements in a transaction, for one tenant or, with none, for all.
-// Statements take no context: cancelling one would undo a whole batch.
+// conn runs statements in a transaction. If tenant is set, they see only that tenant's rows. Statements take no
+// context, because cancelling one would undo a whole batch of updates.
 type conn struct {
 	*pipeline
 	tenant string
 }
 
-// scanner is one row of an answer.
+// scanner is one row of a query's result.
 type scanner interface{ Scan(into ...any) error }
 
-// exec queues a write. It goes out with the next read or the commit, and if it
-// fails then, so does the update that made it.
+// exec queues a write, which is sent with the next read or the commit. If it fails then, the update that queued it
+// fails.
 func (c conn) exec(query string, args ...any) error {
 	s, err := c.statement(query, args)
 	if err != nil {
@@ -20,15 +20,15 @@ func (c conn) exec(query string, args ...any) error {
 	return c.queue(s)
 }
 
-// each calls fn for every row, until it gives false. fn may run no statement.
-// PostgreSQL sends every row regardless, so a long answer needs a LIMIT.
+// each calls fn for every row, until fn returns false. fn must not run a statement. PostgreSQL sends all the rows
+// even if fn stops early, so a query with many rows needs a LIMIT.
 func (c conn) each(query string, args []any, fn func(scanner) (bool, error)) error {
 	s, err := c.statement(query, args)
 	if err != nil {
 		return err
 	}
 	s.row = fn
-	return c.ask(s)
+	return c.sendNow(s)
 }
 
 // one scans the first row, and reports whether there was one.
@@ -40,7 +40,7 @@ func (c conn) one(query string, args []any, into ...any) (found bool, err error)
 	return found, err
 }
 
-// documents reads a column of JSON. The list is never nil.
+// documents reads a column of JSON documents. The returned slice is never nil.
 func documents[T any](c conn, query string, args ...any) ([]T, error) {
 	list := []T{}
 	err := c.each(query, args, func(row scanner) (bool, error) {
@@ -63,6 +63,7 @@ func column[T string | int64](c conn, query string, args ...any) (list []T, err 
 	return list, err
 }
 
+// statement prepares a query and its arguments for this database and tenant.
 func (c conn) statement(query string, args []any) (statement, error) {
 	t, err := c.translated(query)
 	if err != nil {

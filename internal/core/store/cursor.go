@@ -8,12 +8,12 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// cursor is a place in one log. It names the log, so that a cursor from a
-// wiped store is noticed and not misread.
+// cursor is a position in the log. Its text form includes the log's id, so that a cursor from another log, such as
+// that of a deleted store, is refused and not misread.
 type cursor struct {
 	seq int64
-	// listed is how far a list of sessions has been read. A list's cursor thus
-	// serves both to page on and to follow the log.
+	// listed is the position of the last item read from a list, such as that of sessions. A list's cursor can
+	// therefore be used both to get the next page and to follow the log.
 	listed int64
 }
 
@@ -46,12 +46,13 @@ func (v View) decode(text string) (cursor, error) {
 	return c, err
 }
 
+// head returns the seq of the last event of any tenant, or zero if the log is empty.
 func (v View) head() (seq int64, err error) {
 	_, err = v.conn.acrossTenants().one(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
 	return seq, err
 }
 
-// Cursor gives the place in the log that this view shows.
+// Cursor returns the position of the end of the log, as this view sees it.
 func (v View) Cursor() (string, error) {
 	head, err := v.head()
 	return v.encode(cursor{seq: head}), err

@@ -6,16 +6,16 @@ import (
 	"strings"
 )
 
-// dialect is all that differs between the databases' SQL. Everything else is
-// written once, as SQLite reads it.
+// dialect holds everything in which the SQL of the two databases differs. All other SQL is written once, in
+// SQLite's syntax.
 type dialect struct {
 	name         string
 	beginWrite   string
 	beginRead    string
-	schema       *strings.Replacer   // respells statements that make tables
-	query        func(string) string // respells the others
-	isTenant     string              // the condition that confines a table, for a column and a placeholder
-	tables       string              // lists the tables
+	schema       *strings.Replacer   // rewrites statements that create tables
+	query        func(string) string // rewrites all other statements
+	isTenant     string              // the format of the condition that selects a tenant's rows; it takes a column and a placeholder
+	tables       string              // a query that lists the tables
 	searchSchema string
 	index        func(c conn, seq int64, words []string) error
 	find         func(c conn, terms []term, before int64, limit int) ([]int64, error)
@@ -26,19 +26,22 @@ type translationKey struct {
 	confined bool
 }
 
-// translation is a statement as one database takes it.
+// translation is a statement, rewritten for one database.
 type translation struct {
 	sql         string
-	takesTenant bool // as one more value
+	takesTenant bool // the tenant must be added as the last argument
 	writes      bool
 }
 
+// translated rewrites a query for this database and, if c has a tenant, restricts it to that tenant. Results are
+// cached.
 func (c conn) translated(query string) (t translation, err error) {
 	key := translationKey{query, c.tenant != ""}
 	if known, ok := c.translations[key]; ok {
 		return known, nil
 	}
-	// The core's own statements are checked too, so that any test finds one that can't be confined.
+	// Statements without a tenant are checked too, so that any test that runs one finds out if it can't be
+	// restricted.
 	numbered, count := numberPlaceholders(query)
 	confined, err := confine(numbered, c.dialect.isTenant, "?"+strconv.Itoa(count+1))
 	if err != nil {
@@ -48,14 +51,15 @@ func (c conn) translated(query string) (t translation, err error) {
 	if t.takesTenant {
 		query = confined
 	}
-	t.sql, t.writes = c.dialect.query(query), strings.Contains(query, "RETURNING")
+	t.sql = c.dialect.query(query)
+	t.writes = strings.Contains(query, "RETURNING")
 	c.translations[key] = t
 	return t, nil
 }
 
 var placeholder = regexp.MustCompile(`\?\d*`)
 
-// numberPlaceholders turns each ? into ?N, and gives the highest N.
+// numberPlaceholders turns each ? into ?N. It also returns the highest N.
 func numberPlaceholders(query string) (numbered string, count int) {
 	numbered = placeholder.ReplaceAllStringFunc(query, func(mark string) string {
 		n, err := strconv.Atoi(mark[1:])

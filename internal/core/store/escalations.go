@@ -11,7 +11,7 @@ func (v View) Escalations() EscalationReader { return EscalationReader{v} }
 // Get reads one escalation.
 func (r EscalationReader) Get(id string) (api.Escalation, error) { return escalations.get(r.view, id) }
 
-// Page reads a page of every session's escalations in a state, or in any.
+// Page reads a page of the escalations of all sessions. If state is not empty, it reads only those in that state.
 func (r EscalationReader) Page(state api.EscalationState, after string, limit int) (page api.EscalationPage, err error) {
 	filter := `state ->> 'state' = ?`
 	if state == "" {
@@ -30,7 +30,8 @@ func (r EscalationReader) Rules() ([]api.Rule, error) {
 	return documents[api.Rule](r.view.conn, `SELECT state FROM rules ORDER BY position`)
 }
 
-// Latest is LatestMessages for escalations. It takes the open ones first.
+// Latest returns about a page of a session's last escalations, oldest first, and how many it left out. Open
+// escalations are included before any others.
 func (r EscalationReader) Latest(sessionID string) (_ []api.Escalation, omitted int, _ error) {
 	return escalations.latest(r.view, sessionID, `state ->> 'state' = 'open'`, `state ->> 'state' != 'open'`)
 }

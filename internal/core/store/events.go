@@ -36,7 +36,9 @@ func (r EventReader) Page(query api.EventQuery) (api.EventPage, error) {
 	}
 
 	wanted := span{sessionID: query.SessionID, types: query.Types, from: from.seq, reverse: query.Reverse}
-	limit, size, text := cmp.Or(query.Limit, api.MaxPage), 0, strings.ToLower(query.Text)
+	limit := cmp.Or(query.Limit, api.MaxPage)
+	text := strings.ToLower(query.Text)
+	size := 0
 	wanted.short = !query.Reverse && head-from.seq <= shortSpan
 	stride := limit + 1
 	if text != "" {
@@ -60,25 +62,27 @@ func (r EventReader) Page(query api.EventQuery) (api.EventPage, error) {
 			if err != nil {
 				return page, err
 			}
-			page.Events, size = append(page.Events, event), size+len(stored.payload)
+			page.Events = append(page.Events, event)
+			size += len(stored.payload)
 		}
 	}
 	page.Cursor = r.view.encode(cursor{seq: end})
 	return page, nil
 }
 
-// Has looks for an event among a session's last 10,000.
+// Has reports whether an event is among a session's last 10,000.
 func (r EventReader) Has(sessionID, eventID string) (bool, error) {
 	return r.view.conn.one(`SELECT 1 FROM (SELECT id FROM events WHERE session_id = ? ORDER BY seq DESC LIMIT 10000) latest WHERE id = ? LIMIT 1`,
 		[]any{sessionID, eventID}, new(int))
 }
 
+// hasType reports whether wanted is empty, or has the event type or its noun (the part before the dot).
 func hasType(eventType string, wanted []string) bool {
 	noun, _, _ := strings.Cut(eventType, ".")
 	return len(wanted) == 0 || slices.Contains(wanted, eventType) || slices.Contains(wanted, noun)
 }
 
-// hasText looks for lower-case text in an event's type and in its payload's strings.
+// hasText reports whether an event's type or one of its payload's strings contains text, which must be lower case.
 func hasText(r row, text string) bool {
 	if strings.Contains(r.Type, text) {
 		return true
@@ -91,7 +95,7 @@ func hasText(r row, text string) bool {
 	return false
 }
 
-// stringsIn gives what a person would read of some JSON: neither field names nor escapes.
+// stringsIn yields the string values of a JSON document, unescaped. It skips field names.
 func stringsIn(document []byte) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		tokens := json.NewDecoder(bytes.NewReader(document))

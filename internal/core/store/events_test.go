@@ -17,7 +17,9 @@ func (f *fixture) readAll(query api.EventQuery) (all []int64) {
 		page := f.events(query)
 		require.NotEmpty(f.t, page.Events, "more was promised")
 		require.LessOrEqual(f.t, len(page.Events), query.Limit)
-		all, query.Cursor, more = append(all, seqs(page)...), page.Cursor, page.More
+		all = append(all, seqs(page)...)
+		query.Cursor = page.Cursor
+		more = page.More
 	}
 	assert.Empty(f.t, f.events(query).Events, "the last cursor leads to more")
 	return all
@@ -48,7 +50,7 @@ func TestPagesOfAnySizeGiveEachEventOnceInEitherDirection(t *testing.T) {
 	})
 }
 
-func TestAnEventsCursorReadsOnFromItAfterARestart(t *testing.T) {
+func TestAnEventsCursorStillWorksAfterARestart(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		t := f.t
 		f.record("a", api.InputSent{}, api.InputSent{}, api.InputSent{})

@@ -23,7 +23,7 @@ type fixture struct {
 	tenant string
 }
 
-// databases make a place for a store that does not exist yet.
+// databases has, for each kind of database, a function that returns the location for a new store.
 var databases = map[string]func(testing.TB) string{"sqlite": newFile, "postgres": pgtest.URL}
 
 func newFile(tb testing.TB) string {
@@ -60,7 +60,7 @@ func (f *fixture) close() {
 	}
 }
 
-// as gives the same store, as a tenant sees it.
+// as returns a fixture for the same store that is restricted to a tenant.
 func (f *fixture) as(tenant string) *fixture {
 	return &fixture{Store: f.Store, t: f.t, tenant: tenant}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// trials gives a way to run fn on a SQLite store that has been set up, and then take it back.
+// trials sets up a SQLite store. It returns a function that runs fn in a transaction and then rolls that back.
 func trials(f *testing.F, setUp map[string]func(*Tx) error) func(t *testing.T, fn func(*Tx)) {
 	f.Helper()
 	s, err := connect(f.Context(), newFile(f))
@@ -23,7 +23,8 @@ func trials(f *testing.F, setUp map[string]func(*Tx) error) func(t *testing.T, f
 	require.NoError(f, s.transact(s.prepare))
 	for tenant, fill := range setUp {
 		require.NoError(f, s.transact(func(tx *Tx) error {
-			defer tx.actFor(tenant)()
+			previous := tx.setTenant(tenant)
+			defer tx.setTenant(previous)
 			return fill(tx)
 		}))
 	}
@@ -31,7 +32,10 @@ func trials(f *testing.F, setUp map[string]func(*Tx) error) func(t *testing.T, f
 		t.Helper()
 		undo := errors.New("undo")
 		defer s.writer.end()
-		require.ErrorIs(t, s.transact(func(tx *Tx) error { fn(tx); return undo }), undo)
+		require.ErrorIs(t, s.transact(func(tx *Tx) error {
+			fn(tx)
+			return undo
+		}), undo)
 	}
 }
 
@@ -114,11 +118,11 @@ func FuzzPlaceholdersAreNumberedAsSQLiteDoes(f *testing.F) {
 			require.NoError(t, err)
 			require.Equal(t, want, got)
 		})
-		require.Equal(t, strings.ReplaceAll(numbered, "?", "$"), respellForPostgres(query))
+		require.Equal(t, strings.ReplaceAll(numbered, "?", "$"), rewriteForPostgres(query))
 	})
 }
 
-// Each byte of an input stands for one of these statements' words.
+// Each byte of a fuzz input selects one of the words in these statements.
 var seedStatements = []string{
 	`SELECT id FROM sessions WHERE id != 'x' OR 1 ORDER BY id`,
 	`SELECT m.id FROM sessions AS s LEFT JOIN messages m ON 1 UNION ALL SELECT count(*) FROM events`,

@@ -2,13 +2,14 @@ package store
 
 import "github.com/andon/andon/api"
 
-// JournalOffset reads how much of a run's journal is in the log.
+// JournalOffset returns how many bytes of a run's journal are already in the log.
 func (r EventReader) JournalOffset(run api.RunRef) (taken int64, err error) {
 	_, err = r.view.conn.one(`SELECT taken FROM journals WHERE session_id = ? AND run = ?`, []any{run.SessionID, run.Run}, &taken)
 	return taken, err
 }
 
-// TakeJournal moves past a stretch of a run's journal, and reports whether it is new.
+// AdvanceJournal records that a span of a run's journal is now in the log. It returns false if the span was there
+// already, and an error if the span would leave a gap.
 func (tx *Tx) AdvanceJournal(run api.RunRef, span api.Span) (fresh bool, err error) {
 	taken, err := tx.Events().JournalOffset(run)
 	switch {

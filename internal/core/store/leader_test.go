@@ -21,7 +21,7 @@ func (f *fixture) create(id string) error {
 	return f.Update(f.context(), recording(id, api.SessionCreated{}))
 }
 
-// standBy tries for the lead until it has it.
+// standBy opens the store as soon as it can become the leader.
 func standBy(t *testing.T, url string) *fixture {
 	t.Helper()
 	for tries := time.Tick(200 * time.Millisecond); ; <-tries {
@@ -40,7 +40,7 @@ func assertUnavailable(t *testing.T, err error) {
 	assert.Equal(t, http.StatusServiceUnavailable, api.AsProblem(err).Status, err)
 }
 
-func (f *fixture) assertDeposed() {
+func (f *fixture) assertNotLeader() {
 	<-f.Lost()
 	assertUnavailable(f.t, f.Leads())
 	assertUnavailable(f.t, f.create("late"))
@@ -48,7 +48,7 @@ func (f *fixture) assertDeposed() {
 	assertUnavailable(f.t, err)
 }
 
-func TestOneStoreLeadsAndTheNextGoesOnFromIt(t *testing.T) {
+func TestOneStoreLeadsAndTheNextContinuesItsLog(t *testing.T) {
 	t.Parallel()
 	first := fixtureAt(t, pgtest.URL(t))
 	first.record("a", api.SessionCreated{})
@@ -73,28 +73,31 @@ func TestASilentLeaderIsReplacedAndCommitsNothing(t *testing.T) {
 	t.Parallel()
 	var failovers sync.WaitGroup
 	defer failovers.Wait()
-	for moment, stop := range map[string]func(*pgtest.Link, *Tx){
-		"in a transaction":       func(l *pgtest.Link, tx *Tx) { _, _ = tx.Sessions().Get("lost"); l.Cut() },
-		"halfway through a send": func(l *pgtest.Link, _ *Tx) { l.CutAt("a telling title") },
+	for moment, stop := range map[string]func(*pgtest.Proxy, *Tx){
+		"in a transaction": func(l *pgtest.Proxy, tx *Tx) {
+			_, _ = tx.Sessions().Get("lost")
+			l.Cut()
+		},
+		"halfway through a send": func(l *pgtest.Proxy, _ *Tx) { l.CutAt("a marker title") },
 	} {
 		url := pgtest.URL(t)
-		link := pgtest.NewLink(t, url)
+		proxy := pgtest.NewProxy(t, url)
 		failovers.Go(func() {
 			t.Run(moment, func(t *testing.T) {
-				old := fixtureAt(t, link.URL)
+				old := fixtureAt(t, proxy.URL)
 				old.record("kept", api.SessionCreated{})
 				old.sessions("", 0)
 				waiting, _ := old.Follow(t.Context(), api.EventQuery{})
 
 				assertUnavailable(t, old.Update(t.Context(), func(tx *Tx) error {
-					err := recording("lost", api.SessionCreated{Title: "a telling title"})(tx)
-					stop(link, tx)
+					err := recording("lost", api.SessionCreated{Title: "a marker title"})(tx)
+					stop(proxy, tx)
 					return err
 				}))
 				<-waiting
 				next := standBy(t, url)
-				link.Mend()
-				old.assertDeposed()
+				proxy.Restore()
+				old.assertNotLeader()
 				assert.Equal(t, []string{"kept"}, ids(next.sessions("", 0)))
 			})
 		})
@@ -121,31 +124,31 @@ func TestALeaderThatWasPausedInAnUpdateNeitherReadsNorCommits(t *testing.T) {
 	assertUnavailable(t, old.Leads())
 	close(resume)
 	assertUnavailable(t, <-result)
-	old.assertDeposed()
+	old.assertNotLeader()
 	assert.Equal(t, []string{"new"}, ids(next.sessions("", 0)))
 }
 
-func TestALeaderThatHasNotHeardOfItsSuccessorReadsNothing(t *testing.T) {
+func TestAReplacedLeaderReadsNothing(t *testing.T) {
 	t.Parallel()
 	f := fixtureAt(t, pgtest.URL(t))
 	require.NoError(t, f.exec(`UPDATE meta SET value = 'a later one' WHERE key = 'term'`))
 	_, err := Read(t.Context(), f.Store, View.Cursor)
 	assertUnavailable(t, err)
-	f.assertDeposed()
+	f.assertNotLeader()
 }
 
-func TestACommitWhoseAnswerIsLostIsNeitherRefusedNorDone(t *testing.T) {
+func TestACommitWhoseReplyIsLostIsReportedAsUncertain(t *testing.T) {
 	t.Parallel()
 	url := pgtest.URL(t)
-	link := pgtest.NewLink(t, url)
-	old := fixtureAt(t, link.URL)
+	proxy := pgtest.NewProxy(t, url)
+	old := fixtureAt(t, proxy.URL)
 	old.record("first", api.SessionCreated{Title: "words"})
 
-	link.DropAnswersFrom("a telling title")
-	err := old.Update(t.Context(), recording("unsure", api.SessionCreated{Title: "a telling title"}))
+	proxy.DropAnswersFrom("a marker title")
+	err := old.Update(t.Context(), recording("unsure", api.SessionCreated{Title: "a marker title"}))
 	assert.True(t, api.HasCode(err, codeDatabaseAway), err)
-	old.assertDeposed()
-	link.Mend()
+	old.assertNotLeader()
+	proxy.Restore()
 	assert.Equal(t, []string{"first", "unsure"}, ids(standBy(t, url).sessions("", 0)))
 }
 
@@ -156,7 +159,7 @@ func TestEveryAcknowledgedEventOutlivesACrashOfTheDatabase(t *testing.T) {
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
 	url, err := server.NewDatabase(t.Context())
 	require.NoError(t, err)
-	old := fixtureAt(t, url+"&synchronous_commit=off") // which the store must not go along with
+	old := fixtureAt(t, url+"&synchronous_commit=off") // The store must override this.
 
 	var acknowledged [4][]string
 	var writing, begun sync.WaitGroup
@@ -180,7 +183,7 @@ func TestEveryAcknowledgedEventOutlivesACrashOfTheDatabase(t *testing.T) {
 	begun.Wait()
 	require.NoError(t, server.Crash())
 	writing.Wait()
-	old.assertDeposed()
+	old.assertNotLeader()
 	_, err = Open(t.Context(), url)
 	require.ErrorIs(t, err, ErrStandby)
 

@@ -8,13 +8,13 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// CoreActor is the actor of what the core does unasked.
+// CoreActor is the actor of the events that the core logs without a request.
 const CoreActor = "core"
 
 // The topics of placement.
 const (
-	UnplacedTopic  Topic = "unplaced"  // a task was added that must be placed
-	WithdrawnTopic Topic = "withdrawn" // a session ended in the queue
+	UnplacedTopic  Topic = "unplaced"  // a task was added that needs a worker to be chosen
+	WithdrawnTopic Topic = "withdrawn" // a session ended while it was queued
 )
 
 // WorkerTopic is woken when there may be a task for that worker.
@@ -25,10 +25,10 @@ type Unplaced struct {
 	TaskID            int64
 	Tenant, SessionID string
 	Needs             session.Needs
-	Reason            string // why it waits, as its session has it
+	Reason            string // the reason for waiting that its session currently shows
 }
 
-// Unplaced reads those that were queued after a task, oldest first.
+// Unplaced reads the unplaced tasks whose id is above afterTask, oldest first.
 func (r TaskReader) Unplaced(afterTask int64) (list []Unplaced, err error) {
 	err = r.view.conn.each(`
 		SELECT t.id, t.tenant, t.session_id, t.needs, coalesce(s.state ->> 'queue_reason', '')
@@ -43,15 +43,15 @@ func (r TaskReader) Unplaced(afterTask int64) (list []Unplaced, err error) {
 	return list, err
 }
 
-// Place leases a task to a worker, and reports whether it was still wanted.
+// Place leases a task to a worker. It returns false if the task has finished or already has a worker.
 func (w TaskWriter) Place(taskID int64, worker string) (bool, error) {
 	w.tx.topics = append(w.tx.topics, WorkerTopic(worker))
 	return w.tx.conn.one(`UPDATE tasks SET worker = ?, epoch = epoch + 1 WHERE id = ? AND worker = '' AND done_at IS NULL RETURNING 1`,
 		[]any{worker, taskID}, new(int))
 }
 
-// TakeBack ends the leases on the sessions that a worker has not claimed. It keeps
-// the rest, which no other worker could do, and which it may be in the middle of.
+// TakeBack ends a worker's leases on the starts of sessions that are still queued. The worker keeps its other
+// tasks: no other worker could do them, and it may be in the middle of them.
 func (w TaskWriter) TakeBack(worker string) error {
 	err := w.tx.conn.exec(`
 		UPDATE tasks SET worker = '' WHERE worker = ? AND done_at IS NULL AND needs IS NOT NULL
@@ -62,9 +62,10 @@ func (w TaskWriter) TakeBack(worker string) error {
 	return w.wakeLandingWorkers()
 }
 
-// wakeLandingWorkers is for a change in a line of landings, the only kind that workers share.
+// wakeLandingWorkers wakes every worker that has an unfinished landing. Call it when a landing queue changes,
+// because that is the only kind of queue that several workers share.
 func (w TaskWriter) wakeLandingWorkers() error {
-	return w.tx.conn.each(`SELECT DISTINCT worker FROM tasks WHERE done_at IS NULL AND line LIKE ?`, []any{landingLine + "%"},
+	return w.tx.conn.each(`SELECT DISTINCT worker FROM tasks WHERE done_at IS NULL AND line LIKE ?`, []any{landingQueue + "%"},
 		func(row scanner) (bool, error) {
 			var worker string
 			err := row.Scan(&worker)
@@ -73,8 +74,8 @@ func (w TaskWriter) wakeLandingWorkers() error {
 		})
 }
 
-// Next reads the oldest of a worker's tasks that is first in line, and that it
-// does not hold. A silent worker's landing keeps no other worker waiting.
+// Next reads a worker's oldest task that is at the front of its queue and is not in held. A landing that belongs
+// to a silent worker does not block the tasks behind it.
 func (r TaskReader) Next(worker string, held []api.TaskRef) (task api.Task, found bool, err error) {
 	names := make([]string, len(held))
 	for i, lease := range held {
@@ -94,7 +95,7 @@ func (r TaskReader) Next(worker string, held []api.TaskRef) (task api.Task, foun
 	return task, found, err
 }
 
-// Lease is a worker's hold on a task.
+// Lease is a worker's right to run a task and report on it.
 type Lease struct {
 	Done bool // the task has finished
 
@@ -103,7 +104,8 @@ type Lease struct {
 	isLanding bool
 }
 
-// Lease refuses a worker whose lease was taken back, or is not on a task of this session.
+// Lease reads a worker's lease on a task. It fails if the lease was taken back, or if the task is not the
+// session's.
 func (r TaskReader) Lease(worker, sessionID string, task api.TaskRef) (Lease, error) {
 	var line string
 	var doneAt int64
@@ -112,5 +114,5 @@ func (r TaskReader) Lease(worker, sessionID string, task api.TaskRef) (Lease, er
 	if err == nil && !held {
 		err = api.Conflict(api.CodeStale, "the lease on task %d has ended", task.ID)
 	}
-	return Lease{Done: doneAt != 0, taskID: task.ID, worker: worker, isLanding: strings.HasPrefix(line, landingLine)}, err
+	return Lease{Done: doneAt != 0, taskID: task.ID, worker: worker, isLanding: strings.HasPrefix(line, landingQueue)}, err
 }

@@ -4,26 +4,27 @@ import (
 	"cmp"
 	"crypto/rand"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/andon/andon/api"
 )
 
-// The store's format version is the number of migrations that it has had.
-// A released migration never changes: add one. NAME.sql runs on both databases,
-// and then NAME.sql.sqlite or NAME.sql.postgres, if there is one.
+// The store's format version is the number of migrations that were applied to it. Never change a released
+// migration; add a new one. NAME.sql runs on both databases, followed by NAME.sql.sqlite or NAME.sql.postgres if
+// that file exists.
 //
 //go:embed migrations
 var migrationFiles embed.FS
 
 const logIDLength = 12
 
-// prepare brings the database to this release's format. It is one transaction,
-// so a kill leaves the store wholly in its old format or wholly in the new.
+// prepare migrates the database to this release's format, and loads what the writer needs. It runs in one
+// transaction, so a kill leaves the store either entirely in the old format or entirely in the new.
 func (s *Store) prepare(tx *Tx) (err error) {
 	if err := tx.migrate(migrationFiles); err != nil {
 		return err
@@ -31,7 +32,7 @@ func (s *Store) prepare(tx *Tx) (err error) {
 	if target, err := tx.meta("moved_to"); err != nil {
 		return err
 	} else if target != "" {
-		return fmt.Errorf("it was moved to %s\npass that database's URL as --database", target)
+		return api.Failure(codeStoreMoved, "it was moved to %s", target).WithHint("pass that database's URL as --database")
 	}
 	s.logID, err = tx.meta("log_id")
 	if err == nil && s.logID == "" {
@@ -42,13 +43,14 @@ func (s *Store) prepare(tx *Tx) (err error) {
 		err = tx.setMeta("term", s.lead.term)
 	}
 	if err == nil {
-		_, err = tx.conn.one(`SELECT coalesce(max(id), 0) FROM tasks`, nil, &s.ledger.lastTask)
+		_, err = tx.conn.one(`SELECT coalesce(max(id), 0) FROM tasks`, nil, &s.cache.lastTask)
 	}
 	if err != nil {
 		return err
 	}
-	// A holder ignores a task whose id it has passed, so ids must rise even across a restore.
-	s.ledger.lastTask = max(s.ledger.lastTask, time.Now().UnixMicro())
+	// A holder ignores a task whose id is not above the last that it saw, so ids must increase even across a
+	// restore.
+	s.cache.lastTask = max(s.cache.lastTask, time.Now().UnixMicro())
 	return tx.projector().rebuildIfStale()
 }
 
@@ -62,25 +64,25 @@ func (tx *Tx) migrate(files fs.FS) error {
 	case err != nil || version == len(migrations):
 		return err
 	case version > len(migrations):
-		return fmt.Errorf("it has format %d, and this andon reads up to format %d\nupgrade andon; the store is untouched",
-			version, len(migrations))
+		return api.Failure(codeStoreTooNew, "it has format %d, and this andon reads up to format %d", version, len(migrations)).
+			WithHint("upgrade andon; the store is untouched")
 	}
 	for _, name := range migrations[version:] {
 		script, err := fs.ReadFile(files, name)
 		if err != nil {
 			return err
 		}
-		particular, _ := fs.ReadFile(files, name+"."+tx.conn.dialect.name) // Most have none.
-		if err := tx.conn.script(string(script) + string(particular)); err != nil {
+		dialectScript, _ := fs.ReadFile(files, name+"."+tx.conn.dialect.name) // Most migrations have no such file.
+		if err := tx.conn.script(string(script) + string(dialectScript)); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return tx.setMeta("format", strconv.Itoa(len(migrations)))
 }
 
-var errForeignTables = errors.New("it has tables that are not Andon's\ngive Andon a database of its own")
+var errForeignTables = api.Failure(codeUnusableDatabase, "it has tables that are not Andon's").WithHint("give Andon a database of its own")
 
-// format is zero for an empty database.
+// format returns the store's format version, or zero for an empty database.
 func (v View) format() (int, error) {
 	present, err := column[string](v.conn, v.conn.dialect.tables)
 	switch {
@@ -91,12 +93,12 @@ func (v View) format() (int, error) {
 	}
 	text, err := v.meta("format")
 	if err != nil || text == "" {
-		return 0, cmp.Or(err, errForeignTables)
+		return 0, cmp.Or[error](err, errForeignTables)
 	}
 	return strconv.Atoi(text)
 }
 
-// meta reads a fact about the store itself. It is empty if there is none.
+// meta reads a value that describes the store itself. It returns "" if the key is not set.
 func (v View) meta(key string) (value string, err error) {
 	_, err = v.conn.one(`SELECT value FROM meta WHERE key = ?`, []any{key}, &value)
 	return value, err

@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// laterRelease has this release's migrations, and then these.
+// laterRelease returns this release's migrations, followed by scripts.
 func laterRelease(t *testing.T, scripts ...string) fs.FS {
 	t.Helper()
 	names, err := fs.Glob(migrationFiles, "migrations/*")
@@ -59,7 +59,7 @@ func TestAStoreFromALaterReleaseIsRefusedUntouched(t *testing.T) {
 		t := f.t
 		require.NoError(t, f.migrate(laterRelease(t, `DROP TABLE sessions`)))
 		f.close()
-		before, _ := os.ReadFile(f.source) // A URL is no file.
+		before, _ := os.ReadFile(f.source) // This reads nothing for a URL.
 
 		_, err := Open(t.Context(), f.source)
 		assert.ErrorContains(t, err, "upgrade andon")
@@ -72,7 +72,7 @@ func TestAStoreFromALaterReleaseIsRefusedUntouched(t *testing.T) {
 func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
 	for name, place := range databases {
 		source := place(t)
-		require.NoError(t, alone(t.Context(), source, func(_ *Store, tx *Tx) error { return tx.conn.script(`CREATE TABLE sessions (id TEXT)`) }))
+		require.NoError(t, withExclusiveTx(t.Context(), source, func(_ *Store, tx *Tx) error { return tx.conn.script(`CREATE TABLE sessions (id TEXT)`) }))
 		_, err := Open(t.Context(), source)
 		assert.ErrorIs(t, err, errForeignTables, name)
 	}

@@ -11,20 +11,21 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// nonceLife is how long a change can be repeated safely.
-const nonceLife = 7 * 24 * time.Hour
+// nonceRetention is how long an idempotency key is kept, and so how long a request can safely be repeated.
+const nonceRetention = 7 * 24 * time.Hour
 
-// Nonce is a confirm nonce, tied to the request that it came with. The zero
-// value stands for a request without one.
+// Nonce is an idempotency key, tied to the request that it came with. The zero value stands for a request without
+// a key.
 type Nonce struct{ hash, fingerprint []byte }
 
-// NewNonce ties key to a request. The key itself is not stored, and the
-// fingerprint is made with it, so the store can't be used to guess a request's secrets.
+// NewNonce ties key to a request. The key itself is not stored. The request's fingerprint is an HMAC under the
+// key, so someone who reads the store can't use it to guess the request's secrets.
 func NewNonce(key string, request ...any) (Nonce, error) {
 	if key == "" {
 		return Nonce{}, nil
 	}
-	hash, fingerprint := sha256.Sum256([]byte(key)), hmac.New(sha256.New, []byte(key))
+	hash := sha256.Sum256([]byte(key))
+	fingerprint := hmac.New(sha256.New, []byte(key))
 	err := json.NewEncoder(fingerprint).Encode(request)
 	return Nonce{hash[:], fingerprint.Sum(nil)}, err
 }
@@ -44,7 +45,8 @@ type NonceWriter struct {
 // Nonces returns the writer for this transaction.
 func (tx *Tx) Nonces() NonceWriter { return NonceWriter{tx.View.Nonces(), tx} }
 
-// Recall fills answer with what this nonce got before, if it was used.
+// Recall reports whether the key was used before and, if so, decodes the stored answer into answer. It returns
+// api.ErrNonceReused if the key came with a different request.
 func (r NonceReader) Recall(nonce Nonce, answer any) (used bool, err error) {
 	if nonce.hash == nil {
 		return false, nil
@@ -62,7 +64,7 @@ func (r NonceReader) Recall(nonce Nonce, answer any) (used bool, err error) {
 	return true, json.Unmarshal(storedJSON(text), answer)
 }
 
-// Remember keeps the answer that a nonce got.
+// Remember stores the answer to the request that had this key.
 func (w NonceWriter) Remember(nonce Nonce, answer any) error {
 	if nonce.hash == nil {
 		return nil
@@ -71,13 +73,14 @@ func (w NonceWriter) Remember(nonce Nonce, answer any) error {
 		nonce.hash, cmp.Or(w.tx.conn.tenant, api.DefaultTenant), nonce.fingerprint, asJSON{answer}, time.Now().UnixMicro())
 }
 
-// Forget drops old nonces, and the finished tasks that their answers point to.
+// DeleteExpired deletes old idempotency keys, the finished tasks that their answers refer to, and old environment
+// variables that belong to no session.
 func (tx *Tx) DeleteExpired(now time.Time) error {
-	before := now.Add(-nonceLife).UnixMicro()
+	before := now.Add(-nonceRetention).UnixMicro()
 	if err := tx.conn.exec(`DELETE FROM nonces WHERE used_at < ?`, before); err != nil {
 		return err
 	}
-	// A core that died between saving an env and making its session leaves the env behind.
+	// These remain if a core dies after it saves the variables, but before it creates the session.
 	if err := tx.conn.acrossTenants().exec(`DELETE FROM envs WHERE saved_at < ? AND session_id NOT IN (SELECT id FROM sessions)`, before); err != nil {
 		return err
 	}

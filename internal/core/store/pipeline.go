@@ -5,18 +5,18 @@ import (
 	"slices"
 )
 
-// How many writes, or bytes of them, may wait to be sent.
+// Queued writes are sent once their number or their size exceeds these limits.
 const (
 	maxQueued      = 2000
 	maxQueuedBytes = 4 << 20
 )
 
-// link is one connection to a database.
-type link interface {
-	// send runs statements in order, in one round trip. It stops at the first
-	// that fails, and says which that was, or -1 if it can't tell.
+// driverConn is one connection to a database.
+type driverConn interface {
+	// send runs statements in order, in one round trip. It stops at the first that fails and returns its index, or
+	// -1 if that is unknown.
 	send([]statement) (failed int, err error)
-	// script runs statements that take no values, and may take long.
+	// script runs SQL that has no arguments and may take a long time.
 	script(sql string) error
 	// broken reports whether the connection has ended.
 	broken() bool
@@ -24,59 +24,60 @@ type link interface {
 }
 
 type statement struct {
-	sql    string
-	args   []any
-	row    func(scanner) (bool, error) // nil if nobody wants its rows
-	writes bool
-	owner  *update // nil for the transaction's own
-	worked bool    // someone may have read what it wrote
+	sql      string
+	args     []any
+	row      func(scanner) (bool, error) // called for each row; nil to ignore the rows
+	writes   bool
+	owner    *update // the update that made it; nil for the transaction's own statements
+	executed bool    // it has run, so later statements may depend on what it wrote
 }
 
-// pipeline runs one transaction at a time on a link, in few round trips: writes
-// wait for the next read or the commit.
+// pipeline runs one transaction at a time on a connection. To save round trips, it queues writes until the next
+// read or the commit.
 //
-// Many updates share a transaction. To take one back, it starts again with the
-// writes of the others, which is rare and spares each of them a savepoint.
+// Many updates share a transaction. To undo one of them, the pipeline rolls back and resends the writes of the
+// others. That is rare, and cheaper than a savepoint for every update.
 type pipeline struct {
-	link         link
+	driverConn   driverConn
 	dialect      *dialect
 	translations map[translationKey]translation
 
-	current   *update     // whose statements these now are
-	writes    []statement // from BEGIN on
-	sent      int         // how many of them the database has
-	queued    int         // the bytes of the rest
+	current   *update     // the update that is running now
+	writes    []statement // every write of the transaction, starting with BEGIN
+	sent      int         // how many of the writes have been sent
+	queued    int         // the size in bytes of the writes that have not been sent
 	open      bool        // the database may be in a transaction
-	forgetful bool        // earlier writes were let go, so it can't start again
-	failure   error       // what has doomed the transaction
+	streaming bool        // sent writes are not kept, so the transaction can't be restarted
+	failure   error       // the error that has failed the whole transaction
 }
 
-func newPipeline(l link, d *dialect) *pipeline {
-	return &pipeline{link: l, dialect: d, translations: map[translationKey]translation{}}
+func newPipeline(l driverConn, d *dialect) *pipeline {
+	return &pipeline{driverConn: l, dialect: d, translations: map[translationKey]translation{}}
 }
 
 func (p *pipeline) begin(opening ...statement) { p.writes = append(p.writes, opening...) }
 
-// commit ends the transaction. A failure may mean only that no answer came.
+// commit commits the transaction. After an error it may still have been committed, with only the reply lost.
 func (p *pipeline) commit() error {
 	p.current = nil
-	err := p.ask(statement{sql: "COMMIT"})
+	err := p.sendNow(statement{sql: "COMMIT"})
 	p.open = p.open && err != nil
 	p.end()
 	return err
 }
 
-// end undoes whatever was not committed.
+// end rolls back whatever was not committed, and resets the pipeline for the next transaction.
 func (p *pipeline) end() {
 	p.rollBack()
-	*p = pipeline{link: p.link, dialect: p.dialect, translations: p.translations}
+	*p = pipeline{driverConn: p.driverConn, dialect: p.dialect, translations: p.translations}
 }
 
 func (p *pipeline) rollBack() {
 	if p.open {
-		_, _ = p.link.send([]statement{{sql: "ROLLBACK"}}) // After some errors the database has done so itself.
+		_, _ = p.driverConn.send([]statement{{sql: "ROLLBACK"}}) // This fails if the database has already rolled back.
 	}
-	p.open, p.sent = false, 0
+	p.open = false
+	p.sent = 0
 }
 
 func (p *pipeline) queue(s statement) error {
@@ -89,84 +90,91 @@ func (p *pipeline) queue(s statement) error {
 	if len(p.writes)-p.sent > maxQueued || p.queued > maxQueuedBytes {
 		return p.flush()
 	}
-	return p.doom()
+	return p.err()
 }
 
-// ask sends a statement now, behind the writes that wait.
-func (p *pipeline) ask(s statement) error {
+// sendNow sends the queued writes and then s, in one round trip.
+func (p *pipeline) sendNow(s statement) error {
 	err := p.flush(s)
 	if err == nil && s.writes {
-		s.row, s.worked = nil, true
-		p.writes, p.sent = append(p.writes, s), p.sent+1
+		s.row = nil
+		s.executed = true
+		p.writes = append(p.writes, s)
+		p.sent++
 	}
 	return err
 }
 
+// flush sends the queued writes, followed by any extra statements. If a statement of one update fails, flush
+// refuses that update and sends the writes of the others again.
 func (p *pipeline) flush(then ...statement) error {
-	for p.doom() == nil {
+	for p.err() == nil {
 		batch := slices.Concat(p.writes[p.sent:], then)
 		if len(batch) == 0 {
 			break
 		}
 		p.open = true
-		failed, err := p.link.send(batch)
+		failed, err := p.driverConn.send(batch)
 		switch {
 		case err == nil:
 			for ; p.sent < len(p.writes); p.sent++ {
-				p.writes[p.sent].worked = true
+				p.writes[p.sent].executed = true
 			}
 			p.queued = 0
-			if p.forgetful {
-				p.writes, p.sent = nil, 0
+			if p.streaming {
+				p.writes = nil
+				p.sent = 0
 			}
 			return nil
-		case failed < 0 || batch[failed].owner == nil || batch[failed].worked || p.link.broken():
+		case failed < 0 || batch[failed].owner == nil || batch[failed].executed || p.driverConn.broken():
 			p.failure = err
 		default:
-			p.startAgain(err)
+			p.restart(err)
 			p.refuse(batch[failed].owner, err)
 		}
 	}
-	return p.doom()
+	return p.err()
 }
 
-// doom is why the current update can go no further, if it can't.
-func (p *pipeline) doom() error {
+// err returns the error that stops the current update from continuing, or nil.
+func (p *pipeline) err() error {
 	if p.current == nil {
 		return p.failure
 	}
 	return cmp.Or(p.failure, p.current.refusal)
 }
 
-// refuse takes back all that an update wrote.
-func (p *pipeline) refuse(u *update, why error) {
-	u.refusal = cmp.Or(u.refusal, why)
+// refuse marks an update as failed, and undoes everything that it wrote.
+func (p *pipeline) refuse(u *update, cause error) {
+	u.refusal = cmp.Or(u.refusal, cause)
 	owns := func(s statement) bool { return s.owner == u }
-	if p.forgetful || slices.ContainsFunc(p.writes[:p.sent], owns) {
-		p.startAgain(why)
+	if p.streaming || slices.ContainsFunc(p.writes[:p.sent], owns) {
+		p.restart(cause)
 	}
 	p.writes = slices.DeleteFunc(p.writes, owns)
 }
 
-func (p *pipeline) startAgain(why error) {
+// restart rolls back, so that the next flush resends every write. If the writes were not kept, the transaction
+// fails.
+func (p *pipeline) restart(cause error) {
 	p.rollBack()
-	if p.forgetful {
-		p.failure = cmp.Or(p.failure, why)
+	if p.streaming {
+		p.failure = cmp.Or(p.failure, cause)
 	}
 }
 
-// settle sends the writes that wait. From here on none is kept, so that a long
-// job needs little memory, and any refusal ends the transaction.
-func (p *pipeline) settle() error {
-	p.forgetful = true
+// startStreaming sends the queued writes, and stops keeping writes once they are sent. A long job then needs
+// little memory, but any refusal fails the whole transaction.
+func (p *pipeline) startStreaming() error {
+	p.streaming = true
 	return p.flush()
 }
 
 // script runs statements that change the schema.
 func (p *pipeline) script(sql string) error {
-	if err := p.settle(); err != nil {
+	if err := p.startStreaming(); err != nil {
 		return err
 	}
-	p.failure = p.link.script(p.dialect.schema.Replace(sql))
+	p.failure = p.driverConn.script(p.dialect.schema.Replace(sql))
 	return p.failure
 }

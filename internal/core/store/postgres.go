@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"regexp"
 	"strconv"
@@ -17,9 +16,9 @@ import (
 )
 
 const (
-	// patience is how long the database may send nothing, when it owes an answer.
-	patience       = 8 * time.Second
-	scriptPatience = 10 * time.Minute
+	// replyTimeout is how long the database may stay silent while a reply is due.
+	replyTimeout  = 8 * time.Second
+	scriptTimeout = 10 * time.Minute
 )
 
 var postgresDialect = &dialect{
@@ -28,7 +27,7 @@ var postgresDialect = &dialect{
 	beginRead:  "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
 	schema: strings.NewReplacer(" INTEGER", " BIGINT", " BLOB", " BYTEA", " TEXT", ` TEXT COLLATE "C"`,
 		" STRICT", "", ", WITHOUT ROWID", ""),
-	query:        respellForPostgres,
+	query:        rewriteForPostgres,
 	isTenant:     "%s = %s",
 	tables:       `SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()`,
 	searchSchema: ginSchema,
@@ -38,85 +37,91 @@ var postgresDialect = &dialect{
 
 var indexedBy = regexp.MustCompile(`INDEXED BY \w+`)
 
-func respellForPostgres(query string) string {
+func rewriteForPostgres(query string) string {
 	query, _ = numberPlaceholders(indexedBy.ReplaceAllString(query, ""))
 	return strings.NewReplacer("?", "$", "json_each(", "json_array_elements_text(").Replace(query)
 }
 
-// IsURL tells a PostgreSQL database from a SQLite file.
+// IsURL reports whether source is a PostgreSQL URL and not the path of a SQLite file.
 func IsURL(source string) bool {
 	return strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://")
 }
 
-// plainURL has no @ but the one after the password. In any other, part of the
-// password would be taken for a host, and shown in errors.
+// plainURL matches a URL whose only @ is the one after the password. In any other URL, part of the password would
+// be parsed as the host, and appear in errors.
 var plainURL = regexp.MustCompile(`^\w+://([^@/?]*@)?[^@]*$`)
 
 func postgresDatabase(url string) (database, error) {
 	if !plainURL.MatchString(url) {
-		return database{}, errors.New("the database's URL has a stray @, / or ?\nin a password, write them as %40, %2F and %3F")
+		return database{}, api.Failure(codeBadDatabaseURL, "the database's URL has a stray @, / or ?").
+			WithHint("in a password, write them as %%40, %%2F and %%3F")
 	}
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
-		return database{}, fmt.Errorf("%w\nwrite it as postgres://USER:PASSWORD@HOST:PORT/DATABASE", err)
+		return database{}, api.Failure(codeBadDatabaseURL, "%w", err).WithHint("write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE")
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = patience / 2 // for each host
+		config.ConnectTimeout = replyTimeout / 2 // for each host
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
 	name := "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database
-	return database{name: name, dialect: postgresDialect, readers: 8, shared: true, connect: func(ctx context.Context, writer bool) (link, error) {
+	return database{name: name, dialect: postgresDialect, readers: 8, shared: true, connect: func(ctx context.Context, writer bool) (driverConn, error) {
 		return connectPostgres(ctx, config.Copy(), writer)
 	}}, nil
 }
 
-type postgresLink struct {
-	conn   *pgx.Conn
-	life   context.Context
-	writer bool
+type postgresConn struct {
+	conn     *pgx.Conn
+	lifetime context.Context
+	writer   bool
 }
 
-// connectPostgres gives a link that works until life ends.
-func connectPostgres(life context.Context, config *pgx.ConnConfig, writer bool) (link, error) {
+// connectPostgres opens a connection that works until lifetime ends.
+func connectPostgres(lifetime context.Context, config *pgx.ConnConfig, writer bool) (driverConn, error) {
 	settings := config.RuntimeParams
-	settings["application_name"], settings["client_encoding"] = "andon", "UTF8"
-	// Every query here has an index. A plan made while a table was small must still use it.
-	settings["enable_seqscan"], settings["jit"] = "off", "off"
+	settings["application_name"] = "andon"
+	settings["client_encoding"] = "UTF8"
+	// Every query has an index. Without this, a plan that was cached while a table was small would not use it.
+	settings["enable_seqscan"] = "off"
+	settings["jit"] = "off"
 	if writer {
-		settings["idle_session_timeout"], settings["idle_in_transaction_session_timeout"] = silence.String(), silence.String()
+		settings["idle_session_timeout"] = silenceTimeout.String()
+		settings["idle_in_transaction_session_timeout"] = silenceTimeout.String()
 	} else {
-		settings["idle_session_timeout"], settings["idle_in_transaction_session_timeout"] = "0", "1min"
+		settings["idle_session_timeout"] = "0"
+		settings["idle_in_transaction_session_timeout"] = "1min"
 		settings["plan_cache_mode"] = "force_custom_plan" // tenants differ too much in size for one plan
 	}
-	conn, err := pgx.ConnectConfig(life, config)
+	conn, err := pgx.ConnectConfig(lifetime, config)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		switch refusal.Code[:2] {
-		case "28", "3D", "42", "22": // the login, the database's name, a right or a setting
-			return nil, fmt.Errorf("%w\ncheck the URL; the database must exist, on PostgreSQL 14 or later", refusal)
+		case "28", "3D", "42", "22": // a wrong login, database name, privilege or setting
+			return nil, api.Failure(codeUnusableDatabase, "%w", refusal).
+				WithHint("check the URL; the database must exist, on PostgreSQL 14 or later")
 		}
 	}
 	if err != nil {
 		return nil, databaseAway(err)
 	}
-	l := &postgresLink{conn, life, writer}
+	l := &postgresConn{conn, lifetime, writer}
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
 		// Without --locale, createdb refuses UTF8 on a server whose default locale has another encoding.
 		const hint = "make another database with `createdb --encoding UTF8 --locale C --template template0 NAME`, and name it in the URL"
-		return nil, errors.Join(fmt.Errorf("its encoding is %s\n%s", encoding, hint), l.close())
+		return nil, errors.Join(api.Failure(codeUnusableDatabase, "its encoding is %s", encoding).WithHint(hint), l.close())
 	}
 	return l, nil
 }
 
-func (l *postgresLink) send(statements []statement) (failed int, err error) {
-	ctx, cancel := context.WithCancel(l.life)
+func (l *postgresConn) send(statements []statement) (failed int, err error) {
+	ctx, cancel := context.WithCancel(l.lifetime)
 	defer cancel()
-	watchdog := time.AfterFunc(patience, cancel)
+	watchdog := time.AfterFunc(replyTimeout, cancel)
 	defer watchdog.Stop()
 	defer func() { err = l.explain(err) }()
 
 	batch := &pgx.Batch{}
 	for i, s := range statements {
-		if _, err := l.conn.Prepare(ctx, s.sql, s.sql); err != nil { // which costs nothing the second time
+		if _, err := l.conn.Prepare(ctx, s.sql, s.sql); err != nil { // cached after the first call
 			return i, err
 		}
 		batch.Queue(s.sql, s.args...)
@@ -124,7 +129,7 @@ func (l *postgresLink) send(statements []statement) (failed int, err error) {
 	results := l.conn.SendBatch(ctx, batch)
 	for i, s := range statements {
 		if err := receive(results, s, watchdog); err != nil {
-			_ = results.Close() // It repeats err.
+			_ = results.Close() // It returns the same error.
 			if _, unsent := errors.AsType[pgx.ErrPreprocessingBatch](err); unsent {
 				return -1, err
 			}
@@ -134,6 +139,7 @@ func (l *postgresLink) send(statements []statement) (failed int, err error) {
 	return -1, results.Close()
 }
 
+// receive reads one statement's result. The watchdog is paused while the caller handles a row.
 func receive(results pgx.BatchResults, s statement, watchdog *time.Timer) error {
 	if s.row == nil {
 		_, err := results.Exec()
@@ -144,11 +150,11 @@ func receive(results pgx.BatchResults, s statement, watchdog *time.Timer) error 
 		return err
 	}
 	defer rows.Close()
-	for more := true; more && rows.Next(); watchdog.Reset(patience) {
+	for more := true; more && rows.Next(); {
 		watchdog.Stop()
 		more, err = s.row(rows)
+		watchdog.Reset(replyTimeout)
 		if err != nil {
-			watchdog.Reset(patience)
 			return err
 		}
 	}
@@ -156,26 +162,27 @@ func receive(results pgx.BatchResults, s statement, watchdog *time.Timer) error 
 	return rows.Err()
 }
 
-func (l *postgresLink) script(sql string) error {
-	ctx, cancel := context.WithTimeout(l.life, scriptPatience)
+func (l *postgresConn) script(sql string) error {
+	ctx, cancel := context.WithTimeout(l.lifetime, scriptTimeout)
 	defer cancel()
 	return l.explain(l.conn.PgConn().Exec(ctx, sql).Close())
 }
 
-func (l *postgresLink) broken() bool { return l.conn.IsClosed() }
+func (l *postgresConn) broken() bool { return l.conn.IsClosed() }
 
-func (l *postgresLink) close() error {
+func (l *postgresConn) close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if l.writer {
-		_, _ = l.conn.Exec(ctx, "SELECT pg_advisory_unlock_all()") // The server would too, but a moment later.
+		_, _ = l.conn.Exec(ctx, "SELECT pg_advisory_unlock_all()") // The server would release the lock too, but a moment later.
 	}
-	_ = l.conn.Close(ctx) // It fails only on a link that has ended already.
+	_ = l.conn.Close(ctx) // It fails only if the connection has already ended.
 	return nil
 }
 
-// explain never lets a lost connection pass for a refusal: the commit may have been made.
-func (l *postgresLink) explain(err error) error {
+// explain turns a driver's error into a problem. A lost connection is always reported as "database away" and never
+// as a refusal, because the commit may have succeeded.
+func (l *postgresConn) explain(err error) error {
 	const diskFull, readOnly = "53100", "25006"
 	failure, refused := errors.AsType[*pgconn.PgError](err)
 	switch {

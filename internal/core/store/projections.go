@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// projectionVersion must rise when the tables below or session.Apply change.
-// Projections have no migrations: a store with another version replays its log.
+// projectionVersion must be raised when the tables below or session.Apply change. Projections have no migrations:
+// a store with another version rebuilds them from its log.
 const projectionVersion = "2"
 
 var tables = append([]projection{messages, escalations, rules, jobs, comments, touches, leftovers, dispatches, spending}, timelineTables...)
@@ -35,7 +35,7 @@ CREATE INDEX bead_sessions ON sessions ((state ->> 'repo')) WHERE state ->> 'bea
 CREATE INDEX child_sessions ON sessions ((state ->> 'parent')) WHERE state ->> 'parent' IS NOT NULL;
 `
 
-// projectionNames lists the tables that are made from the log, but for the search index.
+// projectionNames lists the tables that are derived from the log, except the search index.
 func projectionNames() []string {
 	names := []string{"sessions"}
 	for _, t := range tables {
@@ -49,7 +49,7 @@ type projector struct{ tx *Tx }
 
 func (tx *Tx) projector() projector { return projector{tx} }
 
-// rebuildIfStale replays the log unless the projections are there and current.
+// rebuildIfStale replays the log if a projection is missing or has another version.
 func (p projector) rebuildIfStale() error {
 	present, err := column[string](p.tx.conn, p.tx.conn.dialect.tables)
 	if err != nil {
@@ -66,9 +66,10 @@ func (p projector) rebuildIfStale() error {
 	return p.tx.setMeta("projection_version", projectionVersion)
 }
 
-// Replay throws every tenant's projections away, and builds them again from the log.
+// Replay drops the projections of all tenants, and rebuilds them from the log.
 func (tx *Tx) Replay() error {
-	defer tx.actFor("")()
+	previous := tx.setTenant("")
+	defer tx.setTenant(previous)
 	var schema strings.Builder
 	for _, t := range tables {
 		schema.WriteString(t.schema())
@@ -78,13 +79,14 @@ func (tx *Tx) Replay() error {
 	}
 	sessions := map[string]session.Session{}
 	for rows, err := range tx.Events().scan(span{}, api.MaxPage) {
-		for _, r := range rows {
-			if err == nil {
-				sessions[r.SessionID], err = tx.projector().replayEvent(sessions[r.SessionID], r)
-			}
-		}
 		if err != nil {
 			return err
+		}
+		for _, r := range rows {
+			sessions[r.SessionID], err = tx.projector().replayEvent(sessions[r.SessionID], r)
+			if err != nil {
+				return err
+			}
 		}
 	}
 	for _, s := range sessions {
@@ -104,9 +106,11 @@ func (p projector) replayEvent(s session.Session, r row) (session.Session, error
 	return p.project(s, event)
 }
 
-// project takes in one event. The caller saves the session that it gives.
+// project applies one event to the projections, and returns the session's new state. The caller must save that
+// state.
 func (p projector) project(s session.Session, event api.Event) (session.Session, error) {
-	defer p.tx.actFor(event.Tenant)()
+	previous := p.tx.setTenant(event.Tenant)
+	defer p.tx.setTenant(previous)
 	s, _ = s.Apply(event)
 	if err := errors.Join(p.projectSearch(event), p.projectTimeline(s, event)); err != nil {
 		return s, err

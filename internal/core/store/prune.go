@@ -9,10 +9,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// pruneStep is how many events go in one commit, so that other writers wait little.
+// pruneStep is how many events are deleted in one commit. It is small, so that other updates don't wait long.
 const pruneStep = 2000
 
-// codeHistoryNeeded keeps a history only until other sessions have gone.
+// codeHistoryNeeded says that a history can't be erased yet, but can be once certain other sessions are gone.
 const codeHistoryNeeded = "history_needed"
 
 // typesWith returns the types of the events that have a kind of retention.
@@ -26,14 +26,15 @@ func typesWith(retention api.EventRetention) []string {
 	return types
 }
 
-// EndedBefore lists the sessions, removed ones too, whose last end was before a
-// time and whose history is still there. Some may have been resumed since.
+// EndedBefore lists the sessions, including removed ones, that last ended before a time and still have their
+// history. Some of them may have been resumed since.
 func (r EventReader) EndedBefore(before time.Time) ([]string, error) {
 	return column[string](r.view.conn, `SELECT session_id FROM events WHERE type = ? GROUP BY session_id HAVING max(time) < ? ORDER BY max(seq)`,
 		api.SessionEnded{}.EventType(), before.UnixMicro())
 }
 
-// HistorySize counts the events that Erase would delete, or says why it never will.
+// HistorySize counts the events that Erase would delete. It fails if Erase would refuse for a reason other than
+// waiting for other sessions.
 func (r EventReader) HistorySize(sessionID string) (events int, err error) {
 	if err := r.checkErasable(sessionID); err != nil && !api.HasCode(err, codeHistoryNeeded) {
 		return 0, err
@@ -43,7 +44,8 @@ func (r EventReader) HistorySize(sessionID string) (events int, err error) {
 	return events, err
 }
 
-// checkErasable keeps a history from which replay learns something of other sessions' work.
+// checkErasable returns an error if a replay needs the session's history, to rebuild the state of a bead or a
+// race.
 func (r EventReader) checkErasable(sessionID string) error {
 	if seen, err := r.view.Sessions().EverExisted(sessionID); err != nil {
 		return err
@@ -71,7 +73,8 @@ func (r EventReader) checkErasable(sessionID string) error {
 	return err
 }
 
-// dropPrunedRaces ends a replay. A race's start is no one session's, so it outlasts its entrants' history.
+// dropPrunedRaces deletes the races that have no entrants, at the end of a replay. A race's first event belongs to
+// no session, so it remains after the histories of its entrants are erased.
 func (p projector) dropPrunedRaces() error {
 	all, err := documents[api.Race](p.tx.conn, `SELECT state FROM races`)
 	for _, race := range all {
@@ -82,8 +85,8 @@ func (p projector) dropPrunedRaces() error {
 	return err
 }
 
-// Erase deletes a removed session's history. After each of its commits, replay
-// still gives the stored state, and a repeat goes on from there.
+// Erase deletes a removed session's history, in several commits. After each commit, a replay still produces the
+// stored state, so an interrupted Erase can be called again.
 func (s *Store) Erase(ctx context.Context, sessionID string) (err error) {
 	for more := true; more && err == nil; {
 		err = s.Update(ctx, func(tx *Tx) (err error) {
@@ -94,6 +97,7 @@ func (s *Store) Erase(ctx context.Context, sessionID string) (err error) {
 	return err
 }
 
+// eraseSome deletes one step's worth of a session's events, and reports whether more remain.
 func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	if err := tx.Events().checkErasable(sessionID); err != nil {
 		return false, err
@@ -101,7 +105,8 @@ func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	removal, err := tx.Events().entries(span{sessionID: sessionID, types: []string{api.SessionRemoved{}.EventType()}, from: span{}.end(), reverse: true}, 1)
 	if err != nil {
 		return false, err
-	} else if len(removal) == 0 {
+	}
+	if len(removal) == 0 {
 		return false, api.Conflict(api.CodeNotRemoved, "the session has not been removed")
 	}
 	bulk := typesWith(api.PrunedFirst)

@@ -21,7 +21,7 @@ func (f *fixture) types(sessionID string) (types []string) {
 func TestErasingLeavesWhatOutlivesASessionAndReplayAgrees(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		t := f.t
-		f.busy("old")
+		f.fillTables("old")
 		f.record("other", api.SessionCreated{Title: "stays"}, api.SessionEnded{})
 		f.record("old", slices.Repeat([]api.Payload{api.InputSent{}}, pruneStep-1)...)
 		f.record("old", api.MessageSettled{ID: "message"}, api.SessionEnded{})

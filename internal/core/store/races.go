@@ -21,7 +21,7 @@ func (p projector) changeRace(s session.Session, change func(*api.Race)) error {
 	return races.change(p.tx, s.Race, change)
 }
 
-// leaveRace drops a race with its last entrant.
+// leaveRace stores the final state of a removed entrant. It deletes the race if that was the last entrant.
 func (p projector) leaveRace(s session.Session) error {
 	var empty bool
 	err := p.changeRace(s, func(r *api.Race) {
@@ -38,14 +38,14 @@ func (p projector) leaveRace(s session.Session) error {
 	return p.tx.conn.exec(`DELETE FROM races WHERE id = ?`, s.Race)
 }
 
-// Get reads a race, without its standings.
+// Get reads a race, without the ranking of its entrants.
 func (r RaceReader) Get(id string) (api.Race, error) { return races.get(r.view, id) }
 
-// Page reads a page of races, oldest first, without their standings.
+// Page reads a page of races, oldest first, without their rankings.
 func (r RaceReader) Page(after string, limit int) (page api.RacePage, err error) {
 	page.Races, page.Cursor, page.More, err = readPage[api.Race](r.view, after, limit,
 		`SELECT position, state FROM races WHERE position > ? ORDER BY position`)
-	// A log that was pruned of a race's entrants still has its start.
+	// A race's first event remains after its entrants were pruned.
 	page.Races = slices.DeleteFunc(page.Races, func(listed api.Race) bool { return len(listed.Entries) == 0 })
 	return page, err
 }

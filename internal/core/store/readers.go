@@ -5,17 +5,17 @@ import (
 	"sync"
 )
 
-// readers are the connections that only read. The one that was used last is used next,
-// so that a quiet core opens few, and finds its statements and pages in that one's caches.
-type readers struct {
-	turns chan struct{} // has a value for each read under way
+// readerPool holds the read-only connections. It reuses the most recently used one first, so that a quiet core
+// opens few connections and their caches stay warm.
+type readerPool struct {
+	slots chan struct{} // a semaphore, with one value for each read in progress
 
 	mu   sync.Mutex
 	idle []*pipeline
 }
 
-// take is for one who has a turn. It gives nil if they must open a connection.
-func (r *readers) take() (reader *pipeline) {
+// take returns an idle connection, or nil if the caller must open one. The caller must hold a slot.
+func (r *readerPool) take() (reader *pipeline) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if last := len(r.idle) - 1; last >= 0 {
@@ -24,23 +24,23 @@ func (r *readers) take() (reader *pipeline) {
 	return reader
 }
 
-// put ends the turn.
-func (r *readers) put(reader *pipeline) {
+// put returns a connection, which may be nil, to the pool and frees the caller's slot.
+func (r *readerPool) put(reader *pipeline) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if reader != nil {
 		r.idle = append(r.idle, reader)
 	}
-	<-r.turns
+	<-r.slots
 }
 
-// close waits for the reads under way, and keeps every turn.
-func (r *readers) close() (err error) {
-	for range cap(r.turns) {
-		r.turns <- struct{}{}
+// close waits for the reads in progress and closes the connections. It keeps every slot, so no new read can start.
+func (r *readerPool) close() (err error) {
+	for range cap(r.slots) {
+		r.slots <- struct{}{}
 	}
 	for _, reader := range r.idle {
-		err = errors.Join(err, reader.link.close())
+		err = errors.Join(err, reader.driverConn.close())
 	}
 	return err
 }

@@ -8,21 +8,21 @@ import (
 	"github.com/andon/andon/internal/lib/disk"
 )
 
-// Priority says how much of the reserved disk space an update may use. Only a SQLite store has any.
+// Priority says how much of the reserved disk space an update may use. Only a SQLite store has a reserve.
 type Priority int
 
 // The priorities.
 const (
 	// Normal updates are refused when the disk is full.
 	Normal Priority = iota
-	// Record is for what has happened already. It may use half of the reserve.
+	// Record is for logging something that has already happened. It may use half of the reserve.
 	Record
 	// Urgent is for what a user needs in order to stop sessions and free space. It may use all of it.
 	Urgent
 )
 
-// firstRelease is about what one commit adds to the write-ahead log. The reserve is freed
-// in small steps, because whatever filled the disk takes any space that we leave.
+// firstRelease is about what one commit adds to the write-ahead log. The reserve is freed in small steps, because
+// the program that filled the disk will take any space that the commit does not use.
 const firstRelease = 64 << 10
 
 type priorityKey struct{}
@@ -41,7 +41,8 @@ func reserveBeside(storeFile string) *disk.Reserve {
 	return disk.NewReserve(filepath.Join(filepath.Dir(storeFile), "reserve"))
 }
 
-// retryWithReserve frees more and more of a reserve, for as long as a write fails for lack of space.
+// retryWithReserve repeats a write for as long as it fails for lack of space, and frees twice as much of the
+// reserve each time. err is the result of the first attempt.
 func retryWithReserve(reserve *disk.Reserve, priority Priority, err error, write func() error) error {
 	keep := 0.0
 	if priority == Record {
@@ -53,7 +54,7 @@ func retryWithReserve(reserve *disk.Reserve, priority Priority, err error, write
 	return err
 }
 
-// commitFromReserve tries an update again that failed for lack of space. It is for the one goroutine that writes.
+// commitFromReserve retries an update that failed for lack of space. Only the write loop may call it.
 func (s *Store) commitFromReserve(u *update, err error) error {
 	if s.reserve == nil {
 		return err
@@ -64,7 +65,7 @@ func (s *Store) commitFromReserve(u *update, err error) error {
 	})
 	if err == nil {
 		// After a whole checkpoint, SQLite reuses the write-ahead log's space, and needs much less of the reserve.
-		_ = s.writer.link.script("PRAGMA wal_checkpoint(PASSIVE)") // If it fails, the next one goes further.
+		_ = s.writer.driverConn.script("PRAGMA wal_checkpoint(PASSIVE)") // If it fails, a later checkpoint does the work.
 	}
 	return err
 }
@@ -72,12 +73,12 @@ func (s *Store) commitFromReserve(u *update, err error) error {
 // OutOfSpace reports whether the last urgent update was refused for lack of space.
 func (s *Store) OutOfSpace() bool { return s.outOfSpace.Load() }
 
-// CheckDisk refills the reserve if there is space, and reports whether the store's disk is full.
-// It can't tell that of PostgreSQL's.
+// CheckDisk refills the reserve if there is space, and reports whether the store's disk is full. On PostgreSQL it
+// can't know, and returns false.
 func (s *Store) CheckDisk() (full bool) {
 	if s.reserve == nil {
 		return false
 	}
-	// A spent quota shows only when something is written.
+	// An exceeded quota shows only as a failed write, so the refill's error counts too.
 	return disk.IsFull(s.reserve.Refill()) || disk.Full(filepath.Dir(s.database.name))
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// maxPageBytes ends a page early when its items are large.
 	maxPageBytes = 4 << 20
-	// shortSpan is how many events are quicker to look through than to look up by type.
+	// shortSpan is the number of events up to which reading them all is faster than using the index of types.
 	shortSpan = 2000
 )
 
@@ -28,19 +28,19 @@ func (r row) decode() (_ api.Event, err error) {
 	return r.Event, err
 }
 
-// span is a part of the log.
+// span selects a part of the log.
 type span struct {
 	sessionID string
-	types     []string // whole types or nouns; none for all
-	from      int64    // it starts beyond this seq
+	types     []string // event types or their nouns; empty for all
+	from      int64    // the span starts after this seq, or before it in reverse
 	reverse   bool
-	short     bool
+	short     bool // it covers at most shortSpan events
 }
 
-// entry is an event that has been found, and not yet fetched.
+// entry is the seq and payload size of an event that has been found but not yet fetched.
 type entry struct{ seq, size int64 }
 
-// scan walks a span, up to stride events and about maxPageBytes at a time.
+// scan yields the events of a span in chunks. A chunk has at most stride events, and about maxPageBytes at most.
 func (r EventReader) scan(s span, stride int) iter.Seq2[[]row, error] {
 	return func(yield func([]row, error) bool) {
 		for {
@@ -52,9 +52,11 @@ func (r EventReader) scan(s span, stride int) iter.Seq2[[]row, error] {
 			for rest := entries; len(rest) > 0; {
 				var seqs []int64
 				for size := int64(0); len(rest) > 0 && size <= maxPageBytes; rest = rest[1:] {
-					seqs, size = append(seqs, rest[0].seq), size+rest[0].size
+					seqs = append(seqs, rest[0].seq)
+					size += rest[0].size
 				}
-				if rows, err := r.fetch(seqs, s.reverse); !yield(rows, err) || err != nil {
+				rows, err := r.fetch(seqs, s.reverse)
+				if !yield(rows, err) || err != nil {
 					return
 				}
 			}
@@ -66,24 +68,26 @@ func (r EventReader) scan(s span, stride int) iter.Seq2[[]row, error] {
 	}
 }
 
-// entries finds the first events of a span, by an index that skips the rest of the log.
+// entries finds the first events of a span. It uses an index, so it does not read the rest of the log.
 func (r EventReader) entries(s span, limit int) ([]entry, error) {
-	c, filter, args := r.view.conn, `WHERE TRUE`, []any{}
+	c := r.view.conn
+	filter, args := `WHERE TRUE`, []any{}
 	if s.sessionID != "" {
 		if seen, err := r.view.Sessions().EverExisted(s.sessionID); !seen {
 			return nil, err
 		}
-		c, filter, args = c.acrossTenants(), `WHERE session_id = ?`, append(args, s.sessionID)
+		c = c.acrossTenants()
+		filter, args = `WHERE session_id = ?`, append(args, s.sessionID)
 	} else if len(s.types) > 0 && !s.short {
 		return r.entriesByType(s, limit)
 	}
-	if len(s.types) > 0 { // The || keeps the index of types out of it.
+	if len(s.types) > 0 { // ||The || stops the planner from using the index of types.
 		filter, args = filter+` AND type || '' IN (SELECT value FROM json_each(?))`, append(args, asJSON{typesOf(s.types)})
 	}
 	return findEntries(c, s, s.end(), limit, filter, args...)
 }
 
-// entriesByType merges the runs that the index has for each type and tenant.
+// entriesByType queries the index of types once for each type and tenant, and merges the results.
 func (r EventReader) entriesByType(s span, limit int) (found []entry, err error) {
 	tenants := []string{r.view.conn.tenant}
 	if r.view.conn.tenant == "" {
@@ -105,7 +109,8 @@ func (r EventReader) entriesByType(s span, limit int) (found []entry, err error)
 				slices.Reverse(found)
 			}
 			if len(found) >= limit {
-				found, end = found[:limit], found[limit-1].seq
+				found = found[:limit]
+				end = found[limit-1].seq
 			}
 		}
 	}
@@ -134,7 +139,7 @@ func findEntries(c conn, s span, end int64, limit int, filter string, args ...an
 	return found, err
 }
 
-// fetch reads events that were found through this view.
+// fetch reads events by seq. It does not check their tenant, so the seqs must have been found through this view.
 func (r EventReader) fetch(seqs []int64, reverse bool) (rows []row, err error) {
 	err = r.view.conn.acrossTenants().each(`
 		SELECT seq, id, session_id, tenant, actor, time, type, payload, schema_version FROM events
@@ -144,7 +149,8 @@ func (r EventReader) fetch(seqs []int64, reverse bool) (rows []row, err error) {
 			var micros int64
 			var payload string
 			err := found.Scan(&stored.Seq, &stored.ID, &stored.SessionID, &stored.Tenant, &stored.Actor, &micros, &stored.Type, &payload, &stored.SchemaVersion)
-			stored.Time, stored.payload = time.UnixMicro(micros).UTC(), storedJSON(payload)
+			stored.Time = time.UnixMicro(micros).UTC()
+			stored.payload = storedJSON(payload)
 			rows = append(rows, stored)
 			return true, err
 		})
@@ -154,7 +160,7 @@ func (r EventReader) fetch(seqs []int64, reverse bool) (rows []row, err error) {
 	return rows, err
 }
 
-// tenants lists those that have events, with one step in an index for each.
+// tenants lists the tenants that have events. It takes one index lookup for each.
 func (r EventReader) tenants() ([]string, error) {
 	return column[string](r.view.conn, `
 		WITH RECURSIVE found (name) AS (
@@ -163,7 +169,7 @@ func (r EventReader) tenants() ([]string, error) {
 		SELECT name FROM found WHERE name IS NOT NULL`)
 }
 
-// typesOf spells out nouns. The list is never nil.
+// typesOf expands nouns, such as "turn", into their event types. The returned slice is never nil.
 func typesOf(wanted []string) []string {
 	types := []string{}
 	for _, kind := range api.Payloads() {

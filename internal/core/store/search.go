@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxIndexedBytes bounds one event's distinct words. PostgreSQL takes 1 MiB.
+// maxIndexedBytes limits the total size of one event's distinct words. PostgreSQL accepts up to 1 MiB.
 const maxIndexedBytes = 900 << 10
 
 // searchable returns the text by which an event can be found, if its traits make it searchable.
@@ -37,7 +37,8 @@ func searchable(payload api.Payload) (api.HitKind, string) {
 	return traits.Search, traits.Text
 }
 
-// tenantWord is indexed with each of a tenant's events. No text has it, since § is not a letter.
+// tenantWord returns a marker that is indexed with each of a tenant's events. No text can produce it, because § is
+// not a letter.
 func tenantWord(tenant string) string { return fmt.Sprintf("§t%.8x", sha256.Sum256([]byte(tenant))) }
 
 func (p projector) projectSearch(event api.Event) error {
@@ -49,7 +50,9 @@ func (p projector) projectSearch(event api.Event) error {
 	if text == "" {
 		return nil
 	}
-	words, seen, size := []string{tenantWord(event.Tenant)}, map[string]bool{}, 0
+	words := []string{tenantWord(event.Tenant)}
+	seen := map[string]bool{}
+	size := 0
 	for w := range wordsOf(text) {
 		if seen[w.text] {
 			continue
@@ -58,14 +61,16 @@ func (p projector) projectSearch(event api.Event) error {
 		if size > maxIndexedBytes {
 			break
 		}
-		words, seen[w.text] = append(words, w.text), true
+		words = append(words, w.text)
+		seen[w.text] = true
 	}
 	return p.tx.conn.dialect.index(p.tx.conn, event.Seq, words)
 }
 
 // Search reads a page of the titles, messages and tool calls that have every word of a text.
 func (r EventReader) Search(query api.SearchQuery) (api.HitPage, error) {
-	page, limit := api.HitPage{Hits: []api.Hit{}}, cmp.Or(query.Limit, api.DefaultHits)
+	page := api.HitPage{Hits: []api.Hit{}}
+	limit := cmp.Or(query.Limit, api.DefaultHits)
 	head, err := r.view.head()
 	before := cursor{seq: head + 1}
 	if err == nil && query.Cursor != "" {
@@ -89,7 +94,7 @@ func (r EventReader) Search(query api.SearchQuery) (api.HitPage, error) {
 		seqs = seqs[:limit]
 		page.Cursor = r.view.encode(cursor{seq: seqs[limit-1]})
 	}
-	for some := range slices.Chunk(seqs, api.DefaultHits) { // Each may be of a megabyte or more.
+	for some := range slices.Chunk(seqs, api.DefaultHits) { // One event can be a megabyte or more.
 		hits, err := r.hits(some, terms)
 		if err != nil {
 			return page, err
@@ -122,9 +127,11 @@ func (r EventReader) hits(seqs []int64, terms []term) ([]api.Hit, error) {
 	return hits, nil
 }
 
-// titlesOf reads the titles of the sessions of events that were found through this view.
+// titlesOf reads the titles of the sessions of some events. It does not check their tenant, so the events must
+// have been found through this view.
 func (r EventReader) titlesOf(rows []row) (map[string]string, error) {
-	ids, titles := []string{}, map[string]string{}
+	ids := []string{}
+	titles := map[string]string{}
 	for _, stored := range rows {
 		ids = append(ids, stored.SessionID)
 	}

@@ -7,7 +7,8 @@ import (
 
 // The search index has a row of words for each event that can be found. Its rowid is the event's seq.
 
-// FTS5 skips through a common word's rows a page at a time, so its pages are small.
+// ftsSchema is SQLite's index. Its pages are small, because FTS5 skips through the rows of a common word one page
+// at a time.
 const ftsSchema = `
 DROP TABLE IF EXISTS search;
 CREATE VIRTUAL TABLE search USING fts5(words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
@@ -19,10 +20,11 @@ func indexInFTS(c conn, seq int64, words []string) error {
 
 func findInFTS(c conn, terms []term, before int64, limit int) ([]int64, error) {
 	return column[int64](c, `SELECT rowid FROM search WHERE search MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?`,
-		spell(terms, `"`, "*", " AND "), before, limit)
+		joinTerms(terms, `"`, "*", " AND "), before, limit)
 }
 
-func spell(terms []term, quote, prefix, and string) string {
+// joinTerms writes terms in a database's query syntax, given its quote, its prefix marker and its AND operator.
+func joinTerms(terms []term, quote, prefix, and string) string {
 	spelled := make([]string, len(terms))
 	for i, t := range terms {
 		spelled[i] = quote + t.text + quote
@@ -33,36 +35,39 @@ func spell(terms []term, quote, prefix, and string) string {
 	return strings.Join(spelled, and)
 }
 
-// Each search reads the whole pending list, so that is kept short.
+// ginSchema is PostgreSQL's index. Its pending list is kept short, because every search reads all of it.
 const ginSchema = `
 DROP TABLE IF EXISTS search;
 CREATE TABLE search (rowid INTEGER PRIMARY KEY, words tsvector NOT NULL);
 CREATE INDEX search_by_word ON search USING gin (words) WITH (gin_pending_list_limit = 256);`
 
-// GIN can't give the newest matches without finding them all. So each row also
-// has a word for its stretch of the log, and a search asks for the latest
-// stretches first. Only rare words get as far as the whole index.
-const stretchLength = 2048
+// GIN can't return the newest matches without finding all of them. So the log is divided into segments, each row
+// also has a marker word for its segment, and a search tries the latest segments first. Only a search for rare
+// words ends up reading the whole index.
+const segmentLength = 2048
 
-var stretchesAsked = []int64{2, 8, 32}
+// segmentsPerRound is how many segments each round of a search covers. One more round covers all the rest.
+var segmentsPerRound = []int64{2, 8, 32}
 
-func stretchWord(stretch int64) string { return "§s" + strconv.FormatInt(stretch, 10) }
+func segmentWord(segment int64) string { return "§s" + strconv.FormatInt(segment, 10) }
 
 func indexInGIN(c conn, seq int64, words []string) error {
-	return c.exec(`INSERT INTO search VALUES (?, CAST(CAST(? AS TEXT) AS tsvector))`, seq, stretchWord(seq/stretchLength)+" "+strings.Join(words, " "))
+	return c.exec(`INSERT INTO search VALUES (?, CAST(CAST(? AS TEXT) AS tsvector))`, seq, segmentWord(seq/segmentLength)+" "+strings.Join(words, " "))
 }
 
 func findInGIN(c conn, terms []term, before int64, limit int) (found []int64, _ error) {
 	for round := 0; len(found) < limit && before > 1; round++ {
-		query, next := spell(terms, "'", ":*", " & "), int64(0)
-		if round < len(stretchesAsked) {
-			newest := (before - 1) / stretchLength
-			oldest := max(newest-stretchesAsked[round]+1, 0)
-			var stretches []string
-			for stretch := oldest; stretch <= newest; stretch++ {
-				stretches = append(stretches, stretchWord(stretch))
+		query := joinTerms(terms, "'", ":*", " & ")
+		var next int64
+		if round < len(segmentsPerRound) {
+			newest := (before - 1) / segmentLength
+			oldest := max(newest-segmentsPerRound[round]+1, 0)
+			var segments []string
+			for segment := oldest; segment <= newest; segment++ {
+				segments = append(segments, segmentWord(segment))
 			}
-			query, next = query+" & ("+strings.Join(stretches, " | ")+")", oldest*stretchLength
+			query += " & (" + strings.Join(segments, " | ") + ")"
+			next = oldest * segmentLength
 		}
 		// The + 0 keeps the planner from walking the primary key instead.
 		more, err := column[int64](c, `
@@ -71,7 +76,8 @@ func findInGIN(c conn, terms []term, before int64, limit int) (found []int64, _ 
 		if err != nil {
 			return nil, err
 		}
-		found, before = append(found, more...), next
+		found = append(found, more...)
+		before = next
 	}
 	return found, nil
 }

@@ -39,7 +39,7 @@ func TestSearchFindsTitlesMessagesAndToolCalls(t *testing.T) {
 			"checkout": {3, 2, 1}, "ecole": {1}, "école": {1}, "FLAKY checkout": {2}, "checkout_flow": {3}, "fail": {4},
 			"登录": {2}, "修": {2}, "录登": nil, "check": nil, "check*": {3, 2, 1}, "command": nil, "ncheckout": nil, strings.Repeat("x", 900): {4},
 			`"flaky`: {2}, "flaky:* & !(": {2}, "-flaky ^'\\": {2}, "flaky\x00\xff": {2}, "flaky OR ecole": nil, "NEAR(a b)": nil,
-			"*": nil, "": nil, "' OR 1=1 --": nil, tenantWord(api.DefaultTenant): nil, stretchWord(0): nil,
+			"*": nil, "": nil, "' OR 1=1 --": nil, tenantWord(api.DefaultTenant): nil, segmentWord(0): nil,
 		} {
 			assert.Equal(t, want, f.search(text), "%q", text)
 		}
@@ -60,12 +60,12 @@ func TestSearchPagesBackThroughAWholeLongLog(t *testing.T) {
 		t := f.t
 		f.record("a", api.SessionCreated{})
 		var want []int64
-		for _, stretch := range []int64{1, 7, 8, 9, 40, 41, 42, 43, 90, 91, 99, 100} {
+		for _, segment := range []int64{1, 7, 8, 9, 40, 41, 42, 43, 90, 91, 99, 100} {
 			require.NoError(t, f.Update(t.Context(), func(tx *Tx) error {
-				tx.ledger.head = stretch*stretchLength - 2 // A gap stands in for events that don't match.
+				tx.cache.head = segment*segmentLength - 2 // A gap stands in for events that don't match.
 				return recording("a", api.ToolFinished{Output: "needle"}, api.ToolFinished{Output: "needle"})(tx)
 			}))
-			want = append([]int64{stretch * stretchLength, stretch*stretchLength - 1}, want...)
+			want = append([]int64{segment * segmentLength, segment*segmentLength - 1}, want...)
 		}
 		assert.Equal(t, want, f.search("needle"))
 		assert.Len(t, f.hits(api.SearchQuery{Text: "needle", Limit: 100}).Hits, len(want))

@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// UnknownSession refuses an id that names no session.
+// UnknownSession returns the problem for an id that names no session.
 func UnknownSession(id string) *api.Problem {
 	return api.NotFound(api.CodeUnknownSession, "there is no session %.60q", id).WithHint("andon ls lists them")
 }
@@ -28,7 +28,7 @@ func (r SessionReader) Get(id string) (s session.Session, err error) {
 	return s, err
 }
 
-// EverExisted reports whether an id was ever used, by a removed session too.
+// EverExisted reports whether this view's tenant has or once had a session with this id.
 func (r SessionReader) EverExisted(id string) (bool, error) {
 	owner, err := r.view.ownerOf(id)
 	return owner != "" && r.view.sees(owner), err
@@ -40,7 +40,7 @@ func (r SessionReader) IsIDTaken(id string) (bool, error) {
 	return owner != "", err
 }
 
-// Page reads a page of sessions or, given a family, of that one and those that it started.
+// Page reads a page of sessions. If family is a session's id, it reads only that session and its children.
 func (r SessionReader) Page(family, after string, limit int) (page api.SessionPage, err error) {
 	filter := `position IN (SELECT position FROM sessions WHERE id = ?2 UNION ALL SELECT position FROM sessions WHERE state ->> 'parent' = ?2)`
 	if family == "" {
@@ -51,8 +51,8 @@ func (r SessionReader) Page(family, after string, limit int) (page api.SessionPa
 	return page, err
 }
 
-// readPage reads on from a list's cursor. Every page carries the first one's
-// place in the log, so a reader who follows the log from there misses no change.
+// readPage reads the page of a list that follows a cursor. Every page's cursor has the log position of the first
+// page, so a reader that follows the log from there misses no change.
 func readPage[T any](v View, after string, limit int, query string, args ...any) (items []T, next string, more bool, err error) {
 	var at cursor
 	if after == "" {
@@ -63,7 +63,8 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 	if err != nil {
 		return nil, "", false, err
 	}
-	items, limit = []T{}, cmp.Or(limit, api.MaxPage)
+	items = []T{}
+	limit = cmp.Or(limit, api.MaxPage)
 	size := 0
 	err = v.conn.each(query+` LIMIT ?`, slices.Concat([]any{at.listed}, args, []any{limit + 1}), func(row scanner) (bool, error) {
 		more = len(items) == limit || size > maxPageBytes
@@ -76,7 +77,8 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 		if err == nil {
 			err = asJSON{&item}.Scan(document)
 		}
-		items, size = append(items, item), size+len(document)
+		items = append(items, item)
+		size += len(document)
 		return true, err
 	})
 	return items, v.encode(at), more, err
@@ -92,7 +94,7 @@ func (r SessionReader) OnWorker(worker string) ([]session.Session, error) {
 	return documents[session.Session](r.view.conn, `SELECT state FROM sessions WHERE worker = ? ORDER BY position`, worker)
 }
 
-// CountLiveChildren counts the sessions that one has started, and that have not ended.
+// CountLiveChildren counts a session's children that have not ended.
 func (r SessionReader) CountLiveChildren(parent string) (count int, err error) {
 	_, err = r.view.conn.one(`SELECT count(*) FROM sessions WHERE status != 'ended' AND state ->> 'parent' = ?`, []any{parent}, &count)
 	return count, err
@@ -104,7 +106,8 @@ func (r SessionReader) Message(id string) (api.Message, error) { return messages
 // Job reads one job, without its output.
 func (r SessionReader) Job(id string) (api.Job, error) { return jobs.get(r.view, id) }
 
-// StartingFork names a fork of a session that has yet to take what it needs from there, if there is one.
+// StartingFork returns the id of a fork of this session that has not launched yet, and so still needs it. It
+// returns "" if there is none.
 func (r SessionReader) StartingFork(sessionID string) (string, error) {
 	forks, err := documents[session.Session](r.view.conn,
 		`SELECT state FROM sessions WHERE status != 'ended' AND state -> 'fork' ->> 'session_id' = ?`, sessionID)

@@ -15,7 +15,7 @@ type SettingWriter struct {
 // Settings returns the writer for this transaction.
 func (tx *Tx) Settings() SettingWriter { return SettingWriter{tx.View.Settings(), tx} }
 
-// Get reads what the cores of one store share beside the log. It is empty if it was never set.
+// Get reads a setting. It returns "" if the setting was never set.
 func (r SettingReader) Get(name string) (value string, err error) {
 	_, err = r.view.conn.one(`SELECT value FROM settings WHERE name = ?`, []any{name}, &value)
 	return value, err
@@ -26,7 +26,7 @@ func (w SettingWriter) Set(name, value string) error {
 	return w.tx.conn.exec(`INSERT INTO settings (name, value) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
 }
 
-// SetOnce gives a setting a value unless it has one, and reads it.
+// SetOnce sets a setting unless it already has a value. It returns the value that the setting now has.
 func (w SettingWriter) SetOnce(name, value string) (string, error) {
 	if old, err := w.Get(name); old != "" || err != nil {
 		return old, err

@@ -20,7 +20,7 @@ var sqliteDialect = &dialect{
 	beginRead:  "BEGIN",
 	schema:     strings.NewReplacer(" JSON", " TEXT"),
 	query:      func(query string) string { return query },
-	// The hint makes a tenant's index the choice only when no other fits.
+	// With this hint, the planner uses a tenant's index only when no other index fits.
 	isTenant:     "likelihood(%s = %s, 0.05)",
 	tables:       `SELECT name FROM sqlite_schema WHERE type = 'table'`,
 	searchSchema: ftsSchema,
@@ -29,7 +29,7 @@ var sqliteDialect = &dialect{
 }
 
 func sqliteDatabase(path string) database {
-	return database{name: path, dialect: sqliteDialect, readers: 4, connect: func(ctx context.Context, writer bool) (link, error) {
+	return database{name: path, dialect: sqliteDialect, readers: 4, connect: func(ctx context.Context, writer bool) (driverConn, error) {
 		if writer {
 			if err := createPrivate(path); err != nil {
 				return nil, err
@@ -39,14 +39,15 @@ func sqliteDatabase(path string) database {
 	}}
 }
 
-// sqliteLink keeps every statement that it has run prepared.
-type sqliteLink struct {
+// sqliteConn is a connection to SQLite. It caches every statement that it has prepared.
+type sqliteConn struct {
 	db         *sql.DB
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
 }
 
-// createPrivate makes sure that there is a file. SQLite would make it world-readable. Its side files copy this mode.
+// createPrivate creates the file with mode 0600 unless it exists, because SQLite would make it world-readable.
+// SQLite's side files get the same mode.
 func createPrivate(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, os.ErrExist) {
@@ -58,12 +59,12 @@ func createPrivate(path string) error {
 	return file.Close()
 }
 
-// sqliteOptions never create a file, so a reader can't put an empty store in the place of a deleted one.
-// On macOS, only a full fsync gets past the drive's cache.
+// With mode=rw, SQLite never creates the file, so a reader can't replace a deleted store with an empty one. On
+// macOS, only fullfsync flushes the drive's cache.
 const sqliteOptions = "mode=rw&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 	"&_pragma=fullfsync(ON)&_pragma=checkpoint_fullfsync(ON)"
 
-func connectSQLite(ctx context.Context, path string) (link, error) {
+func connectSQLite(ctx context.Context, path string) (driverConn, error) {
 	source := url.URL{Scheme: "file", Path: path, RawQuery: sqliteOptions}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
@@ -73,10 +74,10 @@ func connectSQLite(ctx context.Context, path string) (link, error) {
 	if err != nil {
 		return nil, errors.Join(explainSQLite(err), db.Close())
 	}
-	return &sqliteLink{db, conn, map[string]*sql.Stmt{}}, nil
+	return &sqliteConn{db, conn, map[string]*sql.Stmt{}}, nil
 }
 
-func (l *sqliteLink) send(statements []statement) (int, error) {
+func (l *sqliteConn) send(statements []statement) (int, error) {
 	for i, s := range statements {
 		if err := l.run(s); err != nil {
 			return i, explainSQLite(err)
@@ -85,7 +86,7 @@ func (l *sqliteLink) send(statements []statement) (int, error) {
 	return 0, nil
 }
 
-func (l *sqliteLink) run(s statement) (err error) {
+func (l *sqliteConn) run(s statement) (err error) {
 	prepared, ok := l.statements[s.sql]
 	if !ok {
 		prepared, err = l.conn.PrepareContext(context.Background(), s.sql)
@@ -111,14 +112,14 @@ func (l *sqliteLink) run(s statement) (err error) {
 	return rows.Err()
 }
 
-func (l *sqliteLink) script(sql string) error {
+func (l *sqliteConn) script(sql string) error {
 	_, err := l.conn.ExecContext(context.Background(), sql)
 	return explainSQLite(err)
 }
 
-func (*sqliteLink) broken() bool { return false }
+func (*sqliteConn) broken() bool { return false }
 
-func (l *sqliteLink) close() error {
+func (l *sqliteConn) close() error {
 	var errs []error
 	for _, prepared := range l.statements {
 		errs = append(errs, prepared.Close())
@@ -126,7 +127,7 @@ func (l *sqliteLink) close() error {
 	return errors.Join(append(errs, l.conn.Close(), l.db.Close())...)
 }
 
-// explainSQLite turns the failures that an operator can mend into problems that say how.
+// explainSQLite turns the errors that an operator can fix into problems with a hint.
 func explainSQLite(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {

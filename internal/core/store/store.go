@@ -1,5 +1,12 @@
-// Package store keeps the event log, its projections and the task queue in
-// SQLite or PostgreSQL, so that they change in one transaction.
+// Package store keeps the event log, its projections and the task queue in SQLite or PostgreSQL, so that all three
+// change in one transaction. It runs in the core's process.
+//
+// Start with [Read] and [Store.Update]. Read provides a [View] and Update a [Tx]. Both group their methods by
+// subject, as in v.Sessions().Get(id) or tx.Tokens().Save(token). [Tx.Apply] is the usual way to write: it logs
+// events, updates the projections and queues tasks.
+//
+// Below that, commit.go batches updates, pipeline.go batches statements, tenant.go restricts each statement to one
+// tenant, and dialect.go holds what differs between the two databases.
 package store
 
 import (
@@ -14,18 +21,18 @@ import (
 	"github.com/andon/andon/internal/lib/disk"
 )
 
-// Store is an open database. One goroutine writes; readers never wait for it.
+// Store is an open database. A single goroutine does all the writing, and readers never wait for it.
 type Store struct {
 	database database
 	logID    string
 	bus      *bus
-	lead     lead
+	lead     leadership
 
-	life context.Context // of its links
-	end  context.CancelFunc
+	lifetime context.Context // Every connection to the database ends with this context.
+	cancel   context.CancelFunc
 
 	writer  *pipeline
-	ledger  ledger
+	cache   writerCache
 	updates chan *update
 	closing chan struct{}
 	closed  chan struct{}
@@ -33,25 +40,40 @@ type Store struct {
 	reserve    *disk.Reserve // nil unless the store is a file
 	outOfSpace atomic.Bool
 
-	readers readers
+	readers readerPool
 }
 
-// database is where a store is kept.
+// database describes the SQLite file or PostgreSQL database that holds a store.
 type database struct {
-	name    string // with no password
+	name    string // safe to show: it has no password
 	dialect *dialect
 	readers int  // how many reads run at once
-	shared  bool // other cores may want it
-	connect func(life context.Context, writer bool) (link, error)
+	shared  bool // other cores can use the same database, so this one must be the leader
+	connect func(lifetime context.Context, writer bool) (driverConn, error)
 }
 
-// Open opens a SQLite file or a postgres:// URL, making or migrating the store
-// as needed. It does not wait for the lead: see ErrStandby.
+// The values of connect's writer argument.
+const (
+	forWriting = true
+	forReading = false
+)
+
+// The codes of the problems that only this package reports.
+const (
+	codeBadDatabaseURL   = "bad_database_url"
+	codeUnusableDatabase = "unusable_database"
+	codeStoreMoved       = "store_moved"
+	codeStoreTooNew      = "store_too_new"
+	codeTargetNotEmpty   = "target_not_empty"
+)
+
+// Open opens a SQLite file or a postgres:// URL, and creates or migrates the store as needed. If another core is
+// the leader, it returns ErrStandby without waiting.
 func Open(ctx context.Context, source string) (*Store, error) {
 	s, err := open(ctx, source)
 	if !IsURL(source) {
 		reserve := reserveBeside(source)
-		// Sessions can be stopped only through a core, so it must start on a full disk too.
+		// Only a core can stop sessions, so it must be able to start on a full disk too.
 		err = retryWithReserve(reserve, Urgent, err, func() (err error) {
 			s, err = open(ctx, source)
 			return err
@@ -73,14 +95,16 @@ func open(ctx context.Context, source string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, s.end)()
+	stop := context.AfterFunc(ctx, s.cancel)
+	defer stop()
 	if err := s.transact(s.prepare); err != nil {
 		return nil, errors.Join(s.cantOpen(err), s.release())
 	}
 	return s, nil
 }
 
-// connect gives a store that leads, whatever its database holds. Nothing runs its updates yet.
+// connect opens the writer's connection and, on a shared database, becomes the leader. It does not check what the
+// database holds, and does not start the write loop.
 func connect(ctx context.Context, source string) (_ *Store, err error) {
 	s := &Store{bus: newBus(), updates: make(chan *update), closing: make(chan struct{}), closed: make(chan struct{})}
 	switch {
@@ -90,19 +114,22 @@ func connect(ctx context.Context, source string) (_ *Store, err error) {
 			return nil, err
 		}
 	case strings.Contains(source, "://"):
-		return nil, errors.New("the database's URL must start with postgres://")
+		return nil, api.Failure(codeBadDatabaseURL, "the database's URL must start with postgres://")
 	default:
 		s.database = sqliteDatabase(source)
 	}
-	s.lead.lost, s.readers.turns = make(chan struct{}), make(chan struct{}, s.database.readers)
-	s.life, s.end = context.WithCancel(context.Background())
-	defer context.AfterFunc(ctx, s.end)()
+	s.lead.lost = make(chan struct{})
+	s.readers.slots = make(chan struct{}, s.database.readers)
+	s.lifetime, s.cancel = context.WithCancel(context.Background())
+	stop := context.AfterFunc(ctx, s.cancel)
+	defer stop()
 
-	writer, err := s.database.connect(s.life, true)
+	writer, err := s.database.connect(s.lifetime, forWriting)
 	if err == nil {
 		s.writer = newPipeline(writer, s.database.dialect)
 		if s.database.shared {
-			s.writer.link, s.lead.term = leadingLink{writer, &s.lead}, rand.Text()
+			s.writer.driverConn = leaderConn{writer, &s.lead}
+			s.lead.term = rand.Text()
 			err = s.transact(takeLead)
 		}
 	}
@@ -112,17 +139,28 @@ func connect(ctx context.Context, source string) (_ *Store, err error) {
 	return s, nil
 }
 
+// cantOpen adds the store's name to an error. It turns an unreachable database into ErrStandby.
 func (s *Store) cantOpen(err error) error {
 	if api.HasCode(err, codeDatabaseAway) {
 		err = fmt.Errorf("%w: %s", ErrStandby, api.AsProblem(err).Detail)
 	}
-	return fmt.Errorf("open the store %s: %w", s.database.name, err)
+	problem, ok := errors.AsType[*api.Problem](err)
+	if !ok {
+		return fmt.Errorf("open the store %s: %w", s.database.name, err)
+	}
+	// The name goes into a new problem, because api.AsProblem would drop the text of a plain wrapper.
+	named := api.NewProblem(problem.Status, problem.Code, "open the store %s: %w", s.database.name, err)
+	if detail, hasHint := strings.CutSuffix(named.Detail, "\n"+problem.Hint); hasHint {
+		named.Detail = detail
+		named.Hint = problem.Hint
+	}
+	return named
 }
 
 // Shared reports whether other cores may take this store over.
 func (s *Store) Shared() bool { return s.database.shared }
 
-// Close waits for the commit and the reads under way, and refuses later ones.
+// Close waits for the commit and the reads in progress, and refuses later ones.
 func (s *Store) Close() error {
 	close(s.closing)
 	<-s.closed
@@ -130,28 +168,28 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) release() error {
-	s.end()
+	s.cancel()
 	var errs []error
 	if s.writer != nil {
-		errs = append(errs, s.writer.link.close())
+		errs = append(errs, s.writer.driverConn.close())
 	}
 	return errors.Join(append(errs, s.readers.close())...)
 }
 
-// View is the store as of one moment.
+// View is a consistent snapshot of the store, for reading.
 type View struct {
 	conn  conn
 	logID string
 }
 
-// Read gives fn a view of the last commit, and passes on what fn gives.
+// Read calls fn with a view of the latest commit, and returns fn's result.
 func Read[T any](ctx context.Context, s *Store, fn func(View) (T, error)) (result T, err error) {
 	select {
-	case s.readers.turns <- struct{}{}:
+	case s.readers.slots <- struct{}{}:
 	case <-s.closing:
 		return result, errClosed
 	case <-s.lead.lost:
-		return result, errDeposed
+		return result, errNotLeader
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}
@@ -161,8 +199,8 @@ func Read[T any](ctx context.Context, s *Store, fn func(View) (T, error)) (resul
 	if err := s.Leads(); err != nil {
 		return result, err
 	}
-	if reader == nil || reader.link.broken() {
-		l, err := s.database.connect(s.life, false)
+	if reader == nil || reader.driverConn.broken() {
+		l, err := s.database.connect(s.lifetime, forReading)
 		if err != nil {
 			return result, err
 		}

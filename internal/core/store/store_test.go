@@ -70,7 +70,7 @@ func TestAFailingUpdateLeavesTheRestOfItsBatchAlone(t *testing.T) {
 		thenReads := func(fn func(*Tx) error) func(*Tx) error {
 			return func(tx *Tx) error {
 				err := fn(tx)
-				_, _ = tx.Sessions().Get("before") // Not looking at a failure does not undo it.
+				_, _ = tx.Sessions().Get("before") // Ignoring the error must not hide the failure.
 				return err
 			}
 		}
@@ -95,7 +95,8 @@ func TestAFailingUpdateLeavesTheRestOfItsBatchAlone(t *testing.T) {
 		for _, step := range steps {
 			batch = append(batch, &update{fn: step.fn, done: make(chan error, 1)})
 		}
-		// Nothing else can be sure of sharing a commit.
+		// Stop the write loop and commit directly, which is the only way to be sure that the updates share a
+		// commit.
 		close(f.closing)
 		<-f.closed
 		f.commit(batch)
@@ -114,7 +115,7 @@ func TestAFailingUpdateLeavesTheRestOfItsBatchAlone(t *testing.T) {
 	})
 }
 
-func TestAnyTextComesBackAsItWent(t *testing.T) {
+func TestAnyTextSurvivesARoundTrip(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		t := f.t
 		const text = "nul \x00, \\u0000, \uFFFD, \\uFFFD, \\\x00, \\ud800, 😀, '\"?1 $1 <b>"
@@ -134,7 +135,7 @@ func TestAnyTextComesBackAsItWent(t *testing.T) {
 	})
 }
 
-func TestAFullDiskIsNamedAndTheStoreGoesOnAfterIt(t *testing.T) {
+func TestAFullDiskIsReportedAndTheStoreRecovers(t *testing.T) {
 	f := newFixture(t)
 	big := recording("a", api.SessionCreated{Title: string(make([]byte, 1<<20))})
 	require.NoError(t, f.exec(`PRAGMA max_page_count = 1`)) // SQLite's stand-in for a full disk
@@ -195,7 +196,7 @@ func TestTheStoreIsPrivateAndCommitsToDisk(t *testing.T) {
 	assert.Equal(t, full, synchronous)
 }
 
-func TestAFollowerSleepsThroughWhatItWouldSkip(t *testing.T) {
+func TestAFollowerIsWokenOnlyForMatchingEvents(t *testing.T) {
 	f := newFixture(t)
 	red := f.as("red")
 	ofSession, _ := f.Follow(t.Context(), api.EventQuery{SessionID: "a", Types: []string{"turn"}})

@@ -6,7 +6,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// table is a projection with a row of JSON for each of something that sessions have.
+// table is a projection that stores one JSON document of type T in each row. noun names one row in errors.
 type table[T any] struct{ noun, name string }
 
 var (
@@ -69,7 +69,7 @@ func (t table[T]) dropSession(tx *Tx, sessionID string) error {
 	return tx.conn.exec(t.sql(`DELETE FROM %[1]s WHERE session_id = ?`), sessionID)
 }
 
-// projection is a table of any kind of row.
+// projection is the part of a table's methods that does not depend on T.
 type projection interface {
 	schema() string
 	tableName() string

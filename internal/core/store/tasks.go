@@ -8,13 +8,14 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// landingLine starts the name of each line of landings.
-const landingLine = "land "
+// landingQueue is the prefix of the name of every landing queue.
+const landingQueue = "land "
 
-// Outcome is how a task finished, kept for whoever waits on it or asks again.
+// Outcome is the result of a finished task. It is stored for callers that wait for the task or repeat their
+// request.
 type Outcome struct {
 	Problem *api.Problem `json:"problem,omitempty"`
-	Session *api.Session `json:"session,omitempty"` // as a stop left it
+	Session *api.Session `json:"session,omitempty"` // the session's state after a stop
 	Removal api.Removal  `json:"removal,omitzero"`
 }
 
@@ -35,31 +36,37 @@ func (tx *Tx) Tasks() TaskWriter { return TaskWriter{tx.View.Tasks(), tx} }
 
 func (w TaskWriter) enqueue(s session.Session, work api.Work) (int64, error) {
 	var needs any
-	worker, topic := s.Worker, WorkerTopic(s.Worker)
+	worker := s.Worker
+	topic := WorkerTopic(s.Worker)
 	if asked := s.Needs(work); asked != nil {
-		needs, worker, topic = asJSON{asked}, "", UnplacedTopic
+		needs = asJSON{asked}
+		worker = ""
+		topic = UnplacedTopic
 	}
 	w.tx.topics = append(w.tx.topics, topic)
 	id := w.nextID()
 	return id, w.tx.conn.exec(`INSERT INTO tasks (id, tenant, session_id, run, work, needs, line, worker, epoch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)`,
-		id, s.Tenant, s.ID, s.Run, asJSON{work}, needs, lineOf(s, work), worker)
+		id, s.Tenant, s.ID, s.Run, asJSON{work}, needs, queueOf(s, work), worker)
 }
 
-func lineOf(s session.Session, work api.Work) string {
+// queueOf returns the name of the queue that a task belongs in. The tasks of one queue run one at a time, in
+// order. The name is stored in the column "line".
+func queueOf(s session.Session, work api.Work) string {
 	switch kind := work.Kind(); {
 	case kind.Queue == api.JobQueue:
 		return "job " + work.Job.ID
 	case kind.Queue == api.KindQueue:
 		return kind.Name + " " + s.ID
 	case kind.Queue == api.LandingQueue && api.IsGitURL(s.Repo):
-		return landingLine + s.Tenant + " " + s.Repo
+		return landingQueue + s.Tenant + " " + s.Repo
 	case kind.Queue == api.LandingQueue:
-		return landingLine + s.Worker + " " + s.Repo
+		return landingQueue + s.Worker + " " + s.Repo
 	}
 	return s.ID
 }
 
-// syncWithSession keeps a session's open tasks in step with a change to it.
+// syncWithSession updates a session's unfinished tasks after the session was removed, got a worker, or ended while
+// it was queued.
 func (w TaskWriter) syncWithSession(was, now session.Session) error {
 	switch {
 	case now.Removed:
@@ -74,7 +81,8 @@ func (w TaskWriter) syncWithSession(was, now session.Session) error {
 	return nil
 }
 
-// failUnplacedJobs answers for the worker that the session never got.
+// failUnplacedJobs logs the failure of the jobs of a session that never got a worker, since no worker will report
+// them.
 func (w TaskWriter) failUnplacedJobs(s session.Session) error {
 	unplaced, err := documents[api.Work](w.tx.conn, `SELECT work FROM tasks WHERE session_id = ? AND done_at IS NULL AND worker = '' ORDER BY id`, s.ID)
 	for _, work := range unplaced {
@@ -85,13 +93,14 @@ func (w TaskWriter) failUnplacedJobs(s session.Session) error {
 	return err
 }
 
-func (w TaskWriter) abandon(s session.Session, which string, why *api.Problem) error {
+// abandon finishes with a problem those of a session's tasks that meet the SQL condition in which.
+func (w TaskWriter) abandon(s session.Session, which string, cause *api.Problem) error {
 	w.tx.topics = append(w.tx.topics, QueueTopic, WorkerTopic(s.Worker))
 	return w.tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL AND `+which,
-		asJSON{Outcome{Problem: why}}, time.Now().UnixMicro(), s.ID)
+		asJSON{Outcome{Problem: cause}}, time.Now().UnixMicro(), s.ID)
 }
 
-// Finish takes a task out of the queue.
+// Finish stores a task's outcome, which takes the task out of its queue.
 func (w TaskWriter) Finish(lease Lease, outcome Outcome) error {
 	w.tx.topics = append(w.tx.topics, QueueTopic, WorkerTopic(lease.worker))
 	err := w.tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE id = ?`, asJSON{outcome}, time.Now().UnixMicro(), lease.taskID)

@@ -11,46 +11,47 @@ import (
 
 type tenantKey struct{}
 
-// WithTenant confines every Read and Update under ctx to one tenant: another's
-// sessions, events and all that is made of them are not there.
+// WithTenant restricts every Read and Update that uses ctx to one tenant. They can't see or change another
+// tenant's events, sessions or other projections.
 func WithTenant(ctx context.Context, tenant string) context.Context {
 	return context.WithValue(ctx, tenantKey{}, tenant)
 }
 
-// TenantOf is empty for the core's own work, which sees every tenant.
+// TenantOf returns ctx's tenant. It is empty for the core's own work, which sees every tenant.
 func TenantOf(ctx context.Context) string {
 	tenant, _ := ctx.Value(tenantKey{}).(string)
 	return tenant
 }
 
-// Within narrows the core's own view to one tenant. A tenant's view stays as it is.
+// Within restricts an unrestricted view to one tenant. A view that already has a tenant is returned unchanged.
 func (v View) Within(tenant string) View {
 	v.conn.tenant = cmp.Or(v.conn.tenant, tenant)
 	return v
 }
 
-// acrossTenants is for the few facts that are no one tenant's.
+// acrossTenants returns a conn without the tenant restriction, for the few queries that must see every tenant.
 func (c conn) acrossTenants() conn { return conn{pipeline: c.pipeline} }
 
-// sees reports whether a tenant's rows are there for this view.
+// sees reports whether this view may see a tenant's rows.
 func (v View) sees(tenant string) bool { return v.conn.tenant == "" || v.conn.tenant == tenant }
 
-// ownerOf reads whose a session is or was. It is empty for an id that was never used.
+// ownerOf returns the tenant of a session, even a removed one. It returns "" for an id that was never used.
 func (v View) ownerOf(sessionID string) (tenant string, err error) {
 	_, err = v.conn.acrossTenants().one(`SELECT tenant FROM events WHERE session_id = ? LIMIT 1`, []any{sessionID}, &tenant)
 	return tenant, err
 }
 
-// tablePatterns find the uses of the log and its projections that confine understands,
-// and all that could be or hide one: any other mention, a comment, a second statement.
+// tablePatterns returns two patterns. understood matches the uses of the log and its projections that confine can
+// rewrite. suspected matches anything else that could be or hide such a use: another mention of a table, a
+// comment, or a second statement.
 var tablePatterns = sync.OnceValues(func() (understood, suspected *regexp.Regexp) {
 	names := "(events|" + strings.Join(projectionNames(), "|") + ")"
 	return regexp.MustCompile(`\b(INSERT INTO|DELETE FROM|UPDATE|FROM|JOIN)\s+` + names + `\b(?:\s+(?:AS\s+)?([a-z]\w*))?`),
 		regexp.MustCompile(`(?i)--|/\*|;|\b` + names + `(?:[^\w.]|$)`)
 })
 
-// confine rewrites a statement so that it reads and changes only the rows of
-// the tenant in a placeholder. No query has to remember to.
+// confine rewrites a statement so that it reads and changes only the rows of one tenant. The argument tenant is
+// the placeholder for the tenant's name. Every statement passes through here, so none needs a check of its own.
 func confine(query, isTenant, tenant string) (string, error) {
 	understood, suspected := tablePatterns()
 	if suspected.MatchString(understood.ReplaceAllString(query, " ")) {
@@ -61,7 +62,7 @@ func confine(query, isTenant, tenant string) (string, error) {
 		parts := understood.FindStringSubmatch(use)
 		verb, table, alias := parts[1], parts[2], cmp.Or(parts[3], parts[2])
 		switch verb {
-		case "INSERT INTO": // The row names its tenant.
+		case "INSERT INTO": // The inserted row has its own tenant column.
 			return use
 		case "DELETE FROM", "UPDATE":
 			changed = alias
@@ -78,7 +79,7 @@ func confine(query, isTenant, tenant string) (string, error) {
 	return fmt.Sprintf("%s WHERE %s AND (%s) %s", query, fmt.Sprintf(isTenant, changed+".tenant", tenant), condition, returning), nil
 }
 
-// cutOutsideBrackets cuts a statement before a keyword that is no subquery's.
+// cutOutsideBrackets splits a statement before the first occurrence of keyword that is not in a subquery.
 func cutOutsideBrackets(query, keyword string) (before, from string) {
 	depth := 0
 	for i, char := range query {

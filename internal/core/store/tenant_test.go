@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// busy leaves a row in each of the tables that sessions have.
-func (f *fixture) busy(id string) {
+// fillTables adds a row to each of the tables that belong to sessions.
+func (f *fixture) fillTables(id string) {
 	f.record(id, api.SessionCreated{Title: "shared words", Repo: "/repo", Bead: "bead"},
 		api.MessageCreated{ID: "message", Text: id},
 		api.EscalationOpened{Request: api.Request{ID: id + "-ask"}},
@@ -26,9 +26,9 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		t := f.t
 		red, blue := f.as("red"), f.as("blue")
-		red.busy("r")
+		red.fillTables("r")
 		alone := red.projected()
-		blue.busy("b")
+		blue.fillTables("b")
 
 		after := red.projected()
 		after["search"] = alone["search"]
@@ -52,7 +52,7 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 func TestATenantChangesNothingOfAnother(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		t := f.t
-		f.as("red").busy("r")
+		f.as("red").fillTables("r")
 		before, blue := f.projected(), f.as("blue")
 
 		for _, event := range []api.Payload{api.SessionCreated{}, api.SessionRemoved{}, api.InputSent{}} {
@@ -112,21 +112,21 @@ func TestEachTenantHasItsOwnNonces(t *testing.T) {
 	})
 }
 
-// spy notes the statements that a link is sent.
+// spy records the statements that are sent on a connection.
 type spy struct {
-	link
+	driverConn
 	sent []statement
 }
 
 func (s *spy) send(statements []statement) (int, error) {
 	s.sent = append(s.sent, statements...)
-	return s.link.send(statements)
+	return s.driverConn.send(statements)
 }
 
-func TestATenantsReadsGoByIndexes(t *testing.T) {
+func TestATenantsReadsUseIndexes(t *testing.T) {
 	f := newFixture(t)
 	red := f.as("red")
-	red.busy("r")
+	red.fillTables("r")
 	events := func(query api.EventQuery) func(View) (any, error) {
 		return func(v View) (any, error) { return v.Events().Page(query) }
 	}
@@ -143,10 +143,10 @@ func TestATenantsReadsGoByIndexes(t *testing.T) {
 		"escalations_by_state": func(v View) (any, error) { return v.Escalations().Page(api.EscalationOpen, "", 0) },
 	} {
 		plans := read(red, func(v View) (plans string, _ error) {
-			watched := &spy{link: v.conn.link}
-			v.conn.link = watched
+			watched := &spy{driverConn: v.conn.driverConn}
+			v.conn.driverConn = watched
 			_, err := fn(v)
-			v.conn.link = watched.link
+			v.conn.driverConn = watched.driverConn
 			for _, s := range watched.sent {
 				s.sql, s.row = "EXPLAIN QUERY PLAN "+s.sql, func(row scanner) (bool, error) {
 					var step string
@@ -154,7 +154,7 @@ func TestATenantsReadsGoByIndexes(t *testing.T) {
 					plans += step + "\n"
 					return true, err
 				}
-				err = errors.Join(err, v.conn.ask(s))
+				err = errors.Join(err, v.conn.sendNow(s))
 			}
 			return plans, err
 		})

@@ -10,13 +10,14 @@ import (
 
 var (
 	checkpoints = table[api.Checkpoint]{"checkpoint", "checkpoints"}
-	// A race's entry is only a name until its session is removed, and then it is how that stood.
+	// A race's entry holds only a session id until that session is removed. From then on it holds the session's
+	// final state.
 	races = table[api.Race]{"race", "races"}
 
 	timelineTables = []projection{checkpoints, races}
 )
 
-// projectTimeline takes in any event. s is its session as the event leaves it.
+// projectTimeline projects the events of checkpoints and races. s is the session's state after the event.
 func (p projector) projectTimeline(s session.Session, event api.Event) error {
 	switch e := event.Payload.(type) {
 	case api.CheckpointCreated:

@@ -9,14 +9,14 @@ import (
 // TokensTopic is woken when a named token is added.
 const TokensTopic Topic = "tokens"
 
-// Token is a named token, or a sign-in code or a browser's token that was made
-// from one. Tokens are read before the tenant is known, so no context confines them.
+// Token is a named token, or else a sign-in code or browser token that was derived from one. Tokens are read
+// before the caller's tenant is known, so WithTenant does not apply to them.
 type Token struct {
 	api.TokenInfo
 	Hash    string `json:"hash"`
 	Parent  string `json:"parent,omitempty"`  // the named token that it was made from
 	Folder  string `json:"folder,omitempty"`  // the data folder whose core.json has it
-	Revoked bool   `json:"revoked,omitempty"` // it is kept, so that no core can bring it back
+	Revoked bool   `json:"revoked,omitempty"` // a revoked token is kept, so that no core can add it again
 }
 
 // TokenReader reads tokens and sign-in codes.
@@ -44,14 +44,14 @@ func (w TokenWriter) Save(token Token) error {
 		ON CONFLICT (id) DO UPDATE SET state = excluded.state`, token.ID, token.Hash, token.Parent, asJSON{token})
 }
 
-// AddCode keeps a sign-in code until it expires, and drops those that have.
-func (w TokenWriter) AddCode(code Token, life time.Duration) error {
+// AddCode stores a sign-in code with an expiry time, and deletes the expired codes of the same parent.
+func (w TokenWriter) AddCode(code Token, lifetime time.Duration) error {
 	now := time.Now()
 	if err := w.tx.conn.exec(`DELETE FROM tokens WHERE parent = ? AND expires_at < ?`, code.Parent, now.UnixMicro()); err != nil {
 		return err
 	}
 	return w.tx.conn.exec(`INSERT INTO tokens (id, hash, parent, expires_at, state) VALUES (?, ?, ?, ?, ?)`,
-		code.ID, code.Hash, code.Parent, now.Add(life).UnixMicro(), asJSON{code})
+		code.ID, code.Hash, code.Parent, now.Add(lifetime).UnixMicro(), asJSON{code})
 }
 
 // Remove drops a sign-in code or a browser's token.
@@ -59,7 +59,7 @@ func (w TokenWriter) Remove(id string) error {
 	return w.tx.conn.exec(`DELETE FROM tokens WHERE id = ?`, id)
 }
 
-// Revoke ends a named token, and all that was made from it.
+// Revoke revokes a named token, and deletes the codes and tokens that were derived from it.
 func (w TokenWriter) Revoke(token Token) error {
 	token.Revoked = true
 	if err := w.Save(token); err != nil {
@@ -68,24 +68,25 @@ func (w TokenWriter) Revoke(token Token) error {
 	return w.tx.conn.exec(`DELETE FROM tokens WHERE parent = ?`, token.ID)
 }
 
-// dropUnrevoked revokes none, so each core takes up the token in its own core.json again.
+// dropUnrevoked deletes the valid tokens without revoking them, so each core can add the token in its own
+// core.json again.
 func (w TokenWriter) dropUnrevoked() error {
 	return w.tx.conn.exec(`DELETE FROM tokens WHERE state ->> 'revoked' IS NULL`)
 }
 
-// Get reads a token by its id. It is zero if there is none.
+// Get reads a token by its id. It returns the zero value if there is none.
 func (r TokenReader) Get(id string) (token Token, err error) {
 	_, err = r.view.conn.one(`SELECT state FROM tokens WHERE id = ?`, []any{id}, asJSON{&token})
 	return token, err
 }
 
-// ByHash reads a token. It is zero if there is none.
+// ByHash reads a token by its hash. It returns the zero value if there is none.
 func (r TokenReader) ByHash(hash string) (token Token, err error) {
 	_, err = r.view.conn.one(`SELECT state FROM tokens WHERE hash = ? AND expires_at IS NULL`, []any{hash}, asJSON{&token})
 	return token, err
 }
 
-// CodeByHash reads a sign-in code. It is zero if there is none, or it has expired.
+// CodeByHash reads a sign-in code by its hash. It returns the zero value if there is none, or if it has expired.
 func (r TokenReader) CodeByHash(hash string) (code Token, err error) {
 	_, err = r.view.conn.one(`SELECT state FROM tokens WHERE hash = ? AND expires_at >= ?`, []any{hash, time.Now().UnixMicro()}, asJSON{&code})
 	return code, err

@@ -12,8 +12,8 @@ var spending = table[api.UsageTotal]{"total", "spending"}
 
 const removedTotalID = "removed"
 
-// projectSpending keeps a removed session's usage counted. The event has it, since
-// the session's other events may be pruned. Without it, they give it.
+// projectSpending adds a removed session's usage to its tenant's total. The removal event carries the usage,
+// because the session's other events may be pruned. If it does not, the usage comes from the session's state.
 func (p projector) projectSpending(s session.Session, event api.Event, removed api.SessionRemoved) error {
 	usage := cmp.Or(removed.Usage, s.Spending())
 	pruned := s.Agent == ""

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// storable gives values that both databases take. PostgreSQL's text can hold
-// neither NUL nor broken UTF-8.
+// storable converts arguments to values that both databases accept. PostgreSQL's text can hold neither NUL nor
+// invalid UTF-8.
 func storable(args []any) ([]any, error) {
 	values := make([]any, len(args))
 	for i, arg := range args {
@@ -28,15 +28,15 @@ func storable(args []any) ([]any, error) {
 // asJSON is a value that is stored as JSON text. To scan one, wrap a pointer.
 type asJSON struct{ value any }
 
-// PostgreSQL can't look into JSON that has \u0000 or half a surrogate pair. So
-// NUL is stored as \uFFFD in capitals, a spelling that is used for nothing else.
+// PostgreSQL can't query JSON that has \u0000 or half of a surrogate pair. So NUL is stored as the escape \uFFFD,
+// in capitals, and that spelling is used for nothing else.
 var (
-	mayBeAwkward   = []string{`\u0000`, `\uFFFD`, `\ufffd`, `\ud`, `\uD`}
-	awkwardEscapes = regexp.MustCompile(`\\\\|\\u0000|\\u(?i:fffd)|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..`)
-	restoreNUL     = strings.NewReplacer(`\\`, `\\`, `\uFFFD`, `\u0000`)
+	unsafeEscapePrefixes = []string{`\u0000`, `\uFFFD`, `\ufffd`, `\ud`, `\uD`}
+	unsafeEscapes        = regexp.MustCompile(`\\\\|\\u0000|\\u(?i:fffd)|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u[dD][89a-fA-F]..`)
+	restoreNUL           = strings.NewReplacer(`\\`, `\\`, `\uFFFD`, `\u0000`)
 )
 
-func respell(escape string) string {
+func rewriteEscape(escape string) string {
 	switch {
 	case escape == `\u0000`:
 		return `\uFFFD`
@@ -49,9 +49,9 @@ func respell(escape string) string {
 func (j asJSON) Value() (driver.Value, error) {
 	encoded, err := json.Marshal(j.value)
 	text := string(encoded)
-	for _, sign := range mayBeAwkward {
+	for _, sign := range unsafeEscapePrefixes {
 		if strings.Contains(text, sign) {
-			return awkwardEscapes.ReplaceAllStringFunc(text, respell), err
+			return unsafeEscapes.ReplaceAllStringFunc(text, rewriteEscape), err
 		}
 	}
 	return text, err
@@ -67,7 +67,7 @@ func (j asJSON) Scan(column any) error {
 	return fmt.Errorf("a JSON column holds a %T", column)
 }
 
-// storedJSON gives the JSON that asJSON stored as this text.
+// storedJSON reverses the escaping of asJSON.Value, and returns the original JSON.
 func storedJSON(text string) []byte {
 	if strings.Contains(text, `\uFFFD`) {
 		text = restoreNUL.Replace(text)

@@ -10,24 +10,25 @@ import (
 )
 
 const (
-	maxWordBytes = 64 // A longer word is known by its start.
+	maxWordBytes = 64 // A longer word is cut to this length.
 	maxTerms     = 32
 
 	snippetLead  = 60 // bytes before the match
 	snippetBytes = 240
 )
 
-// word is a run of letters and digits, in lower case and without accents. Both
-// databases index the same ones, and no query syntax can be made of them.
+// word is a run of letters and digits, in lower case and without accents. Both databases index the same words, and
+// a word can't contain query syntax.
 type word struct {
 	text       string
 	start, end int
 }
 
-// unspaced are the scripts that put no space between words. Each letter counts
-// as a word, and so does each pair.
+// unspaced lists the scripts that put no space between words. In them, each letter counts as a word, and so does
+// each pair of adjacent letters.
 var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
 
+// wordsOf yields the words of a text.
 func wordsOf(text string) iter.Seq[word] {
 	return func(yield func(word) bool) {
 		emit := func(start, end int) bool {
@@ -54,6 +55,7 @@ func wordsOf(text string) iter.Seq[word] {
 	}
 }
 
+// fold makes a word lower case, removes its accents and cuts it to maxWordBytes.
 func fold(text string) string {
 	folded := strings.Map(func(char rune) rune {
 		if char > unicode.MaxASCII && (unicode.Is(unicode.Mn, char) || !unicode.In(char, unicode.L, unicode.N, unicode.M)) {
@@ -84,7 +86,7 @@ func (t term) matches(w word) bool {
 	return w.text == t.text || t.prefix && strings.HasPrefix(w.text, t.text)
 }
 
-// snippet gives one line of text, around the first word that matches the longest term.
+// snippet returns one line of text around the first word that matches the longest term.
 func snippet(text string, terms []term) string {
 	longest := terms[0]
 	for _, t := range terms {

@@ -2,15 +2,15 @@ package store
 
 import "github.com/andon/andon/api"
 
-// Worker is what outlasts a core of what it knows of a worker.
+// Worker is the stored record of a worker, which survives a restart of the core.
 type Worker struct {
 	Info     api.WorkerInfo `json:"info"`
 	Tenant   string         `json:"tenant"`
 	KeyHash  string         `json:"key_hash"`
-	Life     string         `json:"life"`
+	Life     string         `json:"life"` // identifies the worker's current process
 	Epoch    int64          `json:"epoch"`
 	Draining bool           `json:"draining,omitempty"`
-	Silent   bool           `json:"silent,omitempty"` // its sessions read as unreachable
+	Silent   bool           `json:"silent,omitempty"` // it has missed its heartbeats, so its sessions show as unreachable
 }
 
 // WorkerReader reads the stored records of workers.

@@ -5,9 +5,12 @@ import (
 	"slices"
 )
 
-// latest reads the newest rows that meet each condition in turn, until it has about maxPageBytes.
+// latest reads a session's rows that meet each condition in turn, newest first, until it has about maxPageBytes.
+// It returns them oldest first.
 func (t table[T]) latest(v View, sessionID string, conditions ...string) (items []T, omitted int, err error) {
-	byPosition, size, full := map[int64]T{}, 0, false
+	byPosition := map[int64]T{}
+	size := 0
+	full := false
 	take := func(row scanner) (bool, error) {
 		full = size > maxPageBytes
 		if full {
@@ -20,7 +23,8 @@ func (t table[T]) latest(v View, sessionID string, conditions ...string) (items 
 		if err == nil {
 			err = asJSON{&item}.Scan(document)
 		}
-		byPosition[position], size = item, size+len(document)
+		byPosition[position] = item
+		size += len(document)
 		return true, err
 	}
 	for _, condition := range conditions {
