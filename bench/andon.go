@@ -17,19 +17,20 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// andon is the built binary, serving with its defaults.
+// andon is a running `andon serve` with default settings, and a client for it.
 type andon struct {
 	*client.Client
 	pid int
 }
 
-func startAndon(ctx context.Context, box *sandbox, o options) (*andon, error) {
+func startAndon(ctx context.Context, ws *workspace, o options) (*andon, error) {
 	binary, err := filepath.Abs(o.andon)
 	if err != nil {
 		return nil, err
 	}
-	// Not client.Find, which would prefer the core in the user's ANDON_URL.
-	a, data := &andon{}, box.path("data")
+	// Read core.json directly, because client.Find would prefer the core in the user's ANDON_URL.
+	a := &andon{}
+	data := ws.path("data")
 	answers := func() error {
 		var file api.CoreFile
 		text, err := os.ReadFile(filepath.Join(data, api.CoreFileName))
@@ -40,21 +41,21 @@ func startAndon(ctx context.Context, box *sandbox, o options) (*andon, error) {
 		a.Client = client.New(file.URL, file.Token)
 		return a.Health(ctx)
 	}
-	a.pid, err = box.start(ctx, answers, binary, "serve", "--data", data, "--listen", "127.0.0.1:0")
+	a.pid, err = ws.start(ctx, answers, binary, "serve", "--data", data, "--listen", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	box.onClose(func() error { return a.stopAll(context.WithoutCancel(ctx)) })
+	ws.onClose(func() error { return a.stopAll(context.WithoutCancel(ctx)) })
 	return a, nil
 }
 
-// stopAll ends the sessions, which would outlive the core.
-func (a *andon) stopAll(ctx context.Context, but ...string) error {
+// stopAll stops every session except those named. Sessions would otherwise keep running after the core exits.
+func (a *andon) stopAll(ctx context.Context, except ...string) error {
 	sessions, err := a.Sessions(ctx)
 	var stops errgroup.Group
 	stops.SetLimit(8)
 	for _, s := range sessions {
-		if s.Status == api.Ended || slices.Contains(but, s.ID) {
+		if s.Status == api.Ended || slices.Contains(except, s.ID) {
 			continue
 		}
 		stops.Go(func() error {
@@ -92,7 +93,7 @@ func (v viewer) read() ([]byte, error) {
 	return nil, err
 }
 
-// await reads until text has come.
+// await calls read until the output contains text.
 func await(text string, read func() ([]byte, error)) error {
 	for seen := []byte{}; !bytes.Contains(seen, []byte(text)); {
 		more, err := read()

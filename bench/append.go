@@ -21,37 +21,37 @@ import (
 
 const (
 	writers         = 64
-	appendsInARound = 100 // by each writer
+	appendsPerRound = 100 // by each writer
 )
 
-// An appender returns once one event of this writer's is on disk.
+// An appender appends one event for a writer, and returns once it is on disk.
 type appender func(writer int) error
 
 var appendedKey = api.Input{Mode: api.InputLiteral, Keys: "a"}
 
-func measureAppend(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	c, err := openBenchCore(ctx, box, "")
+func measureAppend(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	c, err := openBenchCore(ctx, ws, "")
 	if err != nil {
 		return nil, err
 	}
-	bare, err := openBareLog(box)
+	bare, err := openBareLog(ws)
 	if err != nil {
 		return nil, err
 	}
-	audits, err := c.race("Durable appends, 64 writers", o.rounds, c.audit, bare.appender(c.ids, session.Audit(appendedKey)))
+	audits, err := c.compareRates("Durable appends, 64 writers", o.rounds, c.audit, bare.appender(c.ids, session.Audit(appendedKey)))
 	if err != nil {
 		return nil, err
 	}
-	reports, err := c.race("  that also change a session", o.rounds, c.report, bare.appender(c.ids, changed(100)))
+	reports, err := c.compareRates("  that also change a session", o.rounds, c.report, bare.appender(c.ids, changed(100)))
 	if err != nil {
 		return nil, err
 	}
 	return []row{audits.atLeast(0.4), reports.row}, nil
 }
 
-// race compares rates, and makes sure that each of the core's calls did append an event.
-func (c *benchCore) race(name string, rounds int, andon, peer appender) (comparison, error) {
-	const perRound = writers * appendsInARound
+// compareRates compares the rates of two appenders. It also checks that each call to the core appended one event.
+func (c *benchCore) compareRates(name string, rounds int, andon, peer appender) (comparison, error) {
+	const perRound = writers * appendsPerRound
 	checked := func() (time.Duration, error) {
 		before, err := c.head()
 		if err != nil {
@@ -74,12 +74,13 @@ func (c *benchCore) race(name string, rounds int, andon, peer appender) (compari
 	return compare(name, "%.0f/s", perRound/ours.percentile(50).Seconds(), perRound/theirs.percentile(50).Seconds()), nil
 }
 
+// round times appendsPerRound appends by each of the writers, which run concurrently.
 func round(appendOne appender) (time.Duration, error) {
 	var group errgroup.Group
 	start := time.Now()
 	for writer := range writers {
 		group.Go(func() (err error) {
-			for i := 0; i < appendsInARound && err == nil; i++ {
+			for i := 0; i < appendsPerRound && err == nil; i++ {
 				err = appendOne(writer)
 			}
 			return err
@@ -98,19 +99,19 @@ type benchCore struct {
 	reports [writers]int
 }
 
-// deafWorker returns a stand-in that takes input and types it nowhere.
-func deafWorker() *workerrpc.Live {
+// stubWorker returns a worker that accepts input and discards it.
+func stubWorker() *workerrpc.Live {
 	return &workerrpc.Live{Input: func(context.Context, string, string, api.Input) (bool, error) { return false, nil }}
 }
 
-func openBenchCore(ctx context.Context, box *sandbox, database string) (*benchCore, error) {
-	opened, err := core.Open(ctx, core.Options{DataDir: box.root, DefaultRepo: box.root, Database: database})
+func openBenchCore(ctx context.Context, ws *workspace, database string) (*benchCore, error) {
+	opened, err := core.Open(ctx, core.Options{DataDir: ws.root, DefaultRepo: ws.root, Database: database})
 	if err != nil {
 		return nil, err
 	}
-	box.onClose(opened.Close)
+	ws.onClose(opened.Close)
 	info := api.WorkerInfo{ID: "bench", Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)}}
-	registration, err := opened.Scheduler.Register(ctx, info, deafWorker())
+	registration, err := opened.Scheduler.Register(ctx, info, stubWorker())
 	c := &benchCore{Core: opened, ctx: ctx, worker: registration.Worker}
 	for err == nil && len(c.ids) < writers {
 		err = c.launch()
@@ -139,7 +140,7 @@ func (c *benchCore) audit(writer int) error {
 }
 
 func (c *benchCore) report(writer int) error {
-	c.reports[writer]++ // The core drops a report that says nothing new.
+	c.reports[writer]++ // The core drops a report that repeats the last one.
 	return c.Scheduler.Report(c.ctx, c.worker, api.Report{
 		RunRef: api.RunRef{SessionID: c.ids[writer], Run: 1},
 		Events: []api.Payload{changed(c.reports[writer])},
@@ -158,7 +159,7 @@ func (c *benchCore) head() (int64, error) {
 	return page.Events[0].Seq, nil
 }
 
-// bareLog is the peer: the core's events table with one of its indexes, and nothing else.
+// bareLog is the peer. It has only the core's events table and one of its indexes.
 type bareLog struct {
 	db      *sql.DB
 	insert  *sql.Stmt
@@ -170,13 +171,13 @@ type bareRow struct {
 	done   chan error
 }
 
-func openBareLog(box *sandbox) (*bareLog, error) {
-	source := url.URL{Scheme: "file", Path: box.path("bare.db"), RawQuery: "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"}
+func openBareLog(ws *workspace) (*bareLog, error) {
+	source := url.URL{Scheme: "file", Path: ws.path("bare.db"), RawQuery: "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return nil, err
 	}
-	box.onClose(db.Close)
+	ws.onClose(db.Close)
 	db.SetMaxOpenConns(1)
 	_, err = db.Exec(`
 		CREATE TABLE events (seq INTEGER PRIMARY KEY, id TEXT NOT NULL, session_id TEXT NOT NULL, tenant TEXT NOT NULL,
@@ -191,7 +192,10 @@ func openBareLog(box *sandbox) (*bareLog, error) {
 		return nil, err
 	}
 	go l.write()
-	box.onClose(func() error { close(l.pending); return nil })
+	ws.onClose(func() error {
+		close(l.pending)
+		return nil
+	})
 	return l, nil
 }
 
@@ -207,7 +211,7 @@ func (l *bareLog) appender(sessionIDs []string, payload api.Payload) appender {
 	}
 }
 
-// write commits together all rows that come before it has caught up with them.
+// write inserts rows, and commits whenever no more are waiting.
 func (l *bareLog) write() {
 	for first := range l.pending {
 		_, err := l.db.Exec("BEGIN IMMEDIATE")

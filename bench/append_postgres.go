@@ -10,37 +10,37 @@ import (
 	"github.com/andon/andon/internal/pgtest"
 )
 
-func measureAppendOnPostgres(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	urls, err := newDatabases(ctx, box, 2)
+func measureAppendOnPostgres(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	urls, err := newDatabases(ctx, ws, 2)
 	if err != nil {
 		return nil, err
 	}
-	c, err := openBenchCore(ctx, box, urls[0])
+	c, err := openBenchCore(ctx, ws, urls[0])
 	if err != nil {
 		return nil, err
 	}
-	bare, err := openBarePostgresLog(ctx, box, urls[1])
+	bare, err := openBarePostgresLog(ctx, ws, urls[1])
 	if err != nil {
 		return nil, err
 	}
-	audits, err := c.race("Durable appends on PostgreSQL, 64 writers", o.rounds, c.audit, bare.appender(c.ids, session.Audit(appendedKey)))
+	audits, err := c.compareRates("Durable appends on PostgreSQL, 64 writers", o.rounds, c.audit, bare.appender(c.ids, session.Audit(appendedKey)))
 	if err != nil {
 		return nil, err
 	}
-	reports, err := c.race("  that also change a session", o.rounds, c.report, bare.appender(c.ids, changed(100)))
+	reports, err := c.compareRates("  that also change a session", o.rounds, c.report, bare.appender(c.ids, changed(100)))
 	if err != nil {
 		return nil, err
 	}
 	return []row{audits.atLeast(0.5), reports.row}, nil
 }
 
-// newDatabases gives the URLs of empty databases, on a server that lasts as long as the sandbox.
-func newDatabases(ctx context.Context, box *sandbox, count int) ([]string, error) {
-	server, err := pgtest.Start(pgtest.Options{Dir: filepath.Dir(box.root), Durable: true})
+// newDatabases returns the URLs of empty databases, on a server that runs until the workspace closes.
+func newDatabases(ctx context.Context, ws *workspace, count int) ([]string, error) {
+	server, err := pgtest.Start(pgtest.Options{Dir: filepath.Dir(ws.root), Durable: true})
 	if err != nil {
 		return nil, err
 	}
-	box.onClose(server.Close)
+	ws.onClose(server.Close)
 	urls := make([]string, count)
 	for i := 0; i < count && err == nil; i++ {
 		urls[i], err = server.NewDatabase(ctx)
@@ -48,13 +48,14 @@ func newDatabases(ctx context.Context, box *sandbox, count int) ([]string, error
 	return urls, err
 }
 
-// openBarePostgresLog sends all the rows that wait as one batch: one round trip, and one commit.
-func openBarePostgresLog(ctx context.Context, box *sandbox, url string) (*bareLog, error) {
+// openBarePostgresLog returns the peer for PostgreSQL. It sends all waiting rows as one batch, with one round trip
+// and one commit.
+func openBarePostgresLog(ctx context.Context, ws *workspace, url string) (*bareLog, error) {
 	conn, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	box.onClose(func() error { return conn.Close(context.Background()) })
+	ws.onClose(func() error { return conn.Close(context.Background()) })
 	_, err = conn.Exec(ctx, `
 		CREATE TABLE events (seq BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id TEXT NOT NULL, session_id TEXT NOT NULL, tenant TEXT NOT NULL,
 			actor TEXT NOT NULL, time BIGINT NOT NULL, type TEXT NOT NULL, payload TEXT NOT NULL, schema_version BIGINT NOT NULL);
@@ -63,7 +64,10 @@ func openBarePostgresLog(ctx context.Context, box *sandbox, url string) (*bareLo
 		return nil, err
 	}
 	l := &bareLog{pending: make(chan bareRow, writers)}
-	box.onClose(func() error { close(l.pending); return nil })
+	ws.onClose(func() error {
+		close(l.pending)
+		return nil
+	})
 	go func() {
 		for first := range l.pending {
 			rows, batch := []bareRow{first}, &pgx.Batch{}

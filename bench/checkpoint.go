@@ -9,22 +9,23 @@ import (
 	"time"
 )
 
-// measureCheckpoint times a whole request, to its commit in the log, against git status in a worktree with the same changes.
-func measureCheckpoint(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	a, err := startAndon(ctx, box, o)
+// measureCheckpoint times a checkpoint request, including its commit to the log. The peer is git status, in a
+// worktree with the same changes.
+func measureCheckpoint(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	repo, err := box.repoOf("repo", o.files, func(i int) string { return fmt.Sprintf("d%d/f%d.txt", i/100, i%100) })
+	repo, err := ws.repoOf("repo", o.files, func(i int) string { return fmt.Sprintf("d%d/f%d.txt", i/100, i%100) })
 	if err != nil {
 		return nil, err
 	}
-	s, err := a.finished(ctx, repo, fewChanges)
+	s, err := a.runScript(ctx, repo, fewChanges)
 	if err != nil {
 		return nil, err
 	}
-	peer := box.path("peer")
-	if err := box.run("sh", "-c", `git -C "$1" worktree add -qb peer "$2" && cd "$2" && `+fewChanges+` && sleep 1 && git status -s`, "sh", repo, peer); err != nil {
+	peer := ws.path("peer")
+	if err := ws.run("sh", "-c", `git -C "$1" worktree add -qb peer "$2" && cd "$2" && `+fewChanges+` && sleep 1 && git status -s`, "sh", repo, peer); err != nil {
 		return nil, err
 	}
 
@@ -50,7 +51,7 @@ func measureCheckpoint(ctx context.Context, box *sandbox, o options) ([]row, err
 		last = checkpoint.Tree
 		return err
 	}
-	ours, theirs, err := interleave(o.reads, afterEdits(s.Worktree.Path, save), afterEdits(peer, func() error { return box.run("git", "-C", peer, "status") }))
+	ours, theirs, err := interleave(o.reads, afterEdits(s.Worktree.Path, save), afterEdits(peer, func() error { return ws.run("git", "-C", peer, "status") }))
 	if err != nil {
 		return nil, err
 	}

@@ -11,26 +11,26 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// The terminal's own echo of the question does not hold the answer.
+// The shell computes the answer, so the terminal's echo of the question can't be mistaken for it.
 const (
 	question = "echo answer$((6*7))"
 	answer   = "answer42"
 )
 
-// settleTime keeps the end of one trial out of the next.
+// settleTime is a pause before a trial, so that work left over from the previous trial is not measured.
 const settleTime = 100 * time.Millisecond
 
-func measureCreate(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	a, err := startAndon(ctx, box, o)
+func measureCreate(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	// A repository each, since git slows with every worktree that it has.
-	ourRepo, err := box.repo("ours")
+	// Each side has its own repository, because git gets slower with every worktree.
+	ourRepo, err := ws.repo("ours")
 	if err != nil {
 		return nil, err
 	}
-	theirRepo, err := box.repo("theirs")
+	theirRepo, err := ws.repo("theirs")
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func measureCreate(ctx context.Context, box *sandbox, o options) ([]row, error) 
 		func() (time.Duration, error) { return createThroughAndon(ctx, a, ourRepo) },
 		func() (time.Duration, error) {
 			made++
-			return createBare(ctx, box, theirRepo, fmt.Sprint("peer", made))
+			return createBare(ctx, ws, theirRepo, fmt.Sprint("peer", made))
 		})
 	if err != nil {
 		return nil, err
@@ -73,17 +73,17 @@ func createThroughAndon(ctx context.Context, a *andon, repo string) (time.Durati
 	return took, err
 }
 
-// createBare has one control client start the server, type and read, so that
-// the peer pays for no polling and no further process.
-func createBare(ctx context.Context, box *sandbox, repo, name string) (_ time.Duration, err error) {
+// createBare times the peer. One tmux control client starts the server, types and reads, so the time includes no
+// polling and no extra process.
+func createBare(ctx context.Context, ws *workspace, repo, name string) (_ time.Duration, err error) {
 	time.Sleep(settleTime)
 	start := time.Now()
-	if err := box.run("git", "-C", repo, "worktree", "add", "-b", name, box.path(name)); err != nil {
+	if err := ws.run("git", "-C", repo, "worktree", "add", "-b", name, ws.path(name)); err != nil {
 		return 0, err
 	}
-	// With a second word, tmux runs the shell itself and not through another.
-	tmux := box.command("tmux", box.tmux(name, append([]string{"-C"}, newSession("--", shell, "-i")...)...)...)
-	tmux.Dir = box.path(name)
+	// Given two words, tmux runs the shell directly and not through another shell.
+	tmux := ws.command("tmux", ws.tmux(name, append([]string{"-C"}, newSession("--", shell, "-i")...)...)...)
+	tmux.Dir = ws.path(name)
 	commands, err := tmux.StdinPipe()
 	if err != nil {
 		return 0, err
@@ -95,9 +95,10 @@ func createBare(ctx context.Context, box *sandbox, repo, name string) (_ time.Du
 	if err := tmux.Start(); err != nil {
 		return 0, err
 	}
-	defer context.AfterFunc(ctx, func() { stdout.Close() })()
+	stop := context.AfterFunc(ctx, func() { stdout.Close() })
+	defer stop()
 	defer func() {
-		err = errors.Join(err, box.run("tmux", box.tmux(name, "kill-server")...))
+		err = errors.Join(err, ws.run("tmux", ws.tmux(name, "kill-server")...))
 		_, _ = io.Copy(io.Discard, stdout)
 		_ = tmux.Wait() // Its server was killed.
 	}()

@@ -15,17 +15,18 @@ import (
 )
 
 const (
-	printPace  = 100 * time.Millisecond
-	printBytes = 1000 // at each beat: 10 KB a second
+	printInterval = 100 * time.Millisecond
+	printBytes    = 1000 // for each interval, which makes 10 KB a second
 )
 
-// measureCrowdedEcho takes half of the idle side before the crowd comes, and half after it has gone.
-func measureCrowdedEcho(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	a, err := startAndon(ctx, box, o)
+// measureCrowdedEcho compares the echo with and without many other sessions. It takes half of the idle samples
+// before those sessions start, and half after they stop.
+func measureCrowdedEcho(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	key, err := a.echo(ctx, box)
+	key, err := a.echo(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
@@ -39,16 +40,16 @@ func measureCrowdedEcho(ctx context.Context, box *sandbox, o options) ([]row, er
 	}
 
 	printers := max(o.crowd/10, 1)
-	if err := startShells(ctx, box, a, o.crowd-printers, ""); err != nil {
+	if err := startShells(ctx, ws, a, o.crowd-printers, ""); err != nil {
 		return nil, err
 	}
-	printing, hush := context.WithCancel(ctx)
-	defer hush()
-	ids, err := startPrinters(printing, box, a, printers)
+	printing, stopPrinting := context.WithCancel(ctx)
+	defer stopPrinting()
+	ids, err := startPrinters(printing, ws, a, printers)
 	if err != nil {
 		return nil, err
 	}
-	before, err := a.recorded(ctx, ids)
+	before, err := a.recordedBytes(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -57,10 +58,10 @@ func measureCrowdedEcho(ctx context.Context, box *sandbox, o options) ([]row, er
 		return nil, err
 	}
 	took := time.Since(start)
-	hush()
-	after, err := a.recorded(ctx, ids)
+	stopPrinting()
+	after, err := a.recordedBytes(ctx, ids)
 
-	if err := errors.Join(err, a.stopAll(ctx, typedInto[0].ID), awaitLastCount(a.pid), idle.take(max(o.keys/2, 1), key)); err != nil {
+	if err := errors.Join(err, a.stopAll(ctx, typedInto[0].ID), awaitGitIdle(a.pid), idle.take(max(o.keys/2, 1), key)); err != nil {
 		return nil, err
 	}
 	return []row{
@@ -70,15 +71,16 @@ func measureCrowdedEcho(ctx context.Context, box *sandbox, o options) ([]row, er
 	}, nil
 }
 
-// startPrinters starts sessions that print what this process feeds them, until ctx ends. Their beats are spread evenly.
-func startPrinters(ctx context.Context, box *sandbox, a *andon, n int) (ids []string, _ error) {
-	repo, err := box.repo("printers")
+// startPrinters starts sessions that print what this process writes to them, until ctx ends. The writes are spread
+// evenly over time.
+func startPrinters(ctx context.Context, ws *workspace, a *andon, n int) (ids []string, _ error) {
+	repo, err := ws.repo("printers")
 	if err != nil {
 		return nil, err
 	}
 	var pipes []*os.File
 	for i := range n {
-		path := box.path(fmt.Sprint("printer", i))
+		path := ws.path(fmt.Sprint("printer", i))
 		if err := syscall.Mkfifo(path, 0o600); err != nil {
 			return nil, err
 		}
@@ -90,22 +92,25 @@ func startPrinters(ctx context.Context, box *sandbox, a *andon, n int) (ids []st
 		if err != nil {
 			return nil, err
 		}
-		box.onClose(pipe.Close)
-		ids, pipes = append(ids, s.ID), append(pipes, pipe)
+		ws.onClose(pipe.Close)
+		ids = append(ids, s.ID)
+		pipes = append(pipes, pipe)
 	}
 	go func() {
 		const line = "\x1b[32mok\x1b[0m a line of a test run, as agents print\r\n"
-		text, beats := bytes.Repeat([]byte(line), printBytes/len(line)), time.Tick(printPace/time.Duration(n))
+		text := bytes.Repeat([]byte(line), printBytes/len(line))
+		ticks := time.Tick(printInterval / time.Duration(n))
 		text = append(text, strings.Repeat(".", printBytes-len(text))...)
 		for i := 0; ctx.Err() == nil; i++ {
-			<-beats
-			_, _ = pipes[i%n].Write(text) // The row of what was recorded would show it.
+			<-ticks
+			_, _ = pipes[i%n].Write(text) // A failure shows in the row "recorded, each".
 		}
 	}()
 	return ids, nil
 }
 
-func (a *andon) recorded(ctx context.Context, ids []string) (total int64, _ error) {
+// recordedBytes returns the total size of the sessions' recordings.
+func (a *andon) recordedBytes(ctx context.Context, ids []string) (total int64, _ error) {
 	for _, id := range ids {
 		recording, err := a.Recording(ctx, id, api.RawBytes)
 		if err != nil {

@@ -15,15 +15,16 @@ import (
 // echoProgram prints each key itself, as an agent does.
 var echoProgram = []string{shell, "-c", "stty raw -echo; printf READY; exec cat"}
 
-// thinkTime lets whatever the last key set off, such as its audit's commit, finish.
-const thinkTime = 5 * time.Millisecond
+// keyPause is the pause between keys. It lets the work of the last key, such as committing its audit event,
+// finish.
+const keyPause = 5 * time.Millisecond
 
-func measureEcho(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	throughAndon, err := andonEcho(ctx, box, o)
+func measureEcho(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	throughAndon, err := andonEcho(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	throughTtyd, err := ttydEcho(ctx, box)
+	throughTtyd, err := ttydEcho(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
@@ -37,15 +38,16 @@ func measureEcho(ctx context.Context, box *sandbox, o options) ([]row, error) {
 	}, nil
 }
 
-// typist times a key from before it is sent until its echo has been read.
-func typist(send func(key string) error, read func() ([]byte, error)) (trial, error) {
-	// None is in the escape sequences with which tmux draws.
+// echoTrial waits for READY, and returns a trial that times one key from sending it until its echo is read.
+func echoTrial(send func(key string) error, read func() ([]byte, error)) (trial, error) {
+	// None of these letters occurs in the escape sequences that tmux draws with.
 	const keys = "aeiouvwxyz"
 	typed := 0
 	return func() (time.Duration, error) {
-		key, sent := string(keys[typed%len(keys)]), make(chan error, 1)
+		key := string(keys[typed%len(keys)])
+		sent := make(chan error, 1)
 		typed++
-		time.Sleep(thinkTime)
+		time.Sleep(keyPause)
 		start := time.Now()
 		go func() { sent <- send(key) }()
 		err := await(key, read)
@@ -53,16 +55,16 @@ func typist(send func(key string) error, read func() ([]byte, error)) (trial, er
 	}, await("READY", read)
 }
 
-func andonEcho(ctx context.Context, box *sandbox, o options) (trial, error) {
-	a, err := startAndon(ctx, box, o)
+func andonEcho(ctx context.Context, ws *workspace, o options) (trial, error) {
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	return a.echo(ctx, box)
+	return a.echo(ctx, ws)
 }
 
-func (a *andon) echo(ctx context.Context, box *sandbox) (trial, error) {
-	repo, err := box.repo("repo")
+func (a *andon) echo(ctx context.Context, ws *workspace) (trial, error) {
+	repo, err := ws.repo("repo")
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +75,13 @@ func (a *andon) echo(ctx context.Context, box *sandbox) (trial, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	v := a.watch(ctx, s.ID)
 	keys := a.Keyboard(s.ID)
-	box.onClose(func() error { cancel(); v.close(); keys.Close(); return nil })
-	return typist(func(key string) error {
+	ws.onClose(func() error {
+		cancel()
+		v.close()
+		keys.Close()
+		return nil
+	})
+	return echoTrial(func(key string) error {
 		err := keys.Type(ctx, api.Input{Keys: key})
 		if err != nil {
 			cancel() // No echo will come.
@@ -83,13 +90,13 @@ func (a *andon) echo(ctx context.Context, box *sandbox) (trial, error) {
 	}, v.read)
 }
 
-func ttydEcho(ctx context.Context, box *sandbox) (trial, error) {
-	// The status line would be drawn among the echoes.
+func ttydEcho(ctx context.Context, ws *workspace) (trial, error) {
+	// Turn off the status line, whose output would be mixed with the echoes.
 	create := append([]string{"set", "-g", "status", "off", ";"}, newSession(append([]string{"-d", "--"}, echoProgram...)...)...)
-	if err := box.run("tmux", box.tmux("peer", create...)...); err != nil {
+	if err := ws.run("tmux", ws.tmux("peer", create...)...); err != nil {
 		return nil, err
 	}
-	box.onClose(func() error { return box.run("tmux", box.tmux("peer", "kill-server")...) })
+	ws.onClose(func() error { return ws.run("tmux", ws.tmux("peer", "kill-server")...) })
 	port, err := freePort()
 	if err != nil {
 		return nil, err
@@ -100,10 +107,10 @@ func ttydEcho(ctx context.Context, box *sandbox) (trial, error) {
 		return err
 	}
 	serve := []string{"--interface", "127.0.0.1", "--port", port, "--writable", "--once", "tmux"}
-	if _, err := box.start(ctx, dial, "ttyd", append(serve, box.tmux("peer", "attach")...)...); err != nil {
+	if _, err := ws.start(ctx, dial, "ttyd", append(serve, ws.tmux("peer", "attach")...)...); err != nil {
 		return nil, err
 	}
-	box.onClose(socket.CloseNow)
+	ws.onClose(socket.CloseNow)
 
 	hello := fmt.Appendf(nil, `{"columns": %d, "rows": %d}`, api.DefaultCols, api.DefaultRows)
 	if err := socket.Write(ctx, websocket.MessageBinary, hello); err != nil {
@@ -113,7 +120,7 @@ func ttydEcho(ctx context.Context, box *sandbox) (trial, error) {
 	send := func(key string) error {
 		return socket.Write(ctx, websocket.MessageBinary, append([]byte{terminalData}, key...))
 	}
-	return typist(send, func() ([]byte, error) {
+	return echoTrial(send, func() ([]byte, error) {
 		_, message, err := socket.Read(ctx)
 		if len(message) == 0 || message[0] != terminalData {
 			return nil, err

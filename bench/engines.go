@@ -17,7 +17,7 @@ import (
 	"github.com/andon/andon/e2e/harness/rig"
 )
 
-// engine is a rig, and how its own command does what a session does.
+// engine is a test installation of Docker or Kubernetes, with the commands of its own CLI that serve as the peer.
 type engine struct {
 	rig.Rig
 	client string
@@ -25,8 +25,8 @@ type engine struct {
 	remove func(name string) []string
 }
 
-func measureDocker(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	return measureEngine(ctx, box, o, "docker", engine{
+func measureDocker(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	return measureEngine(ctx, ws, o, "docker", engine{
 		client: "docker",
 		run: func(name string, program ...string) []string {
 			return append([]string{"run", "-it", "--name", name, rig.NonRoot}, program...)
@@ -35,8 +35,8 @@ func measureDocker(ctx context.Context, box *sandbox, o options) ([]row, error) 
 	})
 }
 
-func measureKubernetes(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	return measureEngine(ctx, box, o, "kubernetes", engine{
+func measureKubernetes(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	return measureEngine(ctx, ws, o, "kubernetes", engine{
 		client: "kubectl",
 		run: func(name string, program ...string) []string {
 			return append([]string{"run", "-it", "--quiet", "--restart=Never", "--image", rig.NonRoot, name, "--"}, program...)
@@ -45,25 +45,25 @@ func measureKubernetes(ctx context.Context, box *sandbox, o options) ([]row, err
 	})
 }
 
-func measureEngine(ctx context.Context, box *sandbox, o options, runtime string, e engine) (_ []row, err error) {
-	e.Rig, err = startRig(box, runtime)
+func measureEngine(ctx context.Context, ws *workspace, o options, runtime string, e engine) (_ []row, err error) {
+	e.Rig, err = startRig(ws, runtime)
 	if err != nil {
 		return nil, err
 	}
 	configure := func(more ...string) error {
-		return os.WriteFile(box.path("config.toml"), []byte(e.Config(rig.NonRoot, more...)), 0o600)
+		return os.WriteFile(ws.path("config.toml"), []byte(e.Config(rig.NonRoot, more...)), 0o600)
 	}
 	binary, err := filepath.Abs(o.andon)
 	err = errors.Join(err, configure())
 	if err != nil {
 		return nil, err
 	}
-	box.env = append(box.env, "ANDON_CONFIG="+box.path("config.toml"))
-	a, err := startAndon(ctx, box, o)
+	ws.env = append(ws.env, "ANDON_CONFIG="+ws.path("config.toml"))
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	repo, err := box.repo("repo")
+	repo, err := ws.repo("repo")
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func measureEngine(ctx context.Context, box *sandbox, o options, runtime string,
 			func() (time.Duration, error) { return startThroughAndon(ctx, a, session) },
 			func() (time.Duration, error) {
 				made++
-				return e.startBare(ctx, box, fmt.Sprint("peer", made))
+				return e.startBare(ctx, ws, fmt.Sprint("peer", made))
 			})
 		if err == nil {
 			rows = append(rows, compareTimes(name, 50, ours, theirs).atMost(1.5))
@@ -91,7 +91,7 @@ func measureEngine(ctx context.Context, box *sandbox, o options, runtime string,
 			return rows, err
 		}
 	}
-	ours, theirs, err := e.echoes(ctx, box, a, session, o.keys)
+	ours, theirs, err := e.echoes(ctx, ws, a, session, o.keys)
 	if err != nil {
 		return rows, err
 	}
@@ -100,8 +100,9 @@ func measureEngine(ctx context.Context, box *sandbox, o options, runtime string,
 		compareTimes("  p99", 99, ours, theirs).row), nil
 }
 
-// startRig has a rig up for this measure alone, since an idle cluster would disturb the others.
-func startRig(box *sandbox, runtime string) (rig.Rig, error) {
+// startRig starts an engine unless it is running, and then stops it after this measure, because an idle cluster
+// would disturb the others.
+func startRig(ws *workspace, runtime string) (rig.Rig, error) {
 	script := func(verb string) error {
 		if output, err := exec.Command("scripts/rigs/"+runtime, verb).CombinedOutput(); err != nil {
 			return fmt.Errorf("%w\n%s", err, bytes.TrimSpace(output))
@@ -112,12 +113,12 @@ func startRig(box *sandbox, runtime string) (rig.Rig, error) {
 		if err := script("up"); err != nil {
 			return rig.Rig{}, err
 		}
-		box.onClose(func() error { return script("down") })
+		ws.onClose(func() error { return script("down") })
 	}
 	return rig.Find(runtime)
 }
 
-// readyProgram speaks until it is stopped, since kubectl may attach too late for the first word.
+// readyProgram prints READY repeatedly, because kubectl may attach too late to see the first one.
 var readyProgram = []string{shell, "-c", "while :; do echo READY; sleep 0.02; done"}
 
 func startThroughAndon(ctx context.Context, a *andon, session api.NewSession) (time.Duration, error) {
@@ -138,10 +139,10 @@ func startThroughAndon(ctx context.Context, a *andon, session api.NewSession) (t
 	return took, err
 }
 
-func (e engine) startBare(ctx context.Context, box *sandbox, name string) (time.Duration, error) {
+func (e engine) startBare(ctx context.Context, ws *workspace, name string) (time.Duration, error) {
 	time.Sleep(settleTime)
 	start := time.Now()
-	p, err := e.startPeer(ctx, box, name, readyProgram)
+	p, err := e.startPeer(ctx, ws, name, readyProgram)
 	if err != nil {
 		return 0, err
 	}
@@ -149,18 +150,18 @@ func (e engine) startBare(ctx context.Context, box *sandbox, name string) (time.
 	return time.Since(start), errors.Join(err, p.close())
 }
 
-func (e engine) echoes(ctx context.Context, box *sandbox, a *andon, session api.NewSession, keys int) (ours, theirs samples, _ error) {
-	// It waits for a key before it says that it is ready, so that neither side can miss that.
+func (e engine) echoes(ctx context.Context, ws *workspace, a *andon, session api.NewSession, keys int) (ours, theirs samples, _ error) {
+	// The program waits for a key before it prints READY, so that kubectl can't attach too late to see it.
 	session.Command = []string{shell, "-c", "read line; stty raw -echo; printf READY; exec cat"}
-	p, err := e.startPeer(ctx, box, "echo", session.Command)
+	p, err := e.startPeer(ctx, ws, "echo", session.Command)
 	if err != nil {
 		return nil, nil, err
 	}
-	box.onClose(p.close)
+	ws.onClose(p.close)
 	if err := p.send("\r"); err != nil {
 		return nil, nil, err
 	}
-	throughPeer, err := typist(p.send, p.read)
+	throughPeer, err := echoTrial(p.send, p.read)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -173,8 +174,11 @@ func (e engine) echoes(ctx context.Context, box *sandbox, a *andon, session api.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	v := a.watch(ctx, s.ID)
-	box.onClose(func() error { v.close(); return nil })
-	throughAndon, err := typist(func(key string) error {
+	ws.onClose(func() error {
+		v.close()
+		return nil
+	})
+	throughAndon, err := echoTrial(func(key string) error {
 		err := a.Input(ctx, s.ID, api.Input{Keys: key})
 		if err != nil {
 			cancel() // No echo will come.
@@ -194,10 +198,10 @@ type peer struct {
 	close    func() error
 }
 
-func (e engine) startPeer(ctx context.Context, box *sandbox, server string, program []string) (*peer, error) {
+func (e engine) startPeer(ctx context.Context, ws *workspace, server string, program []string) (*peer, error) {
 	name := fmt.Sprintf("bench-%d-%s", os.Getpid(), server)
 	create := newSession(append([]string{"--"}, e.Argv(e.run(name, program...)...)...)...)
-	tmux := box.command("tmux", box.tmux(server, slices.Insert(create, 0, "-C")...)...)
+	tmux := ws.command("tmux", ws.tmux(server, slices.Insert(create, 0, "-C")...)...)
 	commands, err := tmux.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -212,11 +216,11 @@ func (e engine) startPeer(ctx context.Context, box *sandbox, server string, prog
 	stop := context.AfterFunc(ctx, func() { stdout.Close() })
 	return &peer{commands, bufio.NewReader(stdout), func() error {
 		stop()
-		err := box.run("tmux", box.tmux(server, "kill-server")...)
-		_ = tmux.Process.Kill() // After an interrupt nobody reads it, and it would never exit.
+		err := ws.run("tmux", ws.tmux(server, "kill-server")...)
+		_ = tmux.Process.Kill() // After an interrupt nothing reads its output, so it would never exit.
 		_ = tmux.Wait()         // Its server was killed.
 		remove := e.Argv(e.remove(name)...)
-		return errors.Join(err, box.run(remove[0], remove[1:]...))
+		return errors.Join(err, ws.run(remove[0], remove[1:]...))
 	}}, nil
 }
 
@@ -225,7 +229,7 @@ func (p *peer) send(keys string) error {
 	return err
 }
 
-// read gives what the pane printed next, and nothing for any other line.
+// read returns the pane's next output. It returns nil for any other line from the control client.
 func (p *peer) read() ([]byte, error) {
 	line, err := p.lines.ReadBytes('\n')
 	if output, ok := bytes.CutPrefix(line, []byte("%output %0 ")); ok {

@@ -11,17 +11,17 @@ import (
 	"github.com/andon/andon/api"
 )
 
-const clashingSessions = 50
+const conflictingSessions = 50
 
-func measureForecast(ctx context.Context, box *sandbox, o options) ([]row, error) {
+func measureForecast(ctx context.Context, ws *workspace, o options) ([]row, error) {
 	if runtime.GOOS != "linux" {
-		return nil, errors.New("another process's CPU time is read only on Linux\npick the other measures with -only")
+		return nil, linuxOnly("another process's CPU time")
 	}
-	a, err := startAndon(ctx, box, o)
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := startIdleSessions(ctx, box, a, clashingSessions, "echo $$ >file0.txt; "); err != nil {
+	if _, err := startIdleSessions(ctx, ws, a, conflictingSessions, "echo $$ >file0.txt; "); err != nil {
 		return nil, err
 	}
 	for partial := true; partial; time.Sleep(time.Second) {
@@ -29,9 +29,9 @@ func measureForecast(ctx context.Context, box *sandbox, o options) ([]row, error
 		if err != nil {
 			return nil, err
 		}
-		partial = slices.ContainsFunc(sessions, func(s api.Session) bool { return len(s.Conflicts) != clashingSessions-1 })
+		partial = slices.ContainsFunc(sessions, func(s api.Session) bool { return len(s.Conflicts) != conflictingSessions-1 })
 	}
-	if err := awaitLastCount(a.pid); err != nil {
+	if err := awaitGitIdle(a.pid); err != nil {
 		return nil, err
 	}
 
@@ -45,7 +45,7 @@ func measureForecast(ctx context.Context, box *sandbox, o options) ([]row, error
 	}
 	after, errAfter := cpuTime(a.pid)
 	gitAfter, errGitAfter := childTime(a.pid)
-	name := fmt.Sprintf("%d idle sessions that conflict", clashingSessions)
+	name := fmt.Sprintf("%d idle sessions that conflict", conflictingSessions)
 	return []row{
 		budget(name+", git's CPU", " ms", float64((gitAfter - gitBefore).Milliseconds()), 0),
 		{name: "  core and worker, of one core", andon: fmt.Sprintf("%.2f%%", 100*float64(after-before)/float64(time.Since(start)))},

@@ -22,41 +22,41 @@ const (
 	sharedFile   = "d0/f2.txt"
 )
 
-// reading is one thing that is asked of Andon, and the git commands that it needs.
-type reading struct {
-	name   string
-	edit   bool // a file changes before each sample
-	aside  bool // it only explains the row above
-	andon  func() error
-	needed [][]string
+// gitRead is one request to Andon, and the git commands that do the same work.
+type gitRead struct {
+	name         string
+	edit         bool // a file changes before each sample
+	noTarget     bool // its row has no target, and only explains the row above
+	andon        func() error
+	peerCommands [][]string
 }
 
-func measureGit(ctx context.Context, box *sandbox, o options) (rows []row, _ error) {
-	a, err := startAndon(ctx, box, o)
+func measureGit(ctx context.Context, ws *workspace, o options) (rows []row, _ error) {
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	repo, err := box.repoOf("repo", o.files, func(i int) string { return fmt.Sprintf("d%d/f%d.txt", i/100, i%100) })
+	repo, err := ws.repoOf("repo", o.files, func(i int) string { return fmt.Sprintf("d%d/f%d.txt", i/100, i%100) })
 	if err != nil {
 		return nil, err
 	}
-	// The sibling keeps the forecast at work: each edit has it merge again.
-	if _, err := a.finished(ctx, repo, "echo sibling >>"+sharedFile); err != nil {
+	// A second session edits the same file, so the forecast merges again after each edit.
+	if _, err := a.runScript(ctx, repo, "echo sibling >>"+sharedFile); err != nil {
 		return nil, err
 	}
-	s, err := a.finished(ctx, repo, fewChanges)
+	s, err := a.runScript(ctx, repo, fewChanges)
 	if err != nil {
 		return nil, err
 	}
-	peer := box.path("peer")
-	err = box.run("sh", "-c", `git -C "$1" worktree add -qb peer "$2" && cd "$2" && `+fewChanges+
-		` && sleep 1 && git status -s && cp -p "$(git rev-parse --git-path index)" "$3"`, "sh", repo, peer, box.path("index"))
+	peer := ws.path("peer")
+	err = ws.run("sh", "-c", `git -C "$1" worktree add -qb peer "$2" && cd "$2" && `+fewChanges+
+		` && sleep 1 && git status -s && cp -p "$(git rev-parse --git-path index)" "$3"`, "sh", repo, peer, ws.path("index"))
 	if err != nil {
 		return nil, err
 	}
 
-	for _, r := range readings(ctx, a, s.ID, box.path("index")) {
-		got, err := r.measure(box, a, s.Worktree.Path, peer, o)
+	for _, r := range gitReads(ctx, a, s.ID, ws.path("index")) {
+		got, err := r.measure(ws, a, s.Worktree.Path, peer, o)
 		if err != nil {
 			return rows, fmt.Errorf("%s: %w", r.name, err)
 		}
@@ -65,7 +65,7 @@ func measureGit(ctx context.Context, box *sandbox, o options) (rows []row, _ err
 	return rows, nil
 }
 
-func readings(ctx context.Context, a *andon, id, privateIndex string) []reading {
+func gitReads(ctx context.Context, a *andon, id, privateIndex string) []gitRead {
 	expect := func(got, want int, err error) error {
 		if err == nil && got != want {
 			return fmt.Errorf("%d files were listed, not %d", got, want)
@@ -94,16 +94,16 @@ func readings(ctx context.Context, a *andon, id, privateIndex string) []reading 
 		slices.Concat(private, []string{"write-tree"}),
 		slices.Concat(private, []string{"diff", "--cached", "--merge-base", "--numstat", "--patch", "main"}),
 	}
-	return []reading{
-		{name: "Status", andon: status, needed: forStatus},
-		{name: "Status after an edit", edit: true, andon: status, needed: forStatus},
-		{name: "Diff", andon: diff, needed: forPatch},
-		{name: "Diff after an edit", edit: true, andon: diff, needed: forPatchAndTree},
-		{name: "  beside git making no tree", edit: true, aside: true, andon: diff, needed: forPatch},
+	return []gitRead{
+		{name: "Status", andon: status, peerCommands: forStatus},
+		{name: "Status after an edit", edit: true, andon: status, peerCommands: forStatus},
+		{name: "Diff", andon: diff, peerCommands: forPatch},
+		{name: "Diff after an edit", edit: true, andon: diff, peerCommands: forPatchAndTree},
+		{name: "  beside git making no tree", edit: true, noTarget: true, andon: diff, peerCommands: forPatch},
 	}
 }
 
-func (r reading) measure(box *sandbox, a *andon, ourDir, peerDir string, o options) ([]row, error) {
+func (r gitRead) measure(ws *workspace, a *andon, ourDir, peerDir string, o options) ([]row, error) {
 	var calls, peerCPU time.Duration
 	timed := func(dir string, read func() error) trial {
 		return func() (time.Duration, error) {
@@ -120,8 +120,8 @@ func (r reading) measure(box *sandbox, a *andon, ourDir, peerDir string, o optio
 	}
 	bare := func() error {
 		calls++
-		for _, argv := range r.needed {
-			cmd := box.command(argv[0], argv[1:]...)
+		for _, argv := range r.peerCommands {
+			cmd := ws.command(argv[0], argv[1:]...)
 			cmd.Dir = peerDir
 			if output, err := cmd.CombinedOutput(); err != nil {
 				return fmt.Errorf("%s: %w\n%s", strings.Join(argv, " "), err, output)
@@ -130,7 +130,7 @@ func (r reading) measure(box *sandbox, a *andon, ourDir, peerDir string, o optio
 		}
 		return nil
 	}
-	if err := r.andon(); err != nil { // The first look makes the private indexes.
+	if err := r.andon(); err != nil { // The first call creates the private indexes.
 		return nil, err
 	}
 
@@ -140,7 +140,7 @@ func (r reading) measure(box *sandbox, a *andon, ourDir, peerDir string, o optio
 	if err != nil {
 		return nil, err
 	}
-	if r.aside {
+	if r.noTarget {
 		return []row{compareTimes(r.name, 50, ours, theirs).row}, nil
 	}
 	rows := []row{compareTimes(fmt.Sprintf("%s, %d files, p50", r.name, o.files), 50, ours, theirs).atMost(1.5)}
@@ -151,8 +151,8 @@ func (r reading) measure(box *sandbox, a *andon, ourDir, peerDir string, o optio
 	return append(rows, compare("  CPU, forecast included", "%.2f ms", each(after-before), each(peerCPU)).row), errors.Join(errBefore, errAfter)
 }
 
-// finished runs a script as a session, to its end.
-func (a *andon) finished(ctx context.Context, repo, script string) (api.Session, error) {
+// runScript runs a script as a session, and waits for it to succeed.
+func (a *andon) runScript(ctx context.Context, repo, script string) (api.Session, error) {
 	s, err := a.CreateSession(ctx, api.NewSession{Repo: repo, Command: []string{"sh", "-c", script}})
 	for err == nil && s.Status != api.Ended {
 		time.Sleep(settleTime)

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -20,15 +19,15 @@ import (
 	"github.com/andon/andon/internal/lib/process"
 )
 
-func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {
+func measureIdle(ctx context.Context, ws *workspace, o options) ([]row, error) {
 	if runtime.GOOS != "linux" {
-		return nil, errors.New("PSS can be read only on Linux\npick the other measures with -only")
+		return nil, linuxOnly("PSS")
 	}
-	a, err := startAndon(ctx, box, o)
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	pids, err := startIdleSessions(ctx, box, a, o.sessions, "")
+	pids, err := startIdleSessions(ctx, ws, a, o.sessions, "")
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +53,8 @@ func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		each := float64(after[name].kibibytes) / 1024 / float64(o.sessions)
 		share := 100 * float64(after[name].cpu-before[name].cpu) / float64(window)
-		mebibytes, percent = mebibytes+each, percent+share
+		mebibytes += each
+		percent += share
 		label := fmt.Sprintf("  %s (%d)", name, after[name].processes)
 		memoryParts = append(memoryParts, row{name: label, andon: fmt.Sprintf("%.2f MiB", each)})
 		cpuParts = append(cpuParts, row{name: label, andon: fmt.Sprintf("%.2f%%", share)})
@@ -64,17 +64,18 @@ func measureIdle(ctx context.Context, box *sandbox, o options) ([]row, error) {
 		[]row{budget(fmt.Sprintf("%d idle sessions, of one core", o.sessions), "%", percent, 3)}, cpuParts), nil
 }
 
-// startIdleSessions gives the processes of the core and of its sessions, by what each is.
-func startIdleSessions(ctx context.Context, box *sandbox, a *andon, n int, work string) (map[int]string, error) {
-	if err := startShells(ctx, box, a, n, work); err != nil {
+// startIdleSessions starts n shells. It returns the names of the core's process and the sessions' processes, by
+// pid.
+func startIdleSessions(ctx context.Context, ws *workspace, a *andon, n int, work string) (map[int]string, error) {
+	if err := startShells(ctx, ws, a, n, work); err != nil {
 		return nil, err
 	}
-	return findProcesses(box, a.pid, n)
+	return findProcesses(ws, a.pid, n)
 }
 
-// startShells returns once all are idle. Each runs work first.
-func startShells(ctx context.Context, box *sandbox, a *andon, n int, work string) error {
-	repo, err := box.repo("shells")
+// startShells starts n shells, runs work in each, and returns once all are idle.
+func startShells(ctx context.Context, ws *workspace, a *andon, n int, work string) error {
+	repo, err := ws.repo("shells")
 	if err != nil {
 		return err
 	}
@@ -86,7 +87,7 @@ func startShells(ctx context.Context, box *sandbox, a *andon, n int, work string
 			if err != nil {
 				return err
 			}
-			// Each has been watched and used, as a real one would have.
+			// View and use each session once, as a user would.
 			v := a.watch(ctx, s.ID)
 			defer v.close()
 			if _, err := v.read(); err != nil {
@@ -108,12 +109,12 @@ func startShells(ctx context.Context, box *sandbox, a *andon, n int, work string
 		}
 		busy = slices.ContainsFunc(sessions, func(s api.Session) bool { return s.Status != api.Idle })
 	}
-	return awaitLastCount(a.pid)
+	return awaitGitIdle(a.pid)
 }
 
-// awaitLastCount waits while the worker still has git count what the commands
-// changed. Whatever goes on for more than a minute is a cost of being idle.
-func awaitLastCount(corePID int) error {
+// awaitGitIdle waits until the worker stops running git to count changes. It gives up after a minute: anything
+// that runs longer counts as a cost of idle sessions.
+func awaitGitIdle(corePID int) error {
 	last := time.Duration(-1)
 	for range 20 {
 		used, err := childTime(corePID)
@@ -126,18 +127,19 @@ func awaitLastCount(corePID int) error {
 	return nil
 }
 
-// findProcesses goes by the mark that every process of a session carries. It
-// leaves out the shells, which alone are told their session's id.
-func findProcesses(box *sandbox, corePID, sessions int) (map[int]string, error) {
-	root, err := filepath.EvalSymlinks(box.root)
+// findProcesses finds the sessions' processes by the marker in their environment. It leaves out the shells, which
+// are the only ones that have ANDON_SESSION.
+func findProcesses(ws *workspace, corePID, sessions int) (map[int]string, error) {
+	root, err := filepath.EvalSymlinks(ws.root)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir("/proc")
-	found, shells := map[int]string{corePID: "core and worker"}, 0
+	found := map[int]string{corePID: "core and worker"}
+	shells := 0
 	for _, entry := range entries {
 		pid, _ := strconv.Atoi(entry.Name())
-		environment, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "environ")) // Another user's is not ours.
+		environment, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "environ")) // Other users' processes can't be read, and don't matter.
 		switch {
 		case pid == 0 || !bytes.Contains(environment, []byte(process.MarkVariable+"="+root+"/")):
 		case bytes.Contains(environment, []byte("ANDON_SESSION=")):
@@ -176,6 +178,8 @@ func usageByProgram(pids map[int]string) (map[string]usage, error) {
 	return sums, nil
 }
 
+// pss returns a process's proportional set size, in which each shared page is divided among the processes that map
+// it.
 func pss(pid int) (kibibytes int, _ error) {
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
 	if err == nil {
@@ -185,8 +189,8 @@ func pss(pid int) (kibibytes int, _ error) {
 	return kibibytes, err
 }
 
-// cpuTime counts a process, and the children that it has waited for. Its own
-// time is read in nanoseconds: hundreds of processes could each hide a tick.
+// cpuTime returns the CPU time of a process and of the children that it has waited for. The process's own time is
+// read in nanoseconds, because rounding to clock ticks would add up over hundreds of processes.
 func cpuTime(pid int) (total time.Duration, _ error) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	if len(threads) == 0 {
@@ -207,6 +211,7 @@ func cpuTime(pid int) (total time.Duration, _ error) {
 	return total + children, err
 }
 
+// childTime returns the CPU time of the children that a process has waited for.
 func childTime(pid int) (time.Duration, error) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {

@@ -20,33 +20,33 @@ import (
 var logEvents = flag.Int("events", 1_000_000, "log, log-postgres: events in the long log; the peer has a tenth as many")
 
 const (
-	eventsInASession = 100
+	eventsPerSession = 100
 	logSamples       = 51
 )
 
-// sessionsInTheShorter sizes the answers, so that both logs give as much.
-func sessionsInTheShorter() int { return *logEvents / 10 / eventsInASession }
+// sessionsInShortLog is used to size the queries, so that both logs return the same number of results.
+func sessionsInShortLog() int { return *logEvents / 10 / eventsPerSession }
 
-func measureLongLog(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	if err := errors.Join(os.Mkdir(box.path("long"), 0o700), os.Mkdir(box.path("short"), 0o700)); err != nil {
+func measureLongLog(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	if err := errors.Join(os.Mkdir(ws.path("long"), 0o700), os.Mkdir(ws.path("short"), 0o700)); err != nil {
 		return nil, err
 	}
-	return compareLogs(ctx, box, o, "SQLite", box.path("long/andon.db"), box.path("short/andon.db"))
+	return compareLogs(ctx, ws, o, "SQLite", ws.path("long/andon.db"), ws.path("short/andon.db"))
 }
 
-func measureLongLogOnPostgres(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	urls, err := newDatabases(ctx, box, 2)
+func measureLongLogOnPostgres(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	urls, err := newDatabases(ctx, ws, 2)
 	if err != nil {
 		return nil, err
 	}
-	return compareLogs(ctx, box, o, "PostgreSQL", urls[0], urls[1])
+	return compareLogs(ctx, ws, o, "PostgreSQL", urls[0], urls[1])
 }
 
-// logRead is something to read, which says how many things it found.
+// logRead is a query of the store. Its read function returns the number of results.
 type logRead struct {
 	name  string
 	limit float64
-	found int // at least
+	found int // the fewest results that are acceptable
 	read  func(store.View) (int, error)
 }
 
@@ -68,14 +68,14 @@ var logReads = []logRead{
 	}},
 }
 
-func compareLogs(ctx context.Context, box *sandbox, o options, database, long, short string) (rows []row, err error) {
-	if *logEvents < 10*eventsInASession {
+func compareLogs(ctx context.Context, ws *workspace, o options, database, long, short string) (rows []row, err error) {
+	if *logEvents < 10*eventsPerSession {
 		return nil, errors.New("-events must be 1000 or more")
 	}
 	if err := errors.Join(fillLog(ctx, long, *logEvents), fillLog(ctx, short, *logEvents/10)); err != nil {
 		return nil, err
 	}
-	rows, err = compareServing(ctx, box, o, database, long, short)
+	rows, err = compareServing(ctx, ws, o, database, long, short)
 	if err != nil {
 		return rows, err
 	}
@@ -117,7 +117,8 @@ func fillLog(ctx context.Context, source string, events int) error {
 		return err
 	}
 	const sessionsInACommit = 20
-	words, sessions := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 1, 50_000), events/eventsInASession
+	words := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 1, 50_000)
+	sessions := events / eventsPerSession
 	for first := 0; first < sessions && err == nil; first += sessionsInACommit {
 		err = s.Update(ctx, func(tx *store.Tx) (err error) {
 			for n := first; n < min(first+sessionsInACommit, sessions) && err == nil; n++ {
@@ -135,11 +136,11 @@ func fillLog(ctx context.Context, source string, events int) error {
 	if err != nil {
 		return err
 	}
-	_, err = conn.Exec(ctx, "VACUUM ANALYZE") // Autovacuum would do so behind the samples.
+	_, err = conn.Exec(ctx, "VACUUM ANALYZE") // Otherwise autovacuum would run during the samples.
 	return errors.Join(err, conn.Close(ctx))
 }
 
-// history is a session of which a fifth of the events can be searched.
+// history returns the events of one session. A fifth of them are searchable.
 func history(n int, words *rand.Zipf) []api.Payload {
 	sentence := func(start string) string {
 		for range 10 {
@@ -147,11 +148,11 @@ func history(n int, words *rand.Zipf) []api.Payload {
 		}
 		return start
 	}
-	events := []api.Payload{api.SessionCreated{Title: sentence("seldom" + strconv.Itoa(n%max(sessionsInTheShorter()/api.DefaultHits, 1)))}}
+	events := []api.Payload{api.SessionCreated{Title: sentence("seldom" + strconv.Itoa(n%max(sessionsInShortLog()/api.DefaultHits, 1)))}}
 	if n == 0 {
 		events = append(events, api.MessageCreated{ID: "first", Role: api.RoleAssistant, Text: "please first"}, api.AgentWarned{})
 	}
-	for len(events) < eventsInASession-1 {
+	for len(events) < eventsPerSession-1 {
 		switch i := len(events); i % 10 {
 		case 1:
 			events = append(events, api.MessageCreated{ID: fmt.Sprint(n, "-", i), Role: api.RoleAssistant, Text: sentence("please")})

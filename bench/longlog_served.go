@@ -13,14 +13,15 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// servedReads go over HTTP, and say how many things they found. One with no limit explains the row above.
+// servedReads are the queries that go over HTTP. Each returns its number of results. One with a limit of zero has
+// no target.
 var servedReads = []struct {
 	name  string
 	limit float64
 	read  func(context.Context, *andon) (int, error)
 }{
 	{"list a page of sessions", 1.5, func(ctx context.Context, a *andon) (int, error) {
-		page, err := a.SessionPage(ctx, "", min(sessionsInTheShorter(), api.MaxPage))
+		page, err := a.SessionPage(ctx, "", min(sessionsInShortLog(), api.MaxPage))
 		return len(page.Sessions), err
 	}},
 	{"  every page", 0, func(ctx context.Context, a *andon) (int, error) {
@@ -34,25 +35,25 @@ var servedReads = []struct {
 }
 
 // compareServing runs the built binary on each of two stores.
-func compareServing(ctx context.Context, parent *sandbox, o options, database string, stores ...string) (rows []row, err error) {
-	var boxes [2]*sandbox
+func compareServing(ctx context.Context, parent *workspace, o options, database string, stores ...string) (rows []row, err error) {
+	var workspaces [2]*workspace
 	var starts [2]trial
-	for i := range boxes {
-		boxes[i], err = newSandbox(parent.root)
+	for i := range workspaces {
+		workspaces[i], err = newWorkspace(parent.root)
 		if err != nil {
 			return nil, err
 		}
-		defer func() { err = errors.Join(err, boxes[i].close()) }()
+		defer func() { err = errors.Join(err, workspaces[i].close()) }()
 		if store.IsURL(stores[i]) {
-			boxes[i].env = []string{"ANDON_DATABASE=" + stores[i], "ANDON_TOKEN=" + rand.Text() + rand.Text()}
-		} else if err := os.Symlink(filepath.Dir(stores[i]), boxes[i].path("data")); err != nil {
+			workspaces[i].env = []string{"ANDON_DATABASE=" + stores[i], "ANDON_TOKEN=" + rand.Text() + rand.Text()}
+		} else if err := os.Symlink(filepath.Dir(stores[i]), workspaces[i].path("data")); err != nil {
 			return nil, err
 		}
-		core, err := andonDaemon(o, boxes[i].path("data"))
+		core, err := andonDaemon(o, workspaces[i].path("data"))
 		if err != nil {
 			return nil, err
 		}
-		starts[i] = core.starting(ctx, boxes[i])
+		starts[i] = core.startTrial(ctx, workspaces[i])
 	}
 	ours, theirs, err := interleave(logSamples, starts[0], starts[1])
 	if err != nil {
@@ -62,7 +63,7 @@ func compareServing(ctx context.Context, parent *sandbox, o options, database st
 
 	var cores [2]*andon
 	for i := range cores {
-		cores[i], err = startAndon(ctx, boxes[i], o)
+		cores[i], err = startAndon(ctx, workspaces[i], o)
 		if err != nil {
 			return rows, err
 		}

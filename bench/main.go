@@ -1,5 +1,5 @@
-// Bench measures Andon beside its peers, in one run, and says whether each
-// target is met. docs/performance.md gives the method.
+// Bench measures Andon and a comparable peer in the same run, and reports whether each target is met. It is a
+// separate program and not part of andon. Start with the list in measures; README.md has the method of each.
 package main
 
 import (
@@ -14,12 +14,14 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/andon/andon/api"
 )
 
-// A measure runs in a sandbox of its own, and gives rows of the table.
+// A measure is one benchmark. It runs in its own workspace, and returns rows for the table of results.
 type measure struct {
 	name string
-	run  func(context.Context, *sandbox, options) ([]row, error)
+	run  func(context.Context, *workspace, options) ([]row, error)
 }
 
 var measures = []measure{
@@ -44,6 +46,17 @@ var measures = []measure{
 	{"log-postgres", measureLongLogOnPostgres},
 	{"checkpoint", measureCheckpoint},
 	{"seek", measureSeek},
+}
+
+const (
+	codeBadUsage    = "bad_usage"
+	codeNeedsLinux  = "needs_linux"
+	codeCannotStart = "cannot_start"
+)
+
+// linuxOnly returns the error of a measure that needs a figure which only Linux provides.
+func linuxOnly(figure string) error {
+	return api.Failure(codeNeedsLinux, "%s can be read only on Linux", figure).WithHint("pick the other measures with -only")
 }
 
 type options struct {
@@ -101,7 +114,7 @@ func run(o options) error {
 	var rows []row
 	for _, m := range chosen {
 		fmt.Fprintf(os.Stderr, "measuring %s\n", m.name)
-		got, failure := m.inSandbox(ctx, o)
+		got, failure := m.inWorkspace(ctx, o)
 		rows = append(rows, got...)
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", m.name, failure))
@@ -113,22 +126,22 @@ func run(o options) error {
 	return errors.Join(err, report(os.Stdout, rows))
 }
 
-func (m measure) inSandbox(ctx context.Context, o options) (_ []row, err error) {
-	// Long enough for a loaded machine, so that only a side that never answers meets it.
+func (m measure) inWorkspace(ctx context.Context, o options) (_ []row, err error) {
+	// The timeout is generous, so that a loaded machine does not reach it unless one side hangs.
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute+o.window)
 	defer cancel()
-	box, err := newSandbox(o.dir)
+	ws, err := newWorkspace(o.dir)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, box.close()) }()
-	return m.run(ctx, box, o)
+	defer func() { err = errors.Join(err, ws.close()) }()
+	return m.run(ctx, ws, o)
 }
 
 func (o options) chosen() (chosen []measure, _ error) {
 	switch {
 	case flag.NArg() > 0:
-		return nil, fmt.Errorf("%q is not a flag\npick measures with -only", flag.Arg(0))
+		return nil, api.Failure(codeBadUsage, "%q is not a flag", flag.Arg(0)).WithHint("pick measures with -only")
 	case min(o.keys, o.crowd, o.rounds, o.creates, o.sessions, o.turns, o.agents, o.files, o.reads) < 1 || o.window <= 0:
 		return nil, errors.New("every count, and the window, must be above zero")
 	case o.only == "":
@@ -137,7 +150,7 @@ func (o options) chosen() (chosen []measure, _ error) {
 	for name := range strings.SplitSeq(o.only, ",") {
 		at := slices.Index(measureNames(), name)
 		if at < 0 {
-			return nil, fmt.Errorf("there is no measure %q\nchoose from %s", name, strings.Join(measureNames(), ", "))
+			return nil, api.Failure(codeBadUsage, "there is no measure %q", name).WithHint("choose from %s", strings.Join(measureNames(), ", "))
 		}
 		chosen = append(chosen, measures[at])
 	}

@@ -19,37 +19,40 @@ const (
 	idleFor      = 15 * time.Second
 )
 
-// A daemon is either server, as this measure starts it and asks after its health.
+// A daemon says how to start a server, Andon or OpenCode, and which path reports its health.
 type daemon struct {
 	program string
 	args    func(port string) []string
 	health  string
 }
 
-// run serves until the sandbox closes, and says how long it took to become healthy.
-func (d daemon) run(ctx context.Context, box *sandbox) (url string, pid int, took time.Duration, _ error) {
+// run starts the server, which runs until the workspace closes. It returns how long the server took to become
+// healthy.
+func (d daemon) run(ctx context.Context, ws *workspace) (url string, pid int, took time.Duration, _ error) {
 	port, err := freePort()
 	if err != nil {
 		return "", 0, 0, err
 	}
-	url, start := "http://127.0.0.1:"+port, time.Now()
+	url = "http://127.0.0.1:" + port
+	start := time.Now()
 	healthy := func() error {
-		// One that comes too early may never be answered.
+		// A request that arrives too early may never be answered.
 		ctx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 		defer cancel()
 		_, err := request(ctx, http.MethodGet, url+d.health, "", nil)
 		return err
 	}
-	pid, err = box.start(ctx, healthy, d.program, d.args(port)...)
+	pid, err = ws.start(ctx, healthy, d.program, d.args(port)...)
 	return url, pid, time.Since(start), err
 }
 
-// starting keeps one home, so that only the warm-up is a first start.
-func (d daemon) starting(ctx context.Context, home *sandbox) trial {
+// startTrial returns a trial that times a start. All trials share one home folder, so only the warm-up is a first
+// start.
+func (d daemon) startTrial(ctx context.Context, home *workspace) trial {
 	return func() (time.Duration, error) {
-		box := &sandbox{root: home.root, env: home.env}
-		_, _, took, err := d.run(ctx, box)
-		return took, errors.Join(err, box.close())
+		ws := &workspace{root: home.root, env: home.env}
+		_, _, took, err := d.run(ctx, ws)
+		return took, errors.Join(err, ws.close())
 	}
 }
 
@@ -60,37 +63,38 @@ func andonDaemon(o options, data string) (daemon, error) {
 	}, "/ready"}, err
 }
 
-func openCodeDaemon(ctx context.Context, box *sandbox) (daemon, error) {
+// openCodeDaemon installs OpenCode. It turns off the defaults that use the network.
+func openCodeDaemon(ctx context.Context, ws *workspace) (daemon, error) {
 	bin, err := installAgent(ctx, "opencode")
-	box.env = append(box.env, "npm_config_offline=true")
+	ws.env = append(ws.env, "npm_config_offline=true")
 	for _, feature := range []string{"AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"} {
-		box.env = append(box.env, "OPENCODE_DISABLE_"+feature+"=1")
+		ws.env = append(ws.env, "OPENCODE_DISABLE_"+feature+"=1")
 	}
 	return daemon{filepath.Join(bin, "opencode"), func(port string) []string {
 		return []string{"serve", "--hostname", "127.0.0.1", "--port", port}
 	}, "/global/health"}, err
 }
 
-func measureAgainstOpenCode(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	mine, err := andonDaemon(o, box.path("data"))
+func measureAgainstOpenCode(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	mine, err := andonDaemon(o, ws.path("data"))
 	if err != nil {
 		return nil, err
 	}
-	peer, err := openCodeDaemon(ctx, box)
+	peer, err := openCodeDaemon(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := interleave(serverStarts, mine.starting(ctx, box), peer.starting(ctx, box))
+	ours, theirs, err := interleave(serverStarts, mine.startTrial(ctx, ws), peer.startTrial(ctx, ws))
 	if err != nil {
 		return nil, err
 	}
 	rows := []row{compareTimes("Start to healthy, p50", 50, ours, theirs).atMostOneIn(20)}
 
-	a, err := startAndon(ctx, box, o)
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return rows, err
 	}
-	url, pid, _, err := peer.run(ctx, box)
+	url, pid, _, err := peer.run(ctx, ws)
 	if err != nil {
 		return rows, err
 	}
@@ -103,11 +107,11 @@ func measureAgainstOpenCode(ctx context.Context, box *sandbox, o options) ([]row
 	}
 	rows = append(rows, compare("Idle memory, PSS", "%.1f MiB", float64(ourMemory)/1024, float64(theirMemory)/1024).atMostOneIn(6))
 
-	repo, err := box.repo("repo")
+	repo, err := ws.repo("repo")
 	if err != nil {
 		return rows, err
 	}
-	ours, theirs, err = interleave(5*o.creates, a.acknowledging(ctx, repo), func() (time.Duration, error) {
+	ours, theirs, err = interleave(5*o.creates, a.createTrial(ctx, repo), func() (time.Duration, error) {
 		_, took, err := timeCreate(ctx, url+"/session?directory="+repo, "", struct{}{})
 		return took, err
 	})
@@ -119,8 +123,9 @@ func measureAgainstOpenCode(ctx context.Context, box *sandbox, o options) ([]row
 		compareTimes("  p90", 90, ours, theirs).row), nil
 }
 
-// acknowledging lets each session start, and stops it, outside the sample.
-func (a *andon) acknowledging(ctx context.Context, repo string) trial {
+// createTrial returns a trial that times the reply to a create. Waiting for the session to start, and stopping it,
+// are not timed.
+func (a *andon) createTrial(ctx context.Context, repo string) trial {
 	core, _ := a.Core() // A client of a fixed URL always has one.
 	return func() (time.Duration, error) {
 		id, took, err := timeCreate(ctx, core.URL+"/sessions", core.Token, api.NewSession{Repo: repo})
@@ -153,7 +158,7 @@ func timeCreate(ctx context.Context, url, token string, spec any) (id string, _ 
 	return session.ID, took, err
 }
 
-// request is the same plain client for both sides.
+// request makes one HTTP request. Both sides use it, so that the client costs them the same.
 func request(ctx context.Context, method, url, token string, body []byte) ([]byte, error) {
 	r, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {

@@ -43,7 +43,7 @@ func script(request model.Request) model.Reply {
 	case askForWord:
 		return model.Say(chunk)
 	case askForStream:
-		return model.Reply{Text: slices.Repeat([]string{chunk}, 100_000), Pace: streamPace}
+		return model.Reply{Text: slices.Repeat([]string{chunk}, 100_000), Pace: streamInterval}
 	}
 	tools := []model.Tool{
 		{Name: "read", Input: model.Input{"path": "file1.txt"}},
@@ -57,7 +57,7 @@ func script(request model.Request) model.Reply {
 	return reply
 }
 
-// installAgent gives the folder that has the agent's command.
+// installAgent installs an agent, and returns the folder that has its command.
 func installAgent(ctx context.Context, name string) (bin string, _ error) {
 	install := exec.CommandContext(ctx, "scripts/agents", name)
 	install.Stderr = os.Stderr
@@ -68,8 +68,8 @@ func installAgent(ctx context.Context, name string) (bin string, _ error) {
 	return strings.TrimSpace(string(output)), nil
 }
 
-// setUpPi gives the sandbox real Pi and a scripted model, and gives Pi's path.
-func setUpPi(ctx context.Context, box *sandbox) (string, error) {
+// setUpPi sets up the workspace with the real Pi and a scripted model. It returns Pi's path.
+func setUpPi(ctx context.Context, ws *workspace) (string, error) {
 	bin, err := installAgent(ctx, "pi")
 	if err != nil {
 		return "", err
@@ -77,14 +77,14 @@ func setUpPi(ctx context.Context, box *sandbox) (string, error) {
 	scripted := new(model.Model)
 	scripted.Otherwise(script)
 	server := httptest.NewServer(scripted)
-	box.onClose(server.Config.Close)
-	box.env = append([]string{"PATH=" + bin + ":" + os.Getenv("PATH")}, model.ProxyEnv(server.URL)...)
-	return bin + "/pi", model.SetUpPi(box.root, server.URL)
+	ws.onClose(server.Config.Close)
+	ws.env = append([]string{"PATH=" + bin + ":" + os.Getenv("PATH")}, model.ProxyEnv(server.URL)...)
+	return bin + "/pi", model.SetUpPi(ws.root, server.URL)
 }
 
-// startPiSessions starts n, and runs one turn in each.
-func startPiSessions(ctx context.Context, box *sandbox, a *andon, n int, message string) ([]string, error) {
-	repo, err := box.repo("agents")
+// startPiSessions starts n sessions of Pi, and runs one turn in each.
+func startPiSessions(ctx context.Context, ws *workspace, a *andon, n int, message string) ([]string, error) {
+	repo, err := ws.repo("agents")
 	if err != nil {
 		return nil, err
 	}
@@ -112,10 +112,13 @@ func startPiSessions(ctx context.Context, box *sandbox, a *andon, n int, message
 	return ids, starts.Wait()
 }
 
-// readDeltas is a viewer of a session's chat, until the sandbox closes.
-func readDeltas(ctx context.Context, box *sandbox, a *andon, id string, got func(api.Delta)) {
+// readDeltas follows a session's chat as a viewer would, until the workspace closes.
+func readDeltas(ctx context.Context, ws *workspace, a *andon, id string, got func(api.Delta)) {
 	ctx, cancel := context.WithCancel(ctx)
-	box.onClose(func() error { cancel(); return nil })
+	ws.onClose(func() error {
+		cancel()
+		return nil
+	})
 	go func() {
 		for delta := range a.Deltas(ctx, id) {
 			got(delta)

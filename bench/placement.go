@@ -27,22 +27,25 @@ var (
 	fleetStarts   = flag.Int("fleet-starts", 300, "placement: starts for each side")
 )
 
-// measurePlacement sets a large fleet beside one worker with no sessions. The cores,
-// stores and connections are real. The workers report at once, and run nothing.
-func measurePlacement(ctx context.Context, box *sandbox, _ options) ([]row, error) {
+// measurePlacement compares a large fleet with one worker that has no sessions. The cores, stores and connections
+// are real. The workers are simulated: they report at once, and run nothing.
+func measurePlacement(ctx context.Context, ws *workspace, _ options) ([]row, error) {
 	if min(*fleetWorkers, *fleetSessions, *fleetStarts) < 1 {
 		return nil, errors.New("every count must be above zero")
 	}
-	large, err := openFleet(ctx, box, "large", *fleetWorkers)
+	large, err := openFleet(ctx, ws, "large", *fleetWorkers)
 	if err != nil {
 		return nil, err
 	}
-	small, err := openFleet(ctx, box, "small", 1)
+	small, err := openFleet(ctx, ws, "small", 1)
 	if err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	if err := large.fill(func() error { _, _, err := large.start(); return err }); err != nil {
+	if err := large.fill(func() error {
+		_, _, err := large.start()
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	rate := float64(*fleetSessions) / time.Since(began).Seconds()
@@ -56,7 +59,10 @@ func measurePlacement(ctx context.Context, box *sandbox, _ options) ([]row, erro
 	}
 
 	unwanted := api.NewSession{Labels: map[string]string{"gpu": "yes"}}
-	if err := large.fill(func() error { _, err := large.CreateSession(ctx, benchOperator, unwanted); return err }); err != nil {
+	if err := large.fill(func() error {
+		_, err := large.CreateSession(ctx, benchOperator, unwanted)
+		return err
+	}); err != nil {
 		return rows, err
 	}
 	ours, theirs, err = interleave(*fleetStarts, large.trial, small.trial)
@@ -74,21 +80,21 @@ var benchOperator = auth.Caller{Actor: "operator", Tenant: api.DefaultTenant}
 type simulatedFleet struct {
 	*core.Core
 	ctx     context.Context
-	claimed sync.Map // a session's title -> a channel for the worker that has started it
+	waiting sync.Map // maps a session's title to the channel on which its start is reported
 }
 
-// claim is a session that has started, and the way to end it.
-type claim struct{ end func() error }
+// startedSession is a session that has started, with a function that ends it.
+type startedSession struct{ end func() error }
 
-func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*simulatedFleet, error) {
-	if err := os.Mkdir(box.path(name), 0o700); err != nil {
+func openFleet(ctx context.Context, ws *workspace, name string, workers int) (*simulatedFleet, error) {
+	if err := os.Mkdir(ws.path(name), 0o700); err != nil {
 		return nil, err
 	}
-	opened, err := core.Open(ctx, core.Options{DataDir: box.path(name), DefaultRepo: box.root})
+	opened, err := core.Open(ctx, core.Options{DataDir: ws.path(name), DefaultRepo: ws.root})
 	if err != nil {
 		return nil, err
 	}
-	box.onClose(opened.Close)
+	ws.onClose(opened.Close)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if worker, err := workerrpc.Accept(w, r); err == nil {
 			defer worker.Close()
@@ -97,15 +103,18 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 	}))
 	ctx, cancel := context.WithCancel(ctx)
 	running, ctx := errgroup.WithContext(ctx)
-	box.onClose(func() error {
+	ws.onClose(func() error {
 		defer server.Close()
 		early := context.Cause(ctx)
 		cancel()
-		_ = running.Wait() // What fails from now on, fails for being cancelled.
+		_ = running.Wait() // Any error from now on is caused by the cancellation.
 		return early
 	})
 	f := &simulatedFleet{Core: opened, ctx: ctx}
-	running.Go(func() error { opened.Run(ctx); return nil })
+	running.Go(func() error {
+		opened.Run(ctx)
+		return nil
+	})
 	for range workers {
 		leader := workerrpc.NewCore(func(context.Context) (workerrpc.Cores, error) {
 			return workerrpc.Cores{URLs: []string{server.URL}}, nil
@@ -119,18 +128,18 @@ func openFleet(ctx context.Context, box *sandbox, name string, workers int) (*si
 	return f, context.Cause(ctx)
 }
 
-// work is a simulated worker.
+// work runs one simulated worker.
 func (f *simulatedFleet) work(running *errgroup.Group, leader workerrpc.Scheduler) error {
 	info := api.WorkerInfo{Capabilities: []string{api.RuntimeCapability(api.DefaultRuntime)}, Proof: api.WorkerProof{Key: rand.Text()}}
-	registration, err := leader.Register(f.ctx, info, deafWorker())
+	registration, err := leader.Register(f.ctx, info, stubWorker())
 	if err != nil {
 		return err
 	}
 	self := registration.Worker
 	running.Go(func() (err error) {
-		for beats := time.Tick(api.Lease / 3); err == nil; {
+		for ticks := time.Tick(api.Lease / 3); err == nil; {
 			select {
-			case <-beats:
+			case <-ticks:
 				err = leader.Heartbeat(f.ctx, self, info)
 			case <-f.ctx.Done():
 				return nil
@@ -165,34 +174,35 @@ func (f *simulatedFleet) launch(leader workerrpc.Scheduler, self api.WorkerRef, 
 	err := leader.Report(f.ctx, self, api.Report{RunRef: task.RunRef, Task: &task.TaskRef, Done: true, Events: []api.Payload{
 		api.SessionAssigned{Worker: self.ID}, api.SessionLaunched{}, api.StatusChanged{Status: api.Idle},
 	}})
-	waiting, _ := f.claimed.LoadAndDelete(task.Start.Title)
-	if claims, ok := waiting.(chan claim); ok && err == nil {
-		claims <- claim{func() error {
+	waiting, _ := f.waiting.LoadAndDelete(task.Start.Title)
+	if starts, ok := waiting.(chan startedSession); ok && err == nil {
+		starts <- startedSession{func() error {
 			return leader.Report(f.ctx, self, api.Report{RunRef: task.RunRef, Events: []api.Payload{api.SessionEnded{Reason: api.Exited}}})
 		}}
 	}
 	return err
 }
 
-// start times a session from before it is asked for until its start is on disk.
-func (f *simulatedFleet) start() (claim, time.Duration, error) {
-	claims, request := make(chan claim, 1), api.NewSession{Title: rand.Text()}
-	f.claimed.Store(request.Title, claims)
+// start times a session from the request until its start is on disk.
+func (f *simulatedFleet) start() (startedSession, time.Duration, error) {
+	starts := make(chan startedSession, 1)
+	request := api.NewSession{Title: rand.Text()}
+	f.waiting.Store(request.Title, starts)
 	began := time.Now()
 	if _, err := f.CreateSession(f.ctx, benchOperator, request); err != nil {
-		return claim{}, 0, err
+		return startedSession{}, 0, err
 	}
 	select {
-	case started := <-claims:
+	case started := <-starts:
 		return started, time.Since(began), nil
 	case <-f.ctx.Done():
-		return claim{}, 0, context.Cause(f.ctx)
+		return startedSession{}, 0, context.Cause(f.ctx)
 	}
 }
 
-// trial leaves the number of sessions as it was.
+// trial times one start and then ends that session, so that the number of sessions stays the same.
 func (f *simulatedFleet) trial() (time.Duration, error) {
-	time.Sleep(thinkTime)
+	time.Sleep(keyPause)
 	started, took, err := f.start()
 	if err != nil {
 		return 0, err

@@ -12,28 +12,29 @@ import (
 // floodProgram prints as fast as it is read.
 var floodProgram = []string{"yes", "a line of a flood, about as long as those that a build prints"}
 
-// measureRemoteEcho types through two cores: one with its built-in worker, and one that a worker has dialled.
-func measureRemoteEcho(ctx context.Context, box *sandbox, o options) ([]row, error) {
+// measureRemoteEcho compares the echo through a remote worker with the echo through a built-in worker, each with
+// its own core.
+func measureRemoteEcho(ctx context.Context, ws *workspace, o options) ([]row, error) {
 	var sides [2]struct {
 		*andon
-		box  *sandbox
+		ws   *workspace
 		echo trial
 	}
 	remote, builtIn := &sides[0], &sides[1]
 	for i := range sides {
 		side := &sides[i]
 		var err error
-		side.box, err = newSandbox(box.root)
+		side.ws, err = newWorkspace(ws.root)
 		if err != nil {
 			return nil, err
 		}
-		box.onClose(side.box.close)
-		side.andon, err = startAndon(ctx, side.box, o)
+		ws.onClose(side.ws.close)
+		side.andon, err = startAndon(ctx, side.ws, o)
 		if err == nil && side == remote {
-			err = side.moveToRemoteWorker(ctx, side.box, o)
+			err = side.moveToRemoteWorker(ctx, side.ws, o)
 		}
 		if err == nil {
-			side.echo, err = side.andon.echo(ctx, side.box)
+			side.echo, err = side.andon.echo(ctx, side.ws)
 		}
 		if err != nil {
 			return nil, err
@@ -47,7 +48,7 @@ func measureRemoteEcho(ctx context.Context, box *sandbox, o options) ([]row, err
 		compareTimes("Echo through a remote worker, p50", 50, ours, theirs).atMost(2),
 		compareTimes("  p99", 99, ours, theirs).row,
 	}
-	if err := errors.Join(remote.flood(ctx, remote.box), builtIn.flood(ctx, builtIn.box)); err != nil {
+	if err := errors.Join(remote.flood(ctx, remote.ws), builtIn.flood(ctx, builtIn.ws)); err != nil {
 		return rows, err
 	}
 	ours, theirs, err = interleave(max(o.keys/5, 1), remote.echo, builtIn.echo)
@@ -58,7 +59,7 @@ func measureRemoteEcho(ctx context.Context, box *sandbox, o options) ([]row, err
 }
 
 // moveToRemoteWorker drains the built-in worker, and starts another in a process of its own.
-func (a *andon) moveToRemoteWorker(ctx context.Context, box *sandbox, o options) error {
+func (a *andon) moveToRemoteWorker(ctx context.Context, ws *workspace, o options) error {
 	token, err := a.CreateToken(ctx, api.NewToken{Role: api.WorkerRole})
 	if err != nil {
 		return err
@@ -77,20 +78,21 @@ func (a *andon) moveToRemoteWorker(ctx context.Context, box *sandbox, o options)
 		}
 		return errors.New("it has not registered")
 	}
-	box.env = append(box.env, client.TokenVariable+"="+token.Token)
-	_, err = box.start(ctx, registered, binary, "worker", "--data", box.path("w"), "--core", core.URL)
-	box.onClose(func() error { return a.stopAll(context.WithoutCancel(ctx)) }) // while the worker is there to do it
+	ws.env = append(ws.env, client.TokenVariable+"="+token.Token)
+	_, err = ws.start(ctx, registered, binary, "worker", "--data", ws.path("w"), "--core", core.URL)
+	ws.onClose(func() error { return a.stopAll(context.WithoutCancel(ctx)) }) // This runs before the worker is stopped.
 	return err
 }
 
-// flood starts a session that floods, and reads it until the sandbox closes.
-func (a *andon) flood(ctx context.Context, box *sandbox) error {
-	s, err := a.CreateSession(ctx, api.NewSession{Repo: box.root, Worktree: new(false), Command: floodProgram})
+// flood starts a session that prints without pause, and reads its output until the workspace closes.
+func (a *andon) flood(ctx context.Context, ws *workspace) error {
+	s, err := a.CreateSession(ctx, api.NewSession{Repo: ws.root, Worktree: new(false), Command: floodProgram})
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	v, done := a.watch(ctx, s.ID), make(chan struct{})
+	v := a.watch(ctx, s.ID)
+	done := make(chan struct{})
 	err = await(floodProgram[1], v.read)
 	go func() {
 		defer close(done)
@@ -99,6 +101,10 @@ func (a *andon) flood(ctx context.Context, box *sandbox) error {
 			_, failure = v.read()
 		}
 	}()
-	box.onClose(func() error { cancel(); <-done; return nil })
+	ws.onClose(func() error {
+		cancel()
+		<-done
+		return nil
+	})
 	return err
 }

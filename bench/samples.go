@@ -6,17 +6,16 @@ import (
 	"time"
 )
 
-// A trial does the measured thing once, and says how long that took.
+// A trial runs the measured operation once, and returns how long it took.
 type trial func() (time.Duration, error)
 
-// samples are sorted.
+// samples are the durations of trials, in ascending order.
 type samples []time.Duration
 
 func (s samples) percentile(p int) time.Duration { return s[len(s)*p/100] }
 
-// interleave takes n samples of each side, after a tenth as many to warm up.
-// The sides take turns to go first, so that a change in load, and whatever one
-// trial leaves for the next, falls on both alike.
+// interleave takes n samples of each side, after a tenth as many to warm up. The sides alternate in going first,
+// so that changes in load, and work left over from the previous trial, affect both equally.
 func interleave(n int, andon, peer trial) (ours, theirs samples, _ error) {
 	sides := []struct {
 		name  string

@@ -16,16 +16,16 @@ awk -v left="$1" 'BEGIN { while (left > 0) { n++
 	row = sprintf("\033[%d;1H\033[3%dmjob %d\033[m compiled example.com/shop/internal/webhook\033[K", 2 + n % 20, n % 8, n)
 	printf "%s", row; left -= length(row) } }'`
 
-func measureSeek(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	a, err := startAndon(ctx, box, o)
+func measureSeek(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	large, err := seeksIn(ctx, box, a, 100<<20)
+	large, err := seekTrial(ctx, ws, a, 100<<20)
 	if err != nil {
 		return nil, err
 	}
-	small, err := seeksIn(ctx, box, a, 1<<20)
+	small, err := seekTrial(ctx, ws, a, 1<<20)
 	if err != nil {
 		return nil, err
 	}
@@ -36,10 +36,10 @@ func measureSeek(ctx context.Context, box *sandbox, o options) ([]row, error) {
 	return []row{compareTimes("seek in 100 MB of recording, against 1 MB", 50, ours, theirs).atMost(2)}, nil
 }
 
-// seeksIn records a real session, and gives a trial that seeks to a random moment of it.
-func seeksIn(ctx context.Context, box *sandbox, a *andon, bytes int) (trial, error) {
+// seekTrial records a real session, and returns a trial that seeks to a random moment in the recording.
+func seekTrial(ctx context.Context, ws *workspace, a *andon, bytes int) (trial, error) {
 	command := []string{"sh", "-c", fullScreenProgram, "sh", fmt.Sprint(bytes)}
-	s, err := a.CreateSession(ctx, api.NewSession{Repo: box.root, Worktree: new(false), Command: command})
+	s, err := a.CreateSession(ctx, api.NewSession{Repo: ws.root, Worktree: new(false), Command: command})
 	for err == nil && s.Status != api.Ended {
 		time.Sleep(100 * time.Millisecond)
 		var now api.Snapshot
@@ -49,7 +49,7 @@ func seeksIn(ctx context.Context, box *sandbox, a *andon, bytes int) (trial, err
 	if err != nil {
 		return nil, err
 	}
-	// The times of every frame, so that the seeks fall evenly over the output.
+	// Choose among the times of all frames, so that the seeks are spread evenly over the output.
 	var moments []time.Time
 	recorded := 0
 	for piece := (api.Playback{More: true}); piece.More; {
@@ -58,7 +58,8 @@ func seeksIn(ctx context.Context, box *sandbox, a *andon, bytes int) (trial, err
 			return nil, err
 		}
 		for _, frame := range piece.Frames {
-			moments, recorded = append(moments, frame.Time), recorded+len(frame.Data)
+			moments = append(moments, frame.Time)
+			recorded += len(frame.Data)
 		}
 	}
 	if recorded < bytes {

@@ -11,36 +11,36 @@ import (
 )
 
 const (
-	streamPace   = 20 * time.Millisecond // about that of a real model
-	streamRounds = 5
+	streamInterval = 20 * time.Millisecond // about that of a real model
+	streamRounds   = 5
 )
 
-// crowd is many sessions of Pi, each with a viewer.
-type crowd struct {
+// piSessions is a group of Pi sessions, each with a viewer.
+type piSessions struct {
 	*andon
 	ids  []string
-	seen []atomic.Int64 // the bytes of text that each viewer has had
+	seen []atomic.Int64 // how many bytes of text each viewer has received
 }
 
-func measureStreaming(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	if _, err := setUpPi(ctx, box); err != nil {
+func measureStreaming(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	if _, err := setUpPi(ctx, ws); err != nil {
 		return nil, err
 	}
-	a, err := startAndon(ctx, box, o)
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	key, err := a.echo(ctx, box)
+	key, err := a.echo(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	c := crowd{andon: a, seen: make([]atomic.Int64, o.agents)}
-	c.ids, err = startPiSessions(ctx, box, a, o.agents, askForWord)
+	c := piSessions{andon: a, seen: make([]atomic.Int64, o.agents)}
+	c.ids, err = startPiSessions(ctx, ws, a, o.agents, askForWord)
 	if err != nil {
 		return nil, err
 	}
 	for i, id := range c.ids {
-		readDeltas(ctx, box, a, id, func(delta api.Delta) { c.seen[i].Add(int64(len(delta.Text))) })
+		readDeltas(ctx, ws, a, id, func(delta api.Delta) { c.seen[i].Add(int64(len(delta.Text))) })
 	}
 
 	var idle, busy samples
@@ -58,8 +58,9 @@ func measureStreaming(ctx context.Context, box *sandbox, o options) ([]row, erro
 		if err := busy.take(keys, key); err != nil {
 			return nil, err
 		}
-		streamed, chunks = streamed+time.Since(start), chunks+c.chunks()-before
-		if err := c.hush(ctx); err != nil {
+		streamed += time.Since(start)
+		chunks += c.chunks() - before
+		if err := c.stopPrinting(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -85,8 +86,8 @@ func (s *samples) take(n int, trial trial) error {
 	return nil
 }
 
-// stream returns once every viewer has text coming.
-func (c crowd) stream(ctx context.Context) error {
+// stream starts a long reply in every session, and returns once every viewer has received text.
+func (c piSessions) stream(ctx context.Context) error {
 	for i, id := range c.ids {
 		c.seen[i].Store(0)
 		if _, err := c.Send(ctx, id, api.NewMessage{Text: askForStream}); err != nil {
@@ -95,14 +96,14 @@ func (c crowd) stream(ctx context.Context) error {
 	}
 	for i := range c.seen {
 		for c.seen[i].Load() == 0 && ctx.Err() == nil {
-			time.Sleep(streamPace)
+			time.Sleep(streamInterval)
 		}
 	}
 	return ctx.Err()
 }
 
-// hush returns once every turn has ended.
-func (c crowd) hush(ctx context.Context) error {
+// cancelTurns cancels every session's turn, and returns once all are idle.
+func (c piSessions) stopPrinting(ctx context.Context) error {
 	for _, id := range c.ids {
 		if _, err := c.Cancel(ctx, id); err != nil {
 			return err
@@ -118,7 +119,7 @@ func (c crowd) hush(ctx context.Context) error {
 	return nil
 }
 
-func (c crowd) chunks() (total int64) {
+func (c piSessions) chunks() (total int64) {
 	for i := range c.seen {
 		total += c.seen[i].Load()
 	}

@@ -2,32 +2,31 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"runtime"
 	"slices"
 )
 
-func measureStructured(ctx context.Context, box *sandbox, o options) ([]row, error) {
+func measureStructured(ctx context.Context, ws *workspace, o options) ([]row, error) {
 	if runtime.GOOS != "linux" {
-		return nil, errors.New("PSS can be read only on Linux\npick the other measures with -only")
+		return nil, linuxOnly("PSS")
 	}
-	if _, err := setUpPi(ctx, box); err != nil {
+	if _, err := setUpPi(ctx, ws); err != nil {
 		return nil, err
 	}
-	a, err := startAndon(ctx, box, o)
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := startPiSessions(ctx, box, a, o.agents, askForWork); err != nil {
+	if _, err := startPiSessions(ctx, ws, a, o.agents, askForWork); err != nil {
 		return nil, err
 	}
-	if err := awaitLastCount(a.pid); err != nil {
+	if err := awaitGitIdle(a.pid); err != nil {
 		return nil, err
 	}
 	const programsEach = 2 // Pi, and the terminal's shell
-	pids, err := findProcesses(box, a.pid, programsEach*o.agents)
+	pids, err := findProcesses(ws, a.pid, programsEach*o.agents)
 	if err != nil {
 		return nil, err
 	}

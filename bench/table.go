@@ -15,13 +15,13 @@ import (
 	"github.com/shirou/gopsutil/v4/load"
 )
 
-// row is a line of the table. One with no target is there to explain another.
+// row is a line of the table of results. A row without a target explains the row above.
 type row struct {
 	name, andon, peer, ratio, target string
 	met                              bool
 }
 
-// compare sets Andon's figure beside its peer's. format prints one figure.
+// compare returns a row with Andon's figure, the peer's and their ratio. format is the format of one figure.
 func compare(name, format string, andon, peer float64) comparison {
 	ratio := andon / peer
 	return comparison{row{name: name, andon: fmt.Sprintf(format, andon), peer: fmt.Sprintf(format, peer), ratio: fmt.Sprintf("%.2f×", ratio)}, ratio}
@@ -52,14 +52,15 @@ func (c comparison) atLeast(limit float64) row {
 	return c.row
 }
 
-// budget is a figure that has a limit and no peer.
+// budget returns the row for a figure that has a limit and no peer.
 func budget(name, unit string, figure, limit float64) row {
 	return row{name: name, andon: fmt.Sprintf("%.2f%s", figure, unit), target: fmt.Sprintf("at most %g%s", limit, unit), met: figure <= limit}
 }
 
 // report prints the table, and fails if a target was missed.
 func report(w io.Writer, rows []row) error {
-	table, missed := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0), 0
+	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	missed := 0
 	fmt.Fprintln(table, "\nMEASURE\tANDON\tPEER\tRATIO\tTARGET\tRESULT")
 	for _, r := range rows {
 		var result string
@@ -67,7 +68,8 @@ func report(w io.Writer, rows []row) error {
 		case r.met:
 			result = "met"
 		case r.target != "":
-			result, missed = "MISSED", missed+1
+			result = "MISSED"
+			missed++
 		}
 		fmt.Fprintln(table, strings.Join([]string{r.name, r.andon, r.peer, r.ratio, r.target, result}, "\t"))
 	}
@@ -77,7 +79,8 @@ func report(w io.Writer, rows []row) error {
 	return fmt.Errorf("targets missed: %d", missed)
 }
 
-// describeMachine gives what a reader needs to judge the figures. It leaves out what it can't learn.
+// describeMachine returns the hardware, the load and the versions of the tools. It omits whatever it can't find
+// out.
 func describeMachine(ctx context.Context) string {
 	facts := []string{runtime.GOOS + "/" + runtime.GOARCH, fmt.Sprintf("%d cores", runtime.NumCPU())}
 	if cpus, _ := cpu.InfoWithContext(ctx); len(cpus) > 0 {

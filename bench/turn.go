@@ -15,34 +15,34 @@ import (
 // A chat sends a message, and returns when its turn has completed.
 type chat func(message string) error
 
-func (c chat) timing(message string) trial {
+func (c chat) trial(message string) trial {
 	return func() (time.Duration, error) {
-		time.Sleep(10 * thinkTime)
+		time.Sleep(10 * keyPause)
 		start := time.Now()
 		err := c(message)
 		return time.Since(start), err
 	}
 }
 
-func measureTurn(ctx context.Context, box *sandbox, o options) ([]row, error) {
-	pi, err := setUpPi(ctx, box)
+func measureTurn(ctx context.Context, ws *workspace, o options) ([]row, error) {
+	pi, err := setUpPi(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	throughAndon, err := andonChat(ctx, box, o)
+	throughAndon, err := andonChat(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	direct, err := directChat(ctx, box, pi)
+	direct, err := directChat(ctx, ws, pi)
 	if err != nil {
 		return nil, err
 	}
-	// The short ones go first: a long history slows Pi, and would hide what we add.
-	ourWords, theirWords, err := interleave(o.turns, throughAndon.timing(askForWord), direct.timing(askForWord))
+	// The short turns go first, because a long history slows Pi and would hide what Andon adds.
+	ourWords, theirWords, err := interleave(o.turns, throughAndon.trial(askForWord), direct.trial(askForWord))
 	if err != nil {
 		return nil, err
 	}
-	ours, theirs, err := interleave(o.turns, throughAndon.timing(askForWork), direct.timing(askForWork))
+	ours, theirs, err := interleave(o.turns, throughAndon.trial(askForWork), direct.trial(askForWork))
 	if err != nil {
 		return nil, err
 	}
@@ -52,12 +52,12 @@ func measureTurn(ctx context.Context, box *sandbox, o options) ([]row, error) {
 	}, nil
 }
 
-func andonChat(ctx context.Context, box *sandbox, o options) (chat, error) {
-	a, err := startAndon(ctx, box, o)
+func andonChat(ctx context.Context, ws *workspace, o options) (chat, error) {
+	a, err := startAndon(ctx, ws, o)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := startPiSessions(ctx, box, a, 1, askForWord)
+	ids, err := startPiSessions(ctx, ws, a, 1, askForWord)
 	if err != nil {
 		return nil, err
 	}
@@ -65,9 +65,12 @@ func andonChat(ctx context.Context, box *sandbox, o options) (chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	readDeltas(ctx, box, a, ids[0], func(api.Delta) {})
+	readDeltas(ctx, ws, a, ids[0], func(api.Delta) {})
 	next, stop := iter.Pull2(a.Subscribe(ctx, api.EventQuery{SessionID: ids[0], Cursor: snapshot.Cursor}))
-	box.onClose(func() error { stop(); return nil })
+	ws.onClose(func() error {
+		stop()
+		return nil
+	})
 	return func(message string) error {
 		_, err := a.Send(ctx, ids[0], api.NewMessage{Text: message})
 		for err == nil && ctx.Err() == nil {
@@ -75,25 +78,25 @@ func andonChat(ctx context.Context, box *sandbox, o options) (chat, error) {
 			event, err, _ = next()
 			switch e := event.Payload.(type) {
 			case api.ToolFinished:
-				err = unlessCompleted(e.Outcome, e.Output)
+				err = outcomeError(e.Outcome, e.Output)
 			case api.TurnFinished:
-				return unlessCompleted(e.Outcome, e.Error)
+				return outcomeError(e.Outcome, e.Error)
 			}
 		}
 		return errors.Join(err, ctx.Err())
 	}, nil
 }
 
-func unlessCompleted(outcome api.Outcome, why string) error {
+func outcomeError(outcome api.Outcome, why string) error {
 	if outcome == api.OutcomeCompleted {
 		return nil
 	}
 	return fmt.Errorf("%s: %s", outcome, why)
 }
 
-func directChat(ctx context.Context, box *sandbox, pi string) (_ chat, err error) {
-	cmd := box.command(pi, "--mode", "rpc", "--session-dir", box.path("direct-history"))
-	cmd.Dir, err = box.repo("direct")
+func directChat(ctx context.Context, ws *workspace, pi string) (_ chat, err error) {
+	cmd := ws.command(pi, "--mode", "rpc", "--session-dir", ws.path("direct-history"))
+	cmd.Dir, err = ws.repo("direct")
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +105,11 @@ func directChat(ctx context.Context, box *sandbox, pi string) (_ chat, err error
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, func() { stdin.Close() }) // which ends Pi
-	box.onClose(func() error { stdin.Close(); return cmd.Wait() })
+	context.AfterFunc(ctx, func() { stdin.Close() }) // Pi exits when its input closes.
+	ws.onClose(func() error {
+		stdin.Close()
+		return cmd.Wait()
+	})
 	lines := bufio.NewReader(stdout)
 	return func(message string) error {
 		_, err := fmt.Fprintf(stdin, `{"type":"prompt","message":%q}`+"\n", message)

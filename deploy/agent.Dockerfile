@@ -23,7 +23,7 @@ RUN XDG_CACHE_HOME=/opt npm_config_cache=/tmp/npm /tmp/agents $AGENTS \
     && chmod -R a+rX /opt/andon \
     && ln -s /opt/andon/agents/bin/* /usr/local/bin \
     && rm -rf /tmp/agents /tmp/npm
-# A worker on Linux brings its own andon. One on macOS relies on this.
+# A worker on Linux copies its own andon into the sandbox. A worker on macOS can't, and uses this one.
 COPY --from=build /src/bin/andon /usr/local/bin/andon
 USER 1000:1000
 ENV LANG=C.UTF-8 SHELL=/bin/bash

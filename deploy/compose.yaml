@@ -15,7 +15,7 @@ x-core: &core
     ANDON_DATABASE: postgres://andon:${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}@postgres/andon
     ANDON_OPERATOR_TOKEN: ${ANDON_OPERATOR_TOKEN:?make one with openssl rand -hex 24}
   read_only: true
-  tmpfs: ["/data:uid=1000,gid=1000,mode=700"] # all that lasts is in the database
+  tmpfs: ["/data:uid=1000,gid=1000,mode=700"] # all lasting state is in the database
   networks: [store, cores]
   depends_on: [postgres]
 
@@ -42,12 +42,12 @@ services:
     networks:
       cores:
       default: { aliases: ["${ANDON_HOST:?}"] }
-    # It looks the cores' addresses up only as it starts.
+    # nginx resolves the cores' addresses only when it starts.
     depends_on:
       core-1: { condition: service_started, restart: true }
       core-2: { condition: service_started, restart: true }
 
-  # It has a profile because its token can be made only once the cores are up.
+  # The worker is in a profile because its token can be created only after the cores are up.
   worker:
     <<: *andon
     profiles: [worker]
@@ -60,7 +60,7 @@ services:
       - ./tls/cert.pem:/etc/andon/cert.pem:ro
     depends_on: [nginx]
 
-# Sessions run beside the worker, from where neither the database nor a core's plain port can be reached.
+# Sessions run on the worker's network, which can reach neither the database nor a core's plain HTTP port.
 networks:
   store: { internal: true }
   cores: { internal: true }

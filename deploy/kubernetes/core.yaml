@@ -9,7 +9,7 @@ kind: Deployment
 metadata: { name: core, namespace: andon }
 spec:
   replicas: 2
-  # Only the leader is ready, so a rolling update would wait for ever, and no rollout counts as complete.
+  # Only the leader is ready, so a rolling update would wait forever. For the same reason, a rollout never shows as complete.
   strategy: { type: Recreate }
   progressDeadlineSeconds: 2147483647
   selector:
@@ -75,7 +75,7 @@ spec:
             - { name: data, mountPath: /data }
             - { name: tls, mountPath: /etc/andon/tls, readOnly: true }
       volumes:
-        - { name: data, emptyDir: {} } # all that lasts is in the database
+        - { name: data, emptyDir: {} } # all lasting state is in the database
         - { name: tls, secret: { secretName: tls } }
 ---
 apiVersion: v1

@@ -1,4 +1,4 @@
-# What each folder in ../tenants starts from.
+# The base that each folder in ../tenants builds on.
 resources: [sessions.yaml, worker.yaml]
 
 configMapGenerator:

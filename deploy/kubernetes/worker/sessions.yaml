@@ -1,4 +1,4 @@
-# Sessions have a namespace of their own, since whoever can make a pod in one can read its secrets.
+# Sessions have a namespace of their own, because anyone who can create a pod in a namespace can read its secrets.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -8,7 +8,7 @@ metadata: { name: worker, namespace: andon }
 spec:
   replicas: 1
   podManagementPolicy: Parallel
-  serviceName: worker # which need not exist: a worker only dials out
+  serviceName: worker # the service need not exist, because a worker only connects out
   selector:
     matchLabels: { app.kubernetes.io/name: andon, app.kubernetes.io/component: worker }
   template:
@@ -22,7 +22,7 @@ spec:
         runAsUser: 1000
         runAsGroup: 1000
         fsGroup: 1000
-        fsGroupChangePolicy: OnRootMismatch # or each start would open private files to the group
+        fsGroupChangePolicy: OnRootMismatch # otherwise each start would open private files to the group
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: worker
@@ -33,7 +33,7 @@ spec:
               valueFrom: { secretKeyRef: { name: worker-default, key: token } }
             - name: PUBLIC_URL
               valueFrom: { configMapKeyRef: { name: site, key: url } }
-            - name: SSL_CERT_DIR # for a private authority in the site's ca.crt
+            - name: SSL_CERT_DIR # to trust a private certificate authority in ca.crt
               value: /etc/ssl/certs:/etc/andon/site
           resources:
             requests: { cpu: 100m, memory: 256Mi }
