@@ -91,5 +91,5 @@ func (o Options) startWorkerOf(ctx context.Context, scheduler workerrpc.Schedule
 		return nil, err
 	}
 	host := runtime.Host{DataDir: o.DataDir, Executable: executable, Config: o.loadConfig}
-	return worker.Start(ctx, scheduler, worker.Options{Offer: offer, Host: host, Runtimes: o.Runtimes(host), Agents: builtinAgents(), Config: o.loadConfig})
+	return worker.Start(ctx, scheduler, worker.Options{Offer: offer, Host: host, Runtimes: o.Runtimes(host), Agents: builtinAgents(), Features: workerFeatures})
 }

@@ -12,20 +12,24 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/lib/folderlock"
 )
 
-// KeyFile holds the secret by which a core knows a data folder.
+// KeyFile is the file in a data folder with the secret by which a core recognizes that folder's worker.
 const KeyFile = "worker.key"
+
+const codeFolderInUse = "worker_folder_in_use"
 
 // lockFolder keeps a second worker out of a data folder.
 func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
-	taken := fmt.Errorf("another worker, or a core's built-in one, is already using the data folder %s\nend it, or pass another --data", dir)
-	return folderlock.Take(ctx, filepath.Join(dir, "worker.lock"), taken)
+	inUse := api.Failure(codeFolderInUse, "another worker, or a core's built-in one, is already using the data folder %s", dir).
+		WithHint("end it, or pass another --data")
+	return folderlock.Take(ctx, filepath.Join(dir, "worker.lock"), inUse)
 }
 
-// loadKey gives the secret by which a core knows this data folder, and makes it on first use.
+// loadKey returns the secret in KeyFile, and creates that file on first use.
 func loadKey(dir string) (string, error) {
 	path := filepath.Join(dir, KeyFile)
 	text, err := os.ReadFile(path)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/lib/disk"
 	"github.com/andon/andon/internal/lib/shellquote"
 	"github.com/andon/andon/internal/worker/session"
@@ -17,16 +18,18 @@ import (
 // locationFile holds the path at which a data folder was last used.
 const locationFile = "location"
 
-// Locate returns the path by which a data folder is to be used, and refuses one that was moved or copied
-// with sessions in it. Their worktrees, processes and agents' histories all go by the old path.
-// dir has no symbolic link in it.
+const codeFolderMoved = "data_folder_moved"
+
+// Locate returns the path under which to use a data folder. It refuses a folder that was moved or copied with
+// sessions in it, because their worktrees, processes and agents' histories all refer to the old path.
+// dir must not contain a symbolic link.
 func Locate(dir string) (string, error) {
 	last, recorded := lastLocation(dir)
 	if !isSameFolder(last, dir) {
 		return "", errMoved(last, dir)
 	}
 	if !recorded {
-		_ = disk.WriteFile(filepath.Join(dir, locationFile), []byte(last+"\n")) // A full disk must not keep us from starting.
+		_ = disk.WriteFile(filepath.Join(dir, locationFile), []byte(last+"\n")) // A full disk must not keep the process from starting.
 	}
 	return last, nil
 }
@@ -39,11 +42,11 @@ func CheckLocation(dir string) error {
 	return nil
 }
 
-// lastLocation returns the path that a folder's sessions use, and whether its locationFile says so.
+// lastLocation returns the path that a folder's sessions use, and whether its locationFile has that path already.
 func lastLocation(dir string) (last string, recorded bool) {
 	saved, _ := os.ReadFile(filepath.Join(dir, locationFile)) // A new folder has none.
 	last = strings.TrimSuffix(string(saved), "\n")
-	sessions, _ := os.ReadDir(filepath.Join(dir, "sessions")) // Nor these.
+	sessions, _ := os.ReadDir(filepath.Join(dir, "sessions")) // A new folder has no sessions either.
 	if last == "" {
 		last = locationInRecords(dir, sessions)
 	}
@@ -74,12 +77,12 @@ func isSameFolder(a, b string) bool {
 }
 
 func errMoved(last, now string) error {
-	problem := fmt.Sprintf("the data folder %s was at %s, and its sessions' worktrees and agents still go by that path", now, last)
+	problem := api.Failure(codeFolderMoved, "the data folder %s was at %s, and its sessions' worktrees and agents still go by that path", now, last)
 	link := fmt.Sprintf("ln -s %s %s", shellquote.Word(now), shellquote.Word(last))
 	if _, err := os.Lstat(last); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s\nmove it back, or link the old path to it: `mkdir -p %s && %s`", problem, shellquote.Word(filepath.Dir(last)), link)
+		return problem.WithHint("move it back, or link the old path to it: `mkdir -p %s && %s`", shellquote.Word(filepath.Dir(last)), link)
 	}
-	aside := last + time.Now().Format("-20060102-150405")
-	return fmt.Errorf("%s\nanother folder is there now. To use that one, name it with --data. To use this one, "+
-		"end any core or worker on the other, and put a link in its place: `mv %s %s && %s`", problem, shellquote.Word(last), shellquote.Word(aside), link)
+	renamed := last + time.Now().Format("-20060102-150405")
+	return problem.WithHint("another folder is there now. To use that one, name it with --data. To use this one, "+
+		"end any core or worker on the other, and put a link in its place: `mv %s %s && %s`", shellquote.Word(last), shellquote.Word(renamed), link)
 }

@@ -3,195 +3,145 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/holder/journal"
-	"github.com/andon/andon/internal/lib/retry"
+	"github.com/andon/andon/internal/git"
+	"github.com/andon/andon/internal/git/create"
+	"github.com/andon/andon/internal/worker/feature"
 	"github.com/andon/andon/internal/worker/report"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/session"
 )
 
-// reattachPatience keeps one hung session from holding up a start.
-const reattachPatience = 5 * time.Second
-
-// reattach takes up the runs that an earlier life launched. It returns once the
-// core knows how each is doing, so that nobody is shown a lost one as live.
-func (w *Worker) reattach(ctx context.Context, refs []api.LiveRun) {
-	var runs []*session.Run
-	for _, ref := range refs {
-		s, r, err := w.findRun(ref)
-		if err != nil {
-			lost := api.SessionEnded{Reason: api.Lost, Error: fmt.Sprintf("can't find the session again: %v", err)}
-			report.LogFailure(ctx, "report a lost session", w.reporter.Send(ctx, api.Report{RunRef: ref.RunRef, Events: []api.Payload{lost}}))
-			continue
-		}
-		runs = append(runs, r)
-		w.running.Go(func() { w.supervise(ctx, s, r) })
-	}
-	patience, cancel := context.WithTimeout(ctx, reattachPatience)
-	defer cancel()
-	for _, r := range runs {
-		select {
-		case <-runStateOf(r).heard:
-		case <-r.Ended():
-		case <-patience.Done():
-		}
-	}
+// supervisor follows one run: it forwards the run's journal to the core, calls the features' run hooks,
+// and cleans up when the run ends.
+type supervisor struct {
+	machine  *session.Machine
+	reporter *report.Reporter
+	session  *session.Session
+	run      *session.Run
+	hooks    []feature.RunHook
+	// firstState is closed once the core has the run's events up to its first state.
+	firstState chan struct{}
 }
 
-func (w *Worker) findRun(ref api.LiveRun) (*session.Session, *session.Run, error) {
-	s, err := w.sessions.Open(ref.SessionID)
-	if err != nil {
-		return nil, nil, err
-	}
-	rec, _ := s.Current()
-	r, err := w.machine.Runtime(rec.Runtime)
-	if err == nil {
-		_, err = w.machine.Ports.Reserve(s.ID, rec.Port)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	found := s.BeginRun(ref, r)
-	found.HadInput = true // for all we know
-	return s, found, nil
+// supervise starts a supervisor in the background.
+func (w *Worker) supervise(s *session.Session, run *session.Run) *supervisor {
+	sv := &supervisor{machine: w.machine, reporter: w.reporter, session: s, run: run, firstState: make(chan struct{})}
+	w.lifetime.Go(func(ctx context.Context) {
+		for _, handlers := range w.features.All {
+			if handlers.WatchRun != nil {
+				sv.hooks = append(sv.hooks, handlers.WatchRun(ctx, s, run))
+			}
+		}
+		if last, exited := sv.awaitExit(ctx); exited {
+			sv.finish(ctx, last)
+		}
+		for _, hook := range slices.Backward(sv.hooks) {
+			hook.Close()
+		}
+	})
+	return sv
 }
 
-// supervise reports a run's states until it ends, and then clears up after it.
-// Each step can be repeated, so the end is reported last.
-func (w *Worker) supervise(ctx context.Context, s *session.Session, r *session.Run) {
-	counter := w.countChanges(ctx, s, r.RunRef)
-	defer counter.stop()
-
-	w.look(ctx, s) // It may have run bd while we were away.
-	heard := sync.OnceFunc(func() { close(runStateOf(r).heard) })
-	stateOf(s).timeline.carried.Store(r.Forwarded.Load())
-	wasBusy := r.Forwarded.Load() > 0 // It may have gone quiet while we were away.
+// awaitExit handles each state of the run, and returns the last one. It returns false if ctx ends first.
+func (sv *supervisor) awaitExit(ctx context.Context) (last runtime.State, exited bool) {
+	markFirstState := sync.OnceFunc(func() { close(sv.firstState) })
 	onState := func(state runtime.State) {
-		acted := w.takeIn(ctx, s, r, state)
-		w.noticeWork(ctx, s, state.Busy, acted)
-		if acted {
-			counter.nudge()
+		change := feature.StateChange{State: state, WorkFinished: sv.catchUp(ctx, state)}
+		for _, hook := range sv.hooks {
+			hook.StateChanged(ctx, change)
 		}
-		counter.setBusy(state.Busy)
-		if wasBusy && !state.Busy && state.End == nil {
-			w.saveQuiet(ctx, s)
-		}
-		wasBusy = state.Busy
-		heard()
+		markFirstState()
 	}
-	last, err := r.Runtime.Wait(ctx, s.ID, onState)
-	for ; err != nil; last, err = r.Runtime.Wait(ctx, s.ID, onState) {
-		report.LogFailure(ctx, "watch a session", err, "session", s.ID)
-		if !retry.Sleep(ctx, retryEvery) {
-			return
+	backoff := report.RetryPolicy.Backoff()
+	for {
+		last, err := sv.run.Runtime.Wait(ctx, sv.session.ID, onState)
+		if err == nil {
+			return last, true
+		}
+		sv.logFailure(ctx, "watch a session", err)
+		if !backoff.Wait(ctx) {
+			return last, false
 		}
 	}
+}
 
-	if journalLength(s) < last.Journal {
-		w.takeIn(ctx, s, r, last) // The disk is full, and the rest of the journal would go with the holder.
+// finish cleans up after a run that has exited. It reports the end last, so that
+// after a kill the core still lists the run, and the next worker process repeats these steps.
+func (sv *supervisor) finish(ctx context.Context, last runtime.State) {
+	s, run := sv.session, sv.run
+	if journalFileSize(s) < last.Journal {
+		// The disk is full. The rest of the journal is only in the holder's memory, which Destroy would lose.
+		sv.catchUp(ctx, last)
 	}
-	screen, err := keepScreen(s, ctx, r)
+	for _, hook := range sv.hooks {
+		hook.Exited(ctx)
+	}
 	if ctx.Err() != nil {
-		return // The next life will find the terminal as it is.
+		return // The next worker process will find the terminal as it is.
 	}
-	report.LogFailure(ctx, "keep the last screen", err, "session", s.ID)
-	runStateOf(r).hub.End(screen)
-	if err := r.Runtime.Destroy(ctx, s.ID); err != nil && ctx.Err() == nil {
-		warning := api.Report{RunRef: r.RunRef, Events: []api.Payload{api.AgentWarned{Text: err.Error()}}}
-		report.LogFailure(ctx, "clear up after a session", errors.Join(err, w.reporter.Send(ctx, warning)), "session", s.ID)
+	if err := run.Runtime.Destroy(ctx, s.ID); err != nil && ctx.Err() == nil {
+		reportErr := sv.reporter.Events(ctx, run.RunRef, api.AgentWarned{Text: err.Error()})
+		sv.logFailure(ctx, "clean up after a session", errors.Join(err, reportErr))
 	}
-	w.machine.Ports.Release(s.ID)
+	sv.machine.Ports.Release(s.ID)
 
 	written := last.Journal
 	last.Journal = wholeFile
-	w.takeIn(ctx, s, r, last)
-	var gaps []api.Payload
-	if last.Run == r.Run && r.Forwarded.Load() < written {
-		gaps = append(gaps, api.AgentWarned{Text: "the last events of this run could not be saved, and are missing from the log"})
+	sv.catchUp(ctx, last)
+	var events []api.Payload
+	if last.Run == run.Run && run.Forwarded.Load() < written {
+		events = append(events, api.AgentWarned{Text: "the last events of this run could not be saved, and are missing from the log"})
 	}
-	if currentBeads(s).Bead != "" {
-		w.count(ctx, s, r.RunRef) // With no changes, the core releases its bead and lets dependents start.
+	for _, hook := range sv.hooks {
+		events = append(events, hook.BeforeEndReport(ctx)...)
 	}
-	stateOf(s).beads.busy.Store(false)
-	w.oweLook(ctx, s)
-	pending := w.saveBeside(ctx, s, w.saving(ctx, s, api.AtEnd))
-	defer pending.release()
-	ended := api.Report{RunRef: r.RunRef, Events: slices.Concat(gaps, pending.await(), []api.Payload{endOf(s, r, last)})}
-	report.LogFailure(ctx, "report the end of a session", w.reporter.Send(ctx, ended), "session", s.ID)
-	s.EndRun(r)
+	events = append(events, sv.endEvent(last))
+	sv.logFailure(ctx, "report the end of a session", sv.reporter.Events(ctx, run.RunRef, events...))
+	s.EndRun(run)
 }
 
-// takeIn carries the run's journal to the core, and reports whether the agent may have changed files in it.
-func (w *Worker) takeIn(ctx context.Context, s *session.Session, r *session.Run, state runtime.State) (acted bool) {
-	acted = noteSetupFiles(ctx, s, state.SetupEnded)
+// catchUp records what a state says about the repo's setup, and forwards the journal up to that state.
+// It returns the value for feature.StateChange.WorkFinished.
+func (sv *supervisor) catchUp(ctx context.Context, state runtime.State) (workFinished bool) {
+	setupChangedDiff := sv.recordSetup(ctx, state)
+	agentWorked := sv.drainJournal(ctx, state)
+	return setupChangedDiff || agentWorked
+}
+
+// recordSetup records the end of the repo's setup, and which changes it made, since those are not the session's work.
+func (sv *supervisor) recordSetup(ctx context.Context, state runtime.State) (diffChanged bool) {
+	if state.SetupEnded != 0 {
+		var err error
+		diffChanged, err = session.InCheckout(ctx, sv.session, func(ctx context.Context, checkout git.Worktree) (bool, error) {
+			return create.EndSetup(ctx, checkout, time.Unix(0, state.SetupEnded))
+		})
+		sv.logFailure(ctx, "record the files that the setup made", err)
+	}
 	if state.SetUp {
-		report.LogFailure(ctx, "note a finished setup", s.Update(func(r *session.Record) { r.SetUp = true }), "session", s.ID)
+		err := sv.session.Update(func(r *session.Record) { r.SetUp = true })
+		sv.logFailure(ctx, "record a finished setup", err)
 	}
-	for state.Run == r.Run && r.Forwarded.Load() < state.Journal {
-		events, span, err := readJournal(ctx, s, r, state.Journal)
-		if err == nil && len(events) > 0 {
-			err = w.carry(ctx, s, r, events, span)
-		}
-		if err != nil || len(events) == 0 {
-			report.LogFailure(ctx, "carry a session's events", err, "session", s.ID)
-			break
-		}
-		r.Forwarded.Store(span.To)
-		stateOf(s).timeline.carried.Store(span.To)
-		acted = acted || slices.ContainsFunc(events, endsWork)
-	}
-	return acted
+	return diffChanged
 }
 
-// wholeFile stands in for the length of a journal whose holder has gone. One that was killed has not told it.
-const wholeFile = math.MaxInt64
-
-// readJournal reads the next stretch of a journal: from its file or, on a full disk, from the holder's memory.
-func readJournal(ctx context.Context, s *session.Session, r *session.Run, length int64) ([]api.Payload, api.Span, error) {
-	events, span, err := journal.Read(journal.Path(s.Dir), r.Forwarded.Load())
-	recoverer, ok := r.Runtime.(runtime.Recoverer)
-	if err != nil || len(events) > 0 || length == wholeFile || !ok {
-		return events, span, err
-	}
-	events, span, err = recoverer.UnsavedEvents(ctx, s.ID, r.Forwarded.Load())
-	if err == nil && len(events) > 0 {
-		return events, span, nil
-	}
-	return journal.Read(journal.Path(s.Dir), r.Forwarded.Load()) // The file may have caught up meanwhile.
-}
-
-func journalLength(s *session.Session) int64 {
-	info, err := os.Stat(journal.Path(s.Dir))
-	if err != nil {
-		return 0
-	}
-	return info.Size()
-}
-
-func endsWork(event api.Payload) bool {
-	switch event.(type) {
-	case api.ToolFinished, api.TurnFinished, api.WorkFinished:
-		return true
-	}
-	return false
-}
-
-func endOf(s *session.Session, r *session.Run, last runtime.State) api.SessionEnded {
-	s.Typing.Lock()
-	defer s.Typing.Unlock()
+// endEvent returns the event for the end of the run. It quotes the last output only
+// if that can't be the echo of someone's input, because input must never enter the log.
+func (sv *supervisor) endEvent(last runtime.State) api.SessionEnded {
+	sv.session.Typing.Lock()
+	defer sv.session.Typing.Unlock()
 	ended := *last.End
-	rec, _ := s.Current()
-	// Output can be the echo of input, which never enters the log.
-	if last.LastOutput != "" && (!r.HadInput || rec.Protocol != api.ProtocolTerminal && last.SetUp) {
+	fromAgentOnPipes := sv.session.Record().Protocol != api.ProtocolTerminal && last.SetUp
+	if last.LastOutput != "" && (!sv.run.HadInput || fromAgentOnPipes) {
 		ended.Error += "\n" + last.LastOutput
 	}
 	return ended
+}
+
+func (sv *supervisor) logFailure(ctx context.Context, action string, err error) {
+	report.LogFailure(ctx, action, err, "session", sv.session.ID)
 }

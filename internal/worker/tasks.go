@@ -2,99 +2,62 @@ package worker
 
 import (
 	"context"
-	"errors"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/worker/runtime"
-	"github.com/andon/andon/internal/worker/session"
+	"github.com/andon/andon/internal/worker/feature"
+	"github.com/andon/andon/internal/worker/report"
 )
 
-// perform does a task and reports it done. If we are ended first, the core
-// hands the task out again, so each can be repeated.
+// poll takes tasks from the core until ctx ends, and performs each in a goroutine of its own.
+// The core keeps the order: it hands out a task only once those before it in its queue are done.
+func (w *Worker) poll(ctx context.Context) {
+	backoff := report.RetryPolicy.Backoff()
+	for ctx.Err() == nil {
+		task, err := w.core.Poll(ctx, w.reporter.Worker, w.reporter.Leases.List()...)
+		if err == nil {
+			backoff.Reset()
+			w.receive(task)
+			w.lifetime.Go(func(ctx context.Context) { w.perform(ctx, task) })
+			continue
+		}
+		// A core that is new, or that has marked this worker as offline, refuses polls until it gets a heartbeat.
+		if backoff.Wait(ctx) {
+			w.heartbeat(ctx)
+		}
+	}
+}
+
+func (w *Worker) receive(task api.Task) {
+	w.reporter.Leases.Hold(task.TaskRef)
+	w.callTaskHooks(feature.TaskHook.TaskReceived, task)
+}
+
+// perform passes a task to the feature that handles its kind.
 func (w *Worker) perform(ctx context.Context, task api.Task) {
-	defer w.dueJobs.arrive(task)
+	defer w.callTaskHooks(feature.TaskHook.TaskDone, task)
 	s, err := w.sessions.Open(task.SessionID)
 	if err != nil {
-		w.reporter.Finish(ctx, task, err, api.SessionEnded{Reason: api.Failed, Error: err.Error()})
+		w.reporter.FailSession(ctx, task, err)
 		return
 	}
-	switch {
-	case task.Job != nil:
-		if w.reporter.Finish(ctx, task, nil, w.runJob(ctx, s, task)) {
-			removeJobFolder(ctx, w.Host, task.Job.ID) // It is still there if the result could not be saved.
-		}
-		w.oweLook(ctx, s)
-		w.saveQuiet(ctx, s)
-	case task.Check != nil:
-		w.reporter.Finish(ctx, task, nil, w.checkEntry(ctx, s, task))
-	case task.Checkpoint != nil:
-		w.saveOnRequest(ctx, s, task)
-	case task.Land != nil:
-		w.reporter.Finish(ctx, task, nil, w.land(ctx, s, task)...)
-	default:
-		w.performInLine(ctx, s, task)
+	w.callTaskHooks(feature.TaskHook.BeforeTask, task)
+	kind := task.Kind()
+	if kind.Queue == api.SessionQueue {
+		s.Tasks.Lock()
+		defer s.Tasks.Unlock()
 	}
-}
-
-func (w *Worker) performInLine(ctx context.Context, s *session.Session, task api.Task) {
-	if task.Stop != nil || task.Remove != nil {
-		w.dueJobs.awaitBefore(task)
-	}
-	s.Tasks.Lock()
-	defer s.Tasks.Unlock()
-	switch {
-	case task.Start != nil:
-		w.start(ctx, s, task)
-	case task.Instruct != nil:
-		w.reporter.Finish(ctx, task, nil, instruct(s, ctx, task)...)
-	case task.Take != nil:
-		w.reporter.Finish(ctx, task, nil, w.take(ctx, s, task)...)
-		w.running.Go(func() { w.saveBefore(ctx, s, api.BeforeLanding) })
-	case task.Rewind != nil:
-		w.rewind(ctx, s, task)
-	case task.Pin != nil:
-		w.pin(ctx, s, task)
-	case task.Bead != nil:
-		w.reporter.Finish(ctx, task, nil, w.settleBead(ctx, s, task)...)
-	case task.Stop != nil:
-		w.reporter.Finish(ctx, task, stop(s, ctx, task.Run))
-	case task.Remove != nil:
-		w.spare.lend(w.Host.DataDir, func() { w.remove(ctx, s, task) })
-	default:
+	handle := w.features.Tasks[kind]
+	if handle == nil {
 		w.reporter.Finish(ctx, task, api.Unsupported("this worker is too old for task %d", task.ID))
+		return
 	}
+	handle(ctx, s, task)
 }
 
-// instruct gives the events that tell of a failure. The holder journals a success.
-func instruct(s *session.Session, ctx context.Context, task api.Task) []api.Payload {
-	instruction := *task.Instruct
-	instruction.ID = task.ID
-	_, r := s.Current()
-	if r == nil || r.Run != task.Run {
-		return nil // The end of the run has settled everything.
-	}
-	err := r.Runtime.Instruct(ctx, s.ID, instruction)
-	switch {
-	case err == nil || errors.Is(err, runtime.ErrGone):
-		return nil
-	case instruction.Deliver != nil:
-		return []api.Payload{api.MessageSettled{ID: instruction.Deliver.MessageID, State: api.MessageFailed, Error: err.Error()}}
-	}
-	return []api.Payload{api.AgentWarned{Text: err.Error()}}
-}
-
-func stop(s *session.Session, ctx context.Context, number int) error {
-	_, r := s.Current()
-	if err := stopJobs(s, ctx); err != nil || r == nil || r.Run != number {
-		return err
-	}
-	if err := r.Runtime.Stop(ctx, s.ID); err != nil {
-		return err
-	}
-	select {
-	case <-r.Ended():
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+func (w *Worker) callTaskHooks(method func(feature.TaskHook, api.Task), task api.Task) {
+	for _, handlers := range w.features.All {
+		if handlers.WatchTasks != nil {
+			method(handlers.WatchTasks, task)
+		}
 	}
 }

@@ -1,0 +1,201 @@
+// Package forecast is the worker's feature that predicts which sessions' work would conflict, and reports
+// that to the core. It decides when to compute; internal/git/forecast does the computing. Start reading at Feature.
+package forecast
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/andon/andon/api"
+	"github.com/andon/andon/internal/git"
+	gitforecast "github.com/andon/andon/internal/git/forecast"
+	"github.com/andon/andon/internal/lib/debounce"
+	"github.com/andon/andon/internal/lib/retry"
+	"github.com/andon/andon/internal/worker/feature"
+	"github.com/andon/andon/internal/worker/report"
+	"github.com/andon/andon/internal/worker/session"
+)
+
+const (
+	// After each pass the feature rests for restFactor times as long as the pass took, so that git leaves the CPU to the agents.
+	restFactor = 19
+	minRest    = 250 * time.Millisecond
+	maxRest    = 5 * time.Second
+	// While someone views a repo's sessions, each pass also reads one worktree that has not been read for staleAfter.
+	staleAfter = time.Second
+)
+
+// reasons is a set of reasons to update a session's forecast.
+type reasons int
+
+const (
+	counted reasons = 1 << iota // git has just read the session's files
+	viewed                      // someone is looking, so it is worth searching for edits that came without any output
+	unread                      // the files may have changed since git last read them
+	removed
+)
+
+// update is what has happened to one worktree since the last pass.
+type update struct {
+	worktree git.Worktree
+	reasons  reasons
+}
+
+// Feature collects updates from other features, and handles them in passes in the background. Without updates it does nothing.
+type Feature struct {
+	feature.Deps
+	passes debounce.Loop
+
+	// Only a pass uses these two.
+	foundEarlier bool
+	repos        map[string]*repoForecast // by the repository's git folder
+
+	mu      sync.Mutex
+	updates map[string]update // by session
+}
+
+// repoForecast is one repository's forecast, and what has been reported of it.
+type repoForecast struct {
+	*gitforecast.Forecast
+	reported map[string][]api.Clash // by session
+}
+
+// New returns the feature.
+func New(deps feature.Deps) *Feature {
+	f := &Feature{Deps: deps, repos: map[string]*repoForecast{}, updates: map[string]update{}}
+	f.passes = debounce.Loop{Go: deps.Lifetime.GoWhenReady, Work: f.pass}
+	return f
+}
+
+// Handlers implements feature.Feature.
+func (f *Feature) Handlers() feature.Handlers {
+	return feature.Handlers{
+		Background: func(context.Context) { f.passes.Trigger() }, // The first pass finds the earlier sessions.
+	}
+}
+
+// Counted says that git has just read a session's files. Like Viewed and Removed, it never waits for git.
+func (f *Feature) Counted(s *session.Session) { f.notify(s, counted) }
+
+// Viewed says that someone is looking at a session's work.
+func (f *Feature) Viewed(s *session.Session) { f.notify(s, viewed) }
+
+// Removed says that the worktree in a record has been removed.
+func (f *Feature) Removed(rec session.Record) {
+	if f.addUpdate(rec, removed) {
+		f.passes.Trigger()
+	}
+}
+
+// notify adds an update while it holds the session's record, so that no update can come after that of the session's removal.
+func (f *Feature) notify(s *session.Session, why reasons) {
+	s.WithRecord(func(rec session.Record) {
+		if f.addUpdate(rec, why) {
+			f.passes.Trigger()
+		}
+	})
+}
+
+// addUpdate returns false for a session that has no forecast, because Andon has made no worktree for it.
+func (f *Feature) addUpdate(rec session.Record, why reasons) bool {
+	if rec.Checkout == nil || !rec.Made {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	id := rec.Checkout.ID
+	f.updates[id] = update{worktree: *rec.Checkout, reasons: f.updates[id].reasons | why}
+	return true
+}
+
+// takeUpdates removes the updates so far, and returns them by repository.
+func (f *Feature) takeUpdates() map[string][]update {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	byRepo := map[string][]update{}
+	for _, u := range f.updates {
+		byRepo[u.worktree.CommonDir] = append(byRepo[u.worktree.CommonDir], u)
+	}
+	clear(f.updates)
+	return byRepo
+}
+
+// pass brings the forecast of each repository with updates up to date, and then rests.
+func (f *Feature) pass(ctx context.Context) (again bool) {
+	if !f.foundEarlier {
+		f.addEarlierSessions()
+		f.foundEarlier = true
+	}
+	began := time.Now()
+	byRepo := f.takeUpdates()
+	if len(byRepo) == 0 {
+		return false
+	}
+	for dir, updates := range byRepo {
+		if f.repos[dir] == nil {
+			f.repos[dir] = &repoForecast{Forecast: gitforecast.New(dir, filepath.Join(f.Machine.DataDir, "forecast"))}
+		}
+		f.repos[dir].apply(ctx, updates)
+		f.reportConflicts(ctx, f.repos[dir])
+		if len(f.repos[dir].reported) == 0 {
+			delete(f.repos, dir)
+		}
+	}
+	rest := restFactor * time.Since(began)
+	retry.Sleep(ctx, min(max(rest, minRest), maxRest))
+	return false
+}
+
+// addEarlierSessions adds every session in the data folder. That includes those that have ended, which nothing else would read.
+func (f *Feature) addEarlierSessions() {
+	folders, _ := os.ReadDir(f.Machine.SessionDir("")) // A new data folder has none.
+	for _, folder := range folders {
+		if rec, err := session.ReadRecord(f.Machine.SessionDir(folder.Name())); err == nil {
+			f.addUpdate(rec, unread)
+		}
+	}
+}
+
+func (r *repoForecast) apply(ctx context.Context, updates []update) {
+	staleBefore := time.Now().Add(-staleAfter)
+	var all reasons
+	for _, u := range updates {
+		all |= u.reasons
+		switch {
+		case u.reasons&removed != 0:
+			r.Forget(u.worktree.ID)
+		case u.reasons&unread != 0:
+			r.Refresh(ctx, u.worktree)
+		default:
+			r.RefreshFromCache(ctx, u.worktree)
+		}
+	}
+	if all&viewed != 0 {
+		r.RefreshOldest(ctx, staleBefore)
+	}
+}
+
+// reportConflicts reports the conflicts of each session for which they have changed.
+func (f *Feature) reportConflicts(ctx context.Context, r *repoForecast) {
+	bySession, err := r.Clashes(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	report.LogFailure(ctx, "forecast a conflict", err)
+	for id, conflicts := range bySession {
+		if reported, found := r.reported[id]; found && slices.EqualFunc(reported, conflicts, isSameConflict) {
+			continue
+		}
+		// The core refuses this only for a session that has been removed meanwhile.
+		_ = f.Reporter.Events(ctx, api.RunRef{SessionID: id}, api.ConflictsChanged{Conflicts: conflicts})
+	}
+	r.reported = bySession
+}
+
+func isSameConflict(a, b api.Clash) bool {
+	return a.SessionID == b.SessionID && slices.Equal(a.Paths, b.Paths)
+}
