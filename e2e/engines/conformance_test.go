@@ -13,17 +13,18 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/holder"
 	"github.com/andon/andon/internal/sandbox"
+	"github.com/andon/andon/internal/sandbox/engine"
 	"github.com/andon/andon/internal/sandbox/engine/docker"
 	"github.com/andon/andon/internal/sandbox/engine/kubernetes"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/runtime/conformance"
 )
 
-var makers = map[string]sandbox.Maker{"docker": docker.New, "kubernetes": kubernetes.New}
+var definitions = map[string]*engine.Definition{"docker": &docker.Definition, "kubernetes": &kubernetes.Definition}
 
 func TestMain(m *testing.M) {
 	holder.RunIfAsked()
-	sandbox.RunIfAsked(makers)
+	sandbox.RunIfAsked(&docker.Definition, &kubernetes.Definition)
 	m.Run()
 }
 
@@ -39,7 +40,7 @@ func conforms(t *testing.T, r rig.Rig) {
 	require.NoError(t, err)
 	file := writeFile(t, "config.toml", r.Config(rig.NonRoot, r.Preinstall(self)))
 	conformance.Run(t, func(host runtime.Host) runtime.Runtime {
-		host.Config = func() (config.Config, error) { return config.Load(file, true) }
-		return sandbox.New(r.Runtime, makers[r.Runtime], host)
+		host.Config = func() (config.Config, error) { return config.Load(file, true, definitions[r.Runtime].Schema()) }
+		return sandbox.New(definitions[r.Runtime], host)
 	})
 }

@@ -73,9 +73,9 @@ func uniqueName() string { return strings.ToLower(rand.Text()[:10]) }
 
 func engineOf(t *testing.T, r rig.Rig, toml string) engine.Engine {
 	t.Helper()
-	settings, err := config.Load(writeFile(t, "config.toml", toml), true)
+	settings, err := config.Load(writeFile(t, "config.toml", toml), true, definitions[r.Runtime].Schema())
 	require.NoError(t, err)
-	return makers[r.Runtime](settings.Runtimes)
+	return definitions[r.Runtime].New(settings.Runtimes)
 }
 
 func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixture {

@@ -1,22 +1,24 @@
-// Package config reads the user's settings. They never come from a repository,
-// so neither a clone nor an agent's edit can choose the commands that Andon runs.
+// Package config reads the user's settings. They never come from a repository, so neither a clone nor an agent's
+// edit can choose the commands that Andon runs.
+//
+// The core, the worker and the CLI use it. Start with Config and Parse. Each sandbox engine defines its own table
+// under [runtimes]; see runtimes.go.
 package config
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"time"
 )
 
-// DefaultRecordingLimitMiB caps each session's recording unless the file says otherwise.
+// DefaultRecordingLimitMiB is the default size limit of each session's recording.
 const DefaultRecordingLimitMiB = 256
 
 // DefaultStallAfterSeconds is long enough for most builds and test suites.
 const DefaultStallAfterSeconds = 300
 
-// Config is the whole file.
+// Config is the contents of the config file.
 type Config struct {
 	AllowedHosts      []string         `toml:"allowed_hosts"`   // lower case, with no port or brackets
 	AllowedOrigins    []string         `toml:"allowed_origins"` // as a browser sends them
@@ -45,39 +47,39 @@ type Repo struct {
 	CheckLimitSeconds int      `toml:"check_limit_seconds"` // zero for api.CheckTimeLimit
 }
 
-// Load reads and checks a config file. A missing one gives the defaults,
-// unless it is required because the user named it.
-func Load(path string, required bool) (Config, error) {
+// Load reads and validates a config file, which may have a table for each of the runtimes.
+// If the file is missing, Load returns the defaults, unless the file is required because the user named it.
+func Load(path string, required bool, runtimes ...RuntimeSchema) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && (required || !errors.Is(err, fs.ErrNotExist)) {
-		return Config{}, fmt.Errorf("can't read the config: %w\ncheck --config and ANDON_CONFIG", err)
+		return Config{}, Errorf("can't read the config: %w", err).WithHint("check --config and ANDON_CONFIG")
 	}
-	return Parse(path, data)
+	return Parse(path, data, runtimes...)
 }
 
-// Parse checks a config file's bytes. Its errors start with the file's name.
-func Parse(file string, data []byte) (Config, error) {
+// Parse decodes and validates the contents of a config file. Its errors start with the file's name.
+func Parse(file string, data []byte, runtimes ...RuntimeSchema) (Config, error) {
 	c := Config{RecordingLimitMiB: DefaultRecordingLimitMiB, StallAfterSeconds: DefaultStallAfterSeconds}
-	if err := decode(file, data, &c); err != nil {
+	if err := decode(file, data, &c, runtimes); err != nil {
 		return Config{}, err
 	}
-	if err := c.normalize(); err != nil {
-		return Config{}, fmt.Errorf("%s: %w", file, err)
+	if err := c.normalize(runtimes); err != nil {
+		return Config{}, withPrefix(file+": ", err)
 	}
 	return c, nil
 }
 
-// StallAfter is how long a turn may show no progress before a human is told.
+// StallAfter returns how long a turn may show no progress before the user is alerted.
 func (c Config) StallAfter() time.Duration { return time.Duration(c.StallAfterSeconds) * time.Second }
 
-// Repo gives the entry for the first of these folders that has one, or the zero Repo.
+// Repo returns the entry for the first of these folders that has one, or the zero Repo.
 func (c Config) Repo(paths ...string) Repo {
 	for _, path := range paths {
 		if path == "" {
 			continue
 		}
 		for _, repo := range c.Repos {
-			if sameFolder(repo.Path, expandHome(path)) {
+			if sameFolder(repo.Path, ExpandHome(path)) {
 				return repo
 			}
 		}

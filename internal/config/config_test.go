@@ -11,6 +11,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/sandbox/engine/docker"
+	"github.com/andon/andon/internal/sandbox/engine/kubernetes"
+	"github.com/andon/andon/internal/sandbox/engine/microvm"
 )
 
 const sample = `allowed_hosts = ["Andon.example.com", "[::2]"]
@@ -36,11 +39,14 @@ make"""
 path = "/srv/blog"
 `
 
+// engines are the schemas of the built-in engines, so that the tests cover the whole file that users write.
+var engines = []config.RuntimeSchema{docker.Definition.Schema(), kubernetes.Definition.Schema(), microvm.Definition.Schema()}
+
 func load(t *testing.T, text string) (config.Config, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "config.toml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return config.Load(path, true)
+	return config.Load(path, true, engines...)
 }
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
@@ -82,7 +88,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestAMissingFileIsAnErrorOnlyIfItWasNamed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "none.toml")
 
-	got, err := config.Load(path, false)
+	got, err := config.Load(path, false, engines...)
 	require.NoError(t, err)
 	empty, err := load(t, "")
 	require.NoError(t, err)

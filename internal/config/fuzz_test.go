@@ -19,13 +19,13 @@ func FuzzAConfigReadsTheSameHoweverItWasSaved(f *testing.F) {
 	f.Add("allowed_origins = ['http://[::1]:80/']\nagents.'E'.env.\"\\u0041\" = '''\n'''\nrepos = [{ path = 'git@example.com:a.git' }]")
 	f.Add("notify = “x”")
 	f.Fuzz(func(t *testing.T, text string) {
-		want, wantErr := config.Parse("config.toml", []byte(text))
+		want, wantErr := config.Parse("config.toml", []byte(text), engines...)
 		if wantErr != nil {
 			require.Regexp(t, `(?s)^config\.toml:.*\n.`, wantErr.Error(), "an error names the file, and the next step")
 		} else {
-			again, err := config.Parse("config.toml", []byte(written(t, want)))
+			again, err := config.Parse("config.toml", []byte(written(t, want)), engines...)
 			require.NoError(t, err)
-			require.Equal(t, written(t, want), written(t, again), "every value has its one spelling already")
+			require.Equal(t, written(t, want), written(t, again), "every value is already normalized")
 		}
 		if !utf8.ValidString(text) || strings.ContainsAny(text, "\r\ufeff") {
 			return
@@ -33,7 +33,7 @@ func FuzzAConfigReadsTheSameHoweverItWasSaved(f *testing.F) {
 		utf16, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
 		require.NoError(t, err)
 		for _, saved := range []string{"\ufeff" + text, utf16, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r")} {
-			got, err := config.Parse("config.toml", []byte(saved))
+			got, err := config.Parse("config.toml", []byte(saved), engines...)
 			require.Equal(t, wantErr, err)
 			require.Equal(t, want, got)
 		}
@@ -44,5 +44,6 @@ func written(t *testing.T, c config.Config) string {
 	t.Helper()
 	text, err := toml.Marshal(c)
 	require.NoError(t, err)
-	return strings.ReplaceAll(string(text), "\ncommand = []\n", "\n") // which stands for none, and can't be given
+	// An empty command is how an unset one is encoded, but a file may not contain one.
+	return strings.ReplaceAll(string(text), "\ncommand = []\n", "\n")
 }

@@ -13,7 +13,7 @@ func TestAValueThatIsChangedAsItsHintSaysIsAccepted(t *testing.T) {
 		pods    = "[runtimes.kubernetes]\n"
 		microVM = "[runtimes.microvm]\n"
 	)
-	// file has a %s, for the mistake or for the fix.
+	// file has one %s, which takes the mistake or the fix.
 	for _, c := range []struct{ file, mistake, hint, fix string }{
 		{"%s = []", "alowed_hosts", `did you mean "allowed_hosts"`, "allowed_hosts"},
 		{"%s", "[agents.x]\nnotify = 'true'", "move it to the top of the file", "notify = 'true'\n[agents.x]"},

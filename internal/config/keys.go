@@ -12,13 +12,12 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// checkKeys refuses unknown keys and values of the wrong shape, and puts keys
-// in lower case, in place. The decoder ignores case too, but lets [[Repos]]
-// silently replace [[repos]]. Syntax errors are left to the decoder.
-func checkKeys(text []byte) error {
+// checkKeys rejects unknown keys and values of the wrong type, and converts keys to lower case in place.
+// The decoder ignores case too, but it would let [[Repos]] silently replace [[repos]].
+// Syntax errors are left to the decoder. root is the type that the file is decoded into.
+func checkKeys(text []byte, root reflect.Type) error {
 	var w keyWalker
 	w.Reset(text)
-	root := reflect.TypeFor[Config]()
 	table := root
 	for w.NextExpression() {
 		var err error
@@ -34,10 +33,10 @@ func checkKeys(text []byte) error {
 	return nil
 }
 
-// keyWalker walks a document and Config's types side by side.
+// keyWalker walks a TOML document and the Go types that it is decoded into, side by side.
 type keyWalker struct {
 	unstable.Parser
-	key *unstable.Node // the last one followed
+	key *unstable.Node // the key that was followed last
 }
 
 func (w *keyWalker) keyValue(table reflect.Type, node *unstable.Node) error {
@@ -50,7 +49,7 @@ func (w *keyWalker) keyValue(table reflect.Type, node *unstable.Node) error {
 
 func (w *keyWalker) value(want reflect.Type, node *unstable.Node) error {
 	if kind, name := shape(want); node.Kind != kind && (kind != unstable.Float || node.Kind != unstable.Integer) {
-		return w.errorf("%s has the wrong kind of value\nexpected %s", w.key.Data, name)
+		return w.atLine(Errorf("%s has the wrong kind of value", w.key.Data).WithHint("expected %s", name))
 	}
 	for children := node.Children(); children.Next(); {
 		var err error
@@ -66,6 +65,7 @@ func (w *keyWalker) value(want reflect.Type, node *unstable.Node) error {
 	return nil
 }
 
+// shape returns the kind of TOML value that a Go type takes, and a description of it for messages.
 func shape(t reflect.Type) (kind unstable.Kind, name string) {
 	switch t.Kind() {
 	case reflect.String:
@@ -83,7 +83,7 @@ func shape(t reflect.Type) (kind unstable.Kind, name string) {
 	}
 }
 
-// follow gives the type that a dotted key leads to.
+// follow returns the type that a dotted key leads to.
 func (w *keyWalker) follow(t reflect.Type, parts unstable.Iterator) (reflect.Type, error) {
 	for parts.Next() {
 		w.key = parts.Node()
@@ -104,25 +104,31 @@ func (w *keyWalker) follow(t reflect.Type, parts unstable.Iterator) (reflect.Typ
 			}
 			t = field
 		default:
-			return nil, w.errorf("unknown key %q\nwhat comes before it takes a value, and has no keys of its own", w.key.Data)
+			return nil, w.atLine(Errorf("unknown key %q", w.key.Data).WithHint("what comes before it takes a value, and has no keys of its own"))
 		}
 	}
 	return t, nil
 }
 
+// field returns the type of the current key in a table, or an error that suggests a correction.
 func (w *keyWalker) field(table reflect.Type) (reflect.Type, error) {
-	key, here := string(w.key.Data), keysOf(table)
+	key := string(w.key.Data)
+	here := keysOf(table)
 	if t, known := here[key]; known {
 		return t, nil
 	}
 	if _, atTop := keysOf(reflect.TypeFor[Config]())[key]; atTop {
-		return nil, w.errorf("%s is under a table that has no such key\nmove it to the top of the file, above every [table]", key)
+		return nil, w.atLine(Errorf("%s is under a table that has no such key", key).
+			WithHint("move it to the top of the file, above every [table]"))
+	}
+	if len(here) == 0 {
+		return nil, w.atLine(Errorf("unknown key %q", key).WithHint("remove it"))
 	}
 	valid := slices.Sorted(maps.Keys(here))
 	nearest := slices.MinFunc(valid, func(a, b string) int {
 		return levenshtein.ComputeDistance(key, a) - levenshtein.ComputeDistance(key, b)
 	})
-	return nil, w.errorf("unknown key %q\ndid you mean %q? The keys here are %s", key, nearest, strings.Join(valid, ", "))
+	return nil, w.atLine(Errorf("unknown key %q", key).WithHint("did you mean %q? The keys here are %s", nearest, strings.Join(valid, ", ")))
 }
 
 func keysOf(table reflect.Type) map[string]reflect.Type {
@@ -135,6 +141,7 @@ func keysOf(table reflect.Type) map[string]reflect.Type {
 	return keys
 }
 
-func (w *keyWalker) errorf(format string, args ...any) error {
-	return fmt.Errorf("%d: %s", w.Shape(w.key.Raw).Start.Line, fmt.Sprintf(format, args...))
+// atLine prefixes an error with the line number of the current key.
+func (w *keyWalker) atLine(err error) error {
+	return withPrefix(fmt.Sprintf("%d: ", w.Shape(w.key.Raw).Start.Line), err)
 }

@@ -7,18 +7,18 @@ import (
 	"strings"
 )
 
-// DefaultFile is where the config is unless the user names another file.
+// DefaultFile returns the path of the config file that is used unless the user names another.
 func DefaultFile() string {
 	return filepath.Join(xdgDir("XDG_CONFIG_HOME", ".config"), "andon", "config.toml")
 }
 
-// DefaultDataDir is where the log and the worktrees are unless the user names another folder.
+// DefaultDataDir returns the folder for the event log and the worktrees, unless the user names another.
 func DefaultDataDir() string {
 	return filepath.Join(xdgDir("XDG_DATA_HOME", ".local/share"), "andon")
 }
 
-// xdgDir applies on macOS too: "Application Support" has a space, and many
-// build tools fail in a worktree whose path does.
+// xdgDir returns an XDG base directory. It is used on macOS too, because "Application Support" has a space, and
+// many build tools fail in a worktree whose path has one.
 func xdgDir(variable, underHome string) string {
 	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
 		return dir
@@ -37,14 +37,15 @@ func home() string {
 	return "/"
 }
 
-func expandHome(path string) string {
+// ExpandHome replaces a leading ~ with the user's home folder.
+func ExpandHome(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		return filepath.Join(home(), path[1:])
 	}
 	return path
 }
 
-// sameFolder sees through symlinks, and through letter case where the disk does.
+// sameFolder reports whether two paths name one folder, even through symlinks or on a disk that ignores case.
 func sameFolder(a, b string) bool {
 	if filepath.Clean(a) == filepath.Clean(b) {
 		return true

@@ -2,8 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -11,22 +9,40 @@ import (
 	"strings"
 )
 
-// What a sandbox gets unless the file says otherwise.
+// DefaultMemoryMiB and MaxMemoryMiB are the default and the largest memory limit of a sandbox.
 const (
-	defaultMemoryMiB         = 4096
+	DefaultMemoryMiB = 4096
+	MaxMemoryMiB     = 1 << 24
+)
+
+// The other defaults of a sandbox.
+const (
 	defaultCPUs              = 2
 	defaultProcesses         = 2048
 	defaultStartLimitSeconds = 120
 )
 
-// Runtimes holds the settings of each sandbox runtime.
-type Runtimes struct {
-	Docker     Docker     `toml:"docker"`
-	Kubernetes Kubernetes `toml:"kubernetes"`
-	MicroVM    MicroVM    `toml:"microvm"`
+// RuntimeSchema describes one table under [runtimes]. Each sandbox engine provides its own.
+type RuntimeSchema struct {
+	// Name is the table's name in the file, in lower case.
+	Name string
+	// StoredName is the table's key in Runtimes. It must be an exported Go identifier.
+	StoredName string
+	// New returns a pointer to an empty struct, whose toml tags are the table's keys.
+	New func() RuntimeSettings
 }
 
-// Sandbox is what every sandbox runtime takes.
+// RuntimeSettings is the decoded table of one runtime.
+type RuntimeSettings interface {
+	// Normalize validates the settings and fills in the defaults. It also runs if the file has no such table.
+	Normalize() error
+}
+
+// Runtimes holds the settings of each sandbox runtime, by its schema's StoredName.
+// It is saved as JSON in the plan of each sandbox.
+type Runtimes map[string]RuntimeSettings
+
+// Sandbox holds the settings that every sandbox runtime has. Each engine embeds it in its own config.
 type Sandbox struct {
 	Image     string            `toml:"image"` // for a session that names none
 	MemoryMiB int               `toml:"memory_mib"`
@@ -35,62 +51,59 @@ type Sandbox struct {
 	Offline   bool              `toml:"offline"`
 	Env       map[string]string `toml:"env"`
 	PassEnv   []string          `toml:"pass_env"` // names of the worker's variables
-	// Guest is a static Linux andon to run inside. By default it is ours, if that is one, or else the image's.
+	// Guest is a static Linux build of andon to run inside. It defaults to the worker's own program if that is such a
+	// build, and otherwise to the andon in the image.
 	Guest             string `toml:"guest"`
-	StartLimitSeconds int    `toml:"start_limit_seconds"` // without progress
+	StartLimitSeconds int    `toml:"start_limit_seconds"` // how long a start may go without progress
 }
 
-// normalize also fills in the defaults.
-func (r *Runtimes) normalize() error {
-	if err := r.Docker.normalize(); err != nil {
-		return fmt.Errorf("runtimes.docker: %w", err)
-	}
-	if err := r.Kubernetes.normalize(); err != nil {
-		return fmt.Errorf("runtimes.kubernetes: %w", err)
-	}
-	if err := r.MicroVM.normalize(); err != nil {
-		return fmt.Errorf("runtimes.microvm: %w", err)
+func (r Runtimes) normalize(schemas []RuntimeSchema) error {
+	for _, schema := range schemas {
+		if err := r[schema.StoredName].Normalize(); err != nil {
+			return withPrefix("runtimes."+schema.Name+": ", err)
+		}
 	}
 	return nil
 }
 
-// normalize gives the default to each number that is zero.
-func (s *Sandbox) normalize() error {
+// Normalize validates the settings, and sets each number that is zero to its default.
+func (s *Sandbox) Normalize() error {
 	return cmp.Or(
 		checkVariables(slices.Concat(slices.Sorted(maps.Keys(s.Env)), s.PassEnv)),
-		normalNumber("memory_mib", &s.MemoryMiB, defaultMemoryMiB, 64, 1<<24),
-		normalNumber("cpus", &s.CPUs, defaultCPUs, 0.01, 4096),
-		normalNumber("processes", &s.Processes, defaultProcesses, 64, 1<<22),
-		normalNumber("start_limit_seconds", &s.StartLimitSeconds, defaultStartLimitSeconds, 1, 24*60*60),
-		normalFile("guest", &s.Guest),
+		NormalizeNumber("memory_mib", &s.MemoryMiB, DefaultMemoryMiB, 64, MaxMemoryMiB),
+		NormalizeNumber("cpus", &s.CPUs, defaultCPUs, 0.01, 4096),
+		NormalizeNumber("processes", &s.Processes, defaultProcesses, 64, 1<<22),
+		NormalizeNumber("start_limit_seconds", &s.StartLimitSeconds, defaultStartLimitSeconds, 1, 24*60*60),
+		NormalizeFile("guest", &s.Guest),
 	)
 }
 
-func normalNumber[N int | float64](key string, number *N, usual, least, most N) error {
-	*number = cmp.Or(*number, usual)
+// NormalizeNumber replaces zero with the fallback, and checks that the number is in range.
+func NormalizeNumber[N int | float64](key string, number *N, fallback, least, most N) error {
+	*number = cmp.Or(*number, fallback)
 	if *number >= least && *number <= most {
 		return nil
 	}
-	return fmt.Errorf("%s is %v\nuse a number from %v to %v", key, *number, least, most)
+	return Errorf("%s is %v", key, *number).WithHint("use a number from %v to %v", least, most)
 }
 
-// normalFile checks the path of a file that may be left out.
-func normalFile(key string, file *string) error {
-	*file = expandHome(*file)
+// NormalizeFile expands a leading ~ in an optional path, and checks that the result is absolute.
+func NormalizeFile(key string, file *string) error {
+	*file = ExpandHome(*file)
 	if *file != "" && !filepath.IsAbs(*file) {
-		return fmt.Errorf("%s %q does not say where the file is\ngive a path that starts with / or ~/", key, *file)
+		return Errorf("%s %q does not say where the file is", key, *file).WithHint("give a path that starts with / or ~/")
 	}
 	return nil
 }
 
-// normalTarget checks where a mount appears inside a sandbox.
-func normalTarget(target string) (string, error) {
+// NormalizeMountTarget cleans and validates the path at which a mount appears inside a sandbox.
+func NormalizeMountTarget(target string) (string, error) {
 	clean := path.Clean(target)
 	switch {
 	case !path.IsAbs(clean) || clean == "/":
-		return "", fmt.Errorf("target %q is not a place in the sandbox\ngive each mount a target such as /cache", target)
+		return "", Errorf("target %q is not a place in the sandbox", target).WithHint("give each mount a target such as /cache")
 	case strings.HasPrefix(clean+"/", "/andon/"):
-		return "", errors.New("/andon holds the session's own files\nchoose a target outside it")
+		return "", Errorf("/andon holds the session's own files").WithHint("choose a target outside it")
 	}
 	return clean, nil
 }

@@ -1,6 +1,8 @@
 package config_test
 
 import (
+	"encoding/json"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -8,21 +10,45 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/sandbox/engine"
+	"github.com/andon/andon/internal/sandbox/engine/docker"
+	"github.com/andon/andon/internal/sandbox/engine/kubernetes"
+	"github.com/andon/andon/internal/sandbox/engine/microvm"
 )
 
 func TestEverySandboxHasLimitsWithoutAFile(t *testing.T) {
-	c, err := config.Load(filepath.Join(t.TempDir(), "none.toml"), false)
+	c, err := config.Load(filepath.Join(t.TempDir(), "none.toml"), false, engines...)
 	require.NoError(t, err)
-	for _, s := range []config.Sandbox{c.Runtimes.Docker.Sandbox, c.Runtimes.Kubernetes.Sandbox} {
-		assert.Equal(t, config.Sandbox{MemoryMiB: 4096, CPUs: 2, Processes: 2048, StartLimitSeconds: 120}, s)
+	for _, definition := range []*engine.Definition{&docker.Definition, &kubernetes.Definition} {
+		assert.Equal(t, config.Sandbox{MemoryMiB: 4096, CPUs: 2, Processes: 2048, StartLimitSeconds: 120}, definition.New(c.Runtimes).Settings())
 	}
 }
 
 func TestAPodNeverReservesMoreThanItsLimits(t *testing.T) {
 	c, err := load(t, "[runtimes.kubernetes]\nmemory_mib = 100\ncpus = 0.05")
 	require.NoError(t, err)
-	assert.Equal(t, 100, c.Runtimes.Kubernetes.RequestMemoryMiB)
-	assert.InDelta(t, 0.05, c.Runtimes.Kubernetes.RequestCPUs, 0)
+	settings := kubernetes.Definition.ConfigIn(c.Runtimes).(*kubernetes.Config)
+	assert.Equal(t, 100, settings.RequestMemoryMiB)
+	assert.InDelta(t, 0.05, settings.RequestCPUs, 0)
+}
+
+// The file was written by an earlier release, as the field "config" of a sandbox's plan.json.
+func TestTheSettingsInAPlanKeepTheirStoredForm(t *testing.T) {
+	text, err := os.ReadFile("testdata/runtimes.toml")
+	require.NoError(t, err)
+	stored, err := os.ReadFile("testdata/runtimes.json")
+	require.NoError(t, err)
+	c, err := load(t, string(text))
+	require.NoError(t, err)
+
+	encoded, err := json.Marshal(c.Runtimes)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(stored), string(encoded))
+	for _, definition := range []*engine.Definition{&docker.Definition, &kubernetes.Definition, &microvm.Definition} {
+		restored, err := definition.Restore(stored)
+		require.NoError(t, err)
+		assert.Equal(t, definition.New(c.Runtimes), restored)
+	}
 }
 
 func TestABadRuntimeSettingIsNamedWithTheNextStep(t *testing.T) {

@@ -1,6 +1,13 @@
-// Package sandbox is the runtime of every engine: Docker, Kubernetes and the microVMs.
-// A run is a tmux session whose holder has a bridge, so its screen, keys, recording
-// and desk are those of any other.
+// Package sandbox is the runtime for sessions that run in a sandbox, whichever engine provides it. A run is an
+// ordinary tmux session whose holder also starts a bridge, so its screen, keys, recording and controller work as
+// they do for any other session.
+//
+// This package runs in the worker. Start with Runtime.Start in start.go. The packages below it are:
+//   - engine: the contract for engines, with a folder for each engine.
+//   - bridge: the process beside the holder that keeps the connection to one sandbox.
+//   - guest: the process inside the sandbox.
+//   - filesync: copies files and commits between the worktree and the sandbox.
+//   - resumable: the stream between bridge and guest, which survives dropped connections.
 package sandbox
 
 import (
@@ -10,10 +17,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/andon/andon/api"
-	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/lib/keylock"
 	"github.com/andon/andon/internal/sandbox/bridge"
 	"github.com/andon/andon/internal/sandbox/engine"
 	"github.com/andon/andon/internal/sandbox/filesync"
@@ -27,28 +33,29 @@ const (
 	bridgeSuffix   = tmux.BridgeSuffix
 )
 
-// Maker makes an engine, with no I/O.
-type Maker func(config.Runtimes) engine.Engine
-
-// RunIfAsked turns this process into a bridge or a guest if that is what it was
-// started as. Then it does not return.
-func RunIfAsked(engines map[string]Maker) {
+// RunIfAsked turns this process into a bridge, a guest or an engine's own helper, if it was started as one.
+// In that case it does not return.
+func RunIfAsked(engines ...*engine.Definition) {
+	for _, definition := range engines {
+		if definition.RunIfAsked != nil {
+			definition.RunIfAsked()
+		}
+	}
 	guest.RunIfAsked()
 	if len(os.Args) != 3 || os.Args[1] != bridgeArgument {
 		return
 	}
-	err := bridge.Run(bridge.Folder(os.Args[2]), func(plan bridge.Plan) engine.Engine { return engines[plan.Runtime](plan.Config) })
+	err := bridge.Run(bridge.Folder(os.Args[2]), engines)
 	fmt.Fprintln(os.Stderr, "andon:", err)
 	os.Exit(1)
 }
 
-// Runtime runs sessions in one engine's boxes.
+// Runtime runs sessions in the sandboxes of one engine.
 type Runtime struct {
 	*tmux.Runtime
-	name   string
-	engine Maker
+	engine *engine.Definition
 	host   runtime.Host
-	turns  sync.Map // a run's id -> what is held while its box is planned or removed
+	locks  keylock.Locks[string] // by session or job id; held while its sandbox is planned or removed
 }
 
 var (
@@ -56,9 +63,9 @@ var (
 	_ runtime.FileSyncer = (*Runtime)(nil)
 )
 
-// New makes the runtime that has this name.
-func New(name string, engine Maker, host runtime.Host) *Runtime {
-	return &Runtime{Runtime: tmux.New(host), name: name, engine: engine, host: host}
+// New returns the runtime for an engine.
+func New(definition *engine.Definition, host runtime.Host) *Runtime {
+	return &Runtime{Runtime: tmux.New(host), engine: definition, host: host}
 }
 
 func (r *Runtime) Capabilities() []api.Capability {
@@ -70,13 +77,13 @@ func (r *Runtime) Check() error {
 	if err != nil {
 		return err
 	}
-	if err := r.engine(settings.Runtimes).Check(); err != nil {
+	if err := r.engine.New(settings.Runtimes).Check(); err != nil {
 		return err
 	}
 	return r.Runtime.Check()
 }
 
-func (r *Runtime) boxes() string { return filepath.Join(r.host.DataDir, "boxes", r.name) }
+func (r *Runtime) boxes() string { return filepath.Join(r.host.DataDir, "boxes", r.engine.Name) }
 
 func (r *Runtime) folder(id string) bridge.Folder { return bridge.Folder(filepath.Join(r.boxes(), id)) }
 
@@ -84,21 +91,6 @@ func (r *Runtime) bridge(id string) (*bridge.Client, error) {
 	r.RestoreSockets(id)
 	socket, err := r.SocketPrefix(id)
 	return &bridge.Client{Socket: socket + bridgeSuffix}, err
-}
-
-func (r *Runtime) takeTurn(ctx context.Context, id string) (release func(), _ error) {
-	for mine := make(chan struct{}); ; {
-		held, taken := r.turns.LoadOrStore(id, mine)
-		if !taken {
-			return func() { r.turns.Delete(id); close(mine) }, nil
-		}
-		released, _ := held.(chan struct{})
-		select {
-		case <-released:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
 }
 
 // List gives the runs that have a box of their own.
@@ -163,7 +155,7 @@ func (r *Runtime) abandon(ctx context.Context, id string) error {
 func (r *Runtime) Destroy(ctx context.Context, id string) error { return r.clear(ctx, id, false) }
 
 func (r *Runtime) clear(ctx context.Context, id string, onlyIfLeft bool) error {
-	release, err := r.takeTurn(ctx, id)
+	release, err := r.locks.Lock(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -192,9 +184,12 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 	if err := errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(way.Socket)); err != nil {
 		return err
 	}
-	engine := r.engine(plan.Config)
+	sandboxes, err := r.engine.Restore(plan.Config)
+	if err != nil {
+		return err
+	}
 	if !saved && folder.Is(bridge.Filled) && !plan.Files.Trial {
-		switch err := bridge.Rescue(ctx, folder, plan, engine); {
+		switch err := bridge.Rescue(ctx, folder, plan, sandboxes); {
 		case api.HasCode(err, filesync.CodeLeftInside):
 			return api.Conflict(filesync.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Box.Name, api.AsProblem(err).Detail).
 				WithHint("fix or delete it there, in %s, and try again; or remove the session with --force, which loses it", guest.WorkDir)
@@ -205,7 +200,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 	if err := folder.Note(bridge.Saved); err != nil {
 		return err
 	}
-	if err := engine.Remove(ctx, plan.Box); err != nil {
+	if err := sandboxes.Remove(ctx, plan.Box); err != nil {
 		return api.Unavailable(runtime.CodeSandboxNotRemoved, "can't remove the sandbox %s: %v", plan.Box.Name, err)
 	}
 	return os.RemoveAll(string(folder))

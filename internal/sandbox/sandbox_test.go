@@ -26,10 +26,28 @@ import (
 // standIn is an engine whose one box is a folder, with a guest that only copies files.
 type standIn struct {
 	engine.Engine
-	work    string
-	down    error
-	removed bool
+	work     string
+	settings config.Sandbox
+	down     error
+	removed  bool
 }
+
+// standInConfig is the config of a standIn.
+type standInConfig struct {
+	config.Sandbox
+	engine *standIn
+}
+
+func (c *standInConfig) NewEngine() engine.Engine {
+	c.engine.settings = c.Sandbox
+	return c.engine
+}
+
+func (e *standIn) definition() *engine.Definition {
+	return &engine.Definition{Name: "standin", StoredName: "StandIn", NewConfig: func() engine.Config { return &standInConfig{engine: e} }}
+}
+
+func (e *standIn) Settings() config.Sandbox { return e.settings }
 
 func (e *standIn) Fate(context.Context, engine.Box) (string, error) { return "", e.down }
 
@@ -60,14 +78,25 @@ func newBox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree string
 	t.Helper()
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
 	fake, worktree = &standIn{work: t.TempDir()}, t.TempDir()
-	r = New("standin", func(config.Runtimes) engine.Engine { return fake }, runtime.Host{DataDir: t.TempDir()})
+	r = New(fake.definition(), runtime.Host{DataDir: t.TempDir()})
 	files := filesync.Plan{Dir: worktree, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
 	require.NoError(t, errors.Join(
-		r.folder(id).Save(bridge.Plan{Box: engine.Box{Name: "the-box"}, Files: files}), r.folder(id).Note(bridge.Filled),
+		r.folder(id).Save(bridge.Plan{Config: []byte(`{"StandIn":{}}`), Box: engine.Box{Name: "the-box"}, Files: files}),
+		r.folder(id).Note(bridge.Filled),
 		os.WriteFile(filepath.Join(fake.work, "large"), make([]byte, 1<<17), 0o600),
 		os.WriteFile(filepath.Join(fake.work, "small"), nil, 0o600),
 	))
 	return r, fake, worktree
+}
+
+func TestOnlyTheVariablesThatTheConfigNamesGoIntoASandbox(t *testing.T) {
+	fake := new(standIn)
+	named := config.Sandbox{PassEnv: []string{"LICENCE", "UNSET"}, Env: map[string]string{"DSN": "made-up-named", "LANG": "C"}}
+	settings := config.Runtimes{"StandIn": &standInConfig{named, fake}}
+
+	got := New(fake.definition(), runtime.Host{}).Variables(settings, map[string]string{"LICENCE": "made-up-passed", "OTHER": "private"})
+
+	assert.Equal(t, map[string]string{"LICENCE": "made-up-passed", "DSN": "made-up-named", "LANG": "C"}, got)
 }
 
 func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"debug/elf"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,7 +31,7 @@ const setUpQuietly = `(cd ` + guest.WorkDir + ` && exec /bin/sh -c "$1") >` + en
 
 // Start returns before the box is up, so that a slow image can be watched, and given up on.
 func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error {
-	release, err := r.takeTurn(ctx, id)
+	release, err := r.locks.Lock(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 		Owner:   owner,
 		ID:      id,
 		Tenant:  cmp.Or(spec.Sandbox.Tenant, api.DefaultTenant),
-		Sandbox: r.engine(settings).Settings(),
+		Sandbox: r.engine.New(settings).Settings(),
 		TTY:     spec.JobOutput == "",
 		Folder:  folder.EngineDir(),
 		Cache:   filepath.Join(r.host.DataDir, "cache"),
@@ -97,8 +98,12 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 	}
 	wanted := spec.Sandbox.Files
 	files := filesync.Plan{Dir: spec.Dir, Checkout: wanted.Checkout, Trial: wanted.Trial, Copy: wanted.Copy, Home: wanted.Home}
+	storedSettings, err := json.Marshal(settings)
+	if err != nil {
+		return nil, err
+	}
 	return way, folder.Save(bridge.Plan{
-		Run: spec.Run, Runtime: r.name, Config: settings, Box: b, Files: files,
+		Run: spec.Run, Runtime: r.engine.Name, Config: storedSettings, Box: b, Files: files,
 		Desk: socket + tmux.ControllerSuffix, Core: spec.Sandbox.Core, Port: spec.Sandbox.Port,
 	})
 }
@@ -114,7 +119,8 @@ func runsAnywhere(path string) bool {
 }
 
 func (r *Runtime) Variables(runtimes config.Runtimes, outside map[string]string) map[string]string {
-	settings, named := r.engine(runtimes).Settings(), map[string]string{}
+	settings := r.engine.New(runtimes).Settings()
+	named := map[string]string{}
 	for _, name := range settings.PassEnv {
 		if value, set := outside[name]; set {
 			named[name] = value

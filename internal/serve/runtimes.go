@@ -7,6 +7,7 @@ import (
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/holder"
 	"github.com/andon/andon/internal/sandbox"
+	"github.com/andon/andon/internal/sandbox/engine"
 	"github.com/andon/andon/internal/sandbox/engine/docker"
 	"github.com/andon/andon/internal/sandbox/engine/kubernetes"
 	"github.com/andon/andon/internal/sandbox/engine/microvm"
@@ -14,45 +15,62 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/tmux"
 )
 
-var engines = map[string]sandbox.Maker{"docker": docker.New, "kubernetes": kubernetes.New, "microvm": microvm.New}
+// engines lists the sandbox engines that andon ships with. To add an engine, add its definition here.
+var engines = []*engine.Definition{
+	&docker.Definition,
+	&kubernetes.Definition,
+	&microvm.Definition,
+}
 
-// Runtimes makes the runtimes of a worker, by name.
+// Runtimes returns the runtimes of a worker, by name.
 type Runtimes func(runtime.Host) map[string]runtime.Runtime
 
-// BuiltinRuntimes are the runtimes that andon ships with.
+// BuiltinRuntimes returns the runtimes that andon ships with.
 func BuiltinRuntimes(host runtime.Host) map[string]runtime.Runtime {
 	runtimes := map[string]runtime.Runtime{api.DefaultRuntime: tmux.New(host)}
-	for name, engine := range engines {
-		runtimes[name] = sandbox.New(name, engine, host)
+	for _, definition := range engines {
+		runtimes[definition.Name] = sandbox.New(definition, host)
 	}
 	return runtimes
 }
 
-// PlayPartIfAsked turns this process into a holder, a bridge or a guest, if a runtime
-// started it as one. Then it does not return.
-func PlayPartIfAsked() {
-	microvm.RunIfInit()
-	holder.RunIfAsked(builtinAgents()...)
-	sandbox.RunIfAsked(engines)
-}
-
-// ProbeSandboxes asks each engine on this machine whether it could run a session, and gives why not, by name.
-func ProbeSandboxes(ctx context.Context, settings config.Runtimes) map[string]error {
-	problems := map[string]error{}
-	for name, makeEngine := range engines {
-		engine := makeEngine(settings)
-		problems[name] = engine.Check()
-		if problems[name] == nil {
-			problems[name] = engine.Probe(ctx)
-		}
+// configSchemas returns the tables that a config file may have under [runtimes].
+func configSchemas() []config.RuntimeSchema {
+	var schemas []config.RuntimeSchema
+	for _, definition := range engines {
+		schemas = append(schemas, definition.Schema())
 	}
-	return problems
+	return schemas
 }
 
 // LoadConfig is config.Load for a file that may configure the built-in engines.
 func LoadConfig(path string, required bool) (config.Config, error) {
-	return config.Load(path, required)
+	return config.Load(path, required, configSchemas()...)
 }
 
 // ParseConfig is config.Parse for a file that may configure the built-in engines.
-func ParseConfig(file string, data []byte) (config.Config, error) { return config.Parse(file, data) }
+func ParseConfig(file string, data []byte) (config.Config, error) {
+	return config.Parse(file, data, configSchemas()...)
+}
+
+// PlayPartIfAsked turns this process into a holder, a bridge or a guest, if a runtime
+// started it as one. In that case it does not return.
+func PlayPartIfAsked() {
+	sandbox.RunIfAsked(engines...)
+	holder.RunIfAsked(builtinAgents()...)
+}
+
+// ProbeSandboxes asks each engine whether it could run a session on this machine.
+// The result has an entry for each engine's name, which is nil if it could.
+func ProbeSandboxes(ctx context.Context, settings config.Runtimes) map[string]error {
+	problems := map[string]error{}
+	for _, definition := range engines {
+		sandboxes := definition.New(settings)
+		err := sandboxes.Check()
+		if err == nil {
+			err = sandboxes.Probe(ctx)
+		}
+		problems[definition.Name] = err
+	}
+	return problems
+}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -45,8 +46,16 @@ type bridge struct {
 }
 
 // Run is the bridge of the box in a folder. It lasts until it is killed, or the box has ended.
-func Run(folder Folder, engineOf func(Plan) engine.Engine) error {
+func Run(folder Folder, engines []*engine.Definition) error {
 	plan, err := folder.Load()
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(engines, func(definition *engine.Definition) bool { return definition.Name == plan.Runtime })
+	if i < 0 {
+		return fmt.Errorf("this andon has no runtime named %q", plan.Runtime)
+	}
+	sandboxes, err := engines[i].Restore(plan.Config)
 	if err != nil {
 		return err
 	}
@@ -56,7 +65,7 @@ func Run(folder Folder, engineOf func(Plan) engine.Engine) error {
 	if err != nil {
 		return err
 	}
-	b := &bridge{terminal: newTerminal(newReach(folder, plan, engineOf(plan))), started: make(chan struct{}), filling: make(chan struct{})}
+	b := &bridge{terminal: newTerminal(newReach(folder, plan, sandboxes)), started: make(chan struct{}), filling: make(chan struct{})}
 	starting, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	b.giveUp = giveUp

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/engine"
 	"github.com/andon/andon/internal/sandbox/filesync"
 )
@@ -18,7 +17,7 @@ import (
 type Plan struct {
 	Run     int             `json:"run"`
 	Runtime string          `json:"runtime"`
-	Config  config.Runtimes `json:"config"` // as it was at the start
+	Config  json.RawMessage `json:"config"` // the config.Runtimes at the start of the run
 	Box     engine.Box      `json:"box"`
 	Files   filesync.Plan   `json:"files"`
 

@@ -28,10 +28,15 @@ var errForeign = fmt.Errorf("%w, and another's container has its name", engine.E
 
 var errWindows = errors.New("the Docker engine runs Windows containers\nswitch it to Linux containers")
 
-type Engine struct{ config config.Docker }
+// Definition registers the engine as the runtime "docker".
+var Definition = engine.Definition{
+	Name:       "docker",
+	StoredName: "Docker",
+	NewConfig:  func() engine.Config { return new(Config) },
+}
 
-// New makes the engine. It does no I/O.
-func New(runtimes config.Runtimes) engine.Engine { return Engine{runtimes.Docker} }
+// Engine runs sandboxes as containers.
+type Engine struct{ config Config }
 
 func (e Engine) Settings() config.Sandbox { return e.config.Sandbox }
 

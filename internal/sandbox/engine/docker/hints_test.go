@@ -81,7 +81,7 @@ func newSocketPath(t *testing.T) string {
 // startOn starts a new box, and checks that it runs if the start succeeded.
 func startOn(t *testing.T, host string) error {
 	t.Helper()
-	e := Engine{config.Docker{Host: host}}
+	e := Engine{Config{Host: host}}
 	b := engine.Box{Name: "test", Owner: "test", Folder: t.TempDir(), Sandbox: config.Sandbox{Image: "agent", StartLimitSeconds: 300}}
 	if err := e.Start(t.Context(), b, func(string) {}); err != nil {
 		return err
@@ -96,7 +96,7 @@ func TestAContainerStartsOnceTheEngineIsSwitchedToLinux(t *testing.T) {
 	socket, standIn := newSocketPath(t), new(standInEngine)
 	standIn.windows.Store(true)
 	standIn.listen(t, socket)
-	e := Engine{config.Docker{Host: "unix://" + socket}}
+	e := Engine{Config{Host: "unix://" + socket}}
 	require.ErrorContains(t, e.Probe(t.Context()), "switch it to Linux containers")
 	require.ErrorContains(t, startOn(t, e.config.Host), "switch it to Linux containers")
 

@@ -30,10 +30,15 @@ const (
 
 var errForeign = fmt.Errorf("%w, and another's pod has its name", engine.ErrGone)
 
-type Engine struct{ config config.Kubernetes }
+// Definition registers the engine as the runtime "kubernetes".
+var Definition = engine.Definition{
+	Name:       "kubernetes",
+	StoredName: "Kubernetes",
+	NewConfig:  func() engine.Config { return new(Config) },
+}
 
-// New makes the engine. It does no I/O.
-func New(runtimes config.Runtimes) engine.Engine { return Engine{runtimes.Kubernetes} }
+// Engine runs sandboxes as pods.
+type Engine struct{ config Config }
 
 func (e Engine) Settings() config.Sandbox { return e.config.Sandbox }
 

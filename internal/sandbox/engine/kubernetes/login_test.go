@@ -13,8 +13,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/andon/andon/internal/config"
 )
 
 func idToken(expiry time.Time) string {
@@ -53,9 +51,7 @@ func probeWithOIDC(t *testing.T, server *httptest.Server, file, refreshToken str
 			"idp-issuer-url": %[1]q, "idp-certificate-authority-data": %[2]q, "client-id": "andon", "id-token": %[3]q, "refresh-token": %[4]q
 		}}}}]
 	}`, server.URL, authority, idToken(time.Unix(1, 0)), refreshToken), 0o600))
-	var runtimes config.Runtimes
-	runtimes.Kubernetes.Kubeconfig = file
-	return New(runtimes).Probe(t.Context())
+	return Engine{Config{Kubeconfig: file}}.Probe(t.Context())
 }
 
 func TestAKubeconfigWithOIDCWorksOnceTheUserHasLoggedInAgain(t *testing.T) {

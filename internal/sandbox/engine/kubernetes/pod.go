@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
@@ -88,7 +87,7 @@ func resources(cpus float64, memoryMiB int) corev1.ResourceList {
 	}
 }
 
-func sourceOf(mount config.PodMount) (source corev1.VolumeSource) {
+func sourceOf(mount Mount) (source corev1.VolumeSource) {
 	switch {
 	case mount.Claim != "":
 		source.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: mount.Claim}

@@ -60,7 +60,7 @@ func TestAPodGoesOnlyToANodeThatCanRunItsGuest(t *testing.T) {
 	require.NoError(t, err)
 	b := engine.Box{Sandbox: config.Sandbox{Guest: filepath.Join(t.TempDir(), "andon")}}
 	require.NoError(t, os.WriteFile(b.Guest, program, 0o600))
-	e := Engine{config.Kubernetes{NodeSelector: map[string]string{"pool": "agents"}}}
+	e := Engine{Config{NodeSelector: map[string]string{"pool": "agents"}}}
 
 	assert.Equal(t, map[string]string{"pool": "agents", "kubernetes.io/os": "linux", "kubernetes.io/arch": "arm64"}, e.pod(b).Spec.NodeSelector)
 	assert.NotContains(t, e.pod(engine.Box{}).Spec.NodeSelector, "kubernetes.io/arch", "an image that has andon may be for any")

@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"regexp"
-
-	"github.com/andon/andon/internal/config"
 )
 
 const (
@@ -55,7 +53,7 @@ type (
 // firecracker is set up through its API, after it has started.
 type firecracker struct {
 	program string
-	taps    []config.Tap
+	taps    []Tap
 }
 
 func (firecracker) String() string { return "Firecracker" }

@@ -10,14 +10,12 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/andon/andon/internal/config"
 )
 
 // addTap gives the stand-in a tap, and lists it in the config.
 func (f *fixture) addTap(device, address, gateway string) (path string) {
 	f.Offline = false
-	f.settings.Taps = append(f.settings.Taps, config.Tap{Device: device, Address: address, Gateway: gateway, DNS: gateway})
+	f.settings.Taps = append(f.settings.Taps, Tap{Device: device, Address: address, Gateway: gateway, DNS: gateway})
 	return f.write(device, "")
 }
 
@@ -67,14 +65,14 @@ func TestAFirecrackerThatExitsAtOnceIsQuoted(t *testing.T) {
 func TestFirecrackerIsChosenOnlyIfItCanGiveTheNetworkAskedFor(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	first := func(offline bool, taps ...config.Tap) string {
-		hypervisors, err := Engine{config.MicroVM{Firecracker: self, QEMU: self, Taps: taps}}.hypervisors(offline)
+	first := func(offline bool, taps ...Tap) string {
+		hypervisors, err := Engine{Config{Firecracker: self, QEMU: self, Taps: taps}}.hypervisors(offline)
 		require.NoError(t, err)
 		return hypervisors[0].String()
 	}
 	assert.Equal(t, "QEMU on KVM", first(false))
 	assert.Equal(t, "Firecracker", first(true))
-	assert.Equal(t, "Firecracker", first(false, config.Tap{}))
+	assert.Equal(t, "Firecracker", first(false, Tap{}))
 }
 
 func TestTheVsockHandshakeTakesNoByteOfTheGuests(t *testing.T) {

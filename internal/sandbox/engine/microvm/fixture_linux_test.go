@@ -28,10 +28,10 @@ var sharedCache string
 
 func TestMain(m *testing.M) {
 	relayVsockIfInit()
-	RunIfInit()
+	sandbox.RunIfAsked(&Definition)
 	runStandInIfAsked()
 	holder.RunIfAsked()
-	sandbox.RunIfAsked(map[string]sandbox.Maker{"microvm": New})
+	sandbox.RunIfAsked(&Definition)
 	kvmDevice = os.DevNull // Only stand-ins are asked for KVM.
 	var err error
 	sharedCache, err = os.MkdirTemp("", "andon")
@@ -59,7 +59,7 @@ func newFixture(t *testing.T) *fixture {
 	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	f := &fixture{t: t, ctx: ctx, dir: dir}
-	f.settings = config.MicroVM{Hypervisor: config.QEMU, Accelerator: config.TCG, DiskGiB: 1}
+	f.settings = Config{Hypervisor: hypervisorQEMU, Accelerator: acceleratorTCG, DiskGiB: 1}
 	f.Box = engine.Box{
 		Name: "test", TTY: true, Folder: dir + "/box", Cache: dir + "/cache", Socket: dir + "/s",
 		Sandbox: config.Sandbox{Image: dir, Offline: true, MemoryMiB: 256, CPUs: 1, Processes: 64, StartLimitSeconds: int(patience.Seconds())},

@@ -5,6 +5,7 @@ package microvm
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -168,13 +169,16 @@ func TestQEMUConforms(t *testing.T) {
 	conformance.Run(t, func(host runtime.Host) runtime.Runtime {
 		shareCache(t, host.DataDir+"/cache")
 		host.Config = func() (config.Config, error) {
+			settings := &Config{
+				Sandbox:    config.Sandbox{Image: image, Offline: true, MemoryMiB: 256, CPUs: 1},
+				Hypervisor: hypervisorQEMU, Accelerator: acceleratorTCG, QEMU: qemu, DiskGiB: 1,
+			}
 			c, err := config.Load("", false)
-			m := &c.Runtimes.MicroVM
-			m.Hypervisor, m.Accelerator, m.QEMU = config.QEMU, config.TCG, qemu
-			m.Image, m.Offline, m.MemoryMiB, m.CPUs, m.DiskGiB = image, true, 256, 1, 1
-			return c, err
+			require.NoError(t, errors.Join(err, settings.Normalize()))
+			c.Runtimes[Definition.StoredName] = settings
+			return c, nil
 		}
-		return sandbox.New("microvm", New, host)
+		return sandbox.New(&Definition, host)
 	})
 }
 

@@ -5,8 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/andon/andon/internal/config"
 )
 
 func TestASlowMachineBootsOnceTheStartLimitIsRaised(t *testing.T) {
@@ -28,7 +26,7 @@ func TestAMachineBootsWithoutKVMOnceQEMUMayEmulate(t *testing.T) {
 	t.Cleanup(func() { kvmDevice = usable })
 	kvmDevice = f.dir + "/no-kvm"
 	f.scriptQEMU(`case "$*" in *"-accel kvm"*) echo no KVM >&2; exit 1; esac; boot`)
-	f.settings.Image, f.settings.Accelerator = f.Image, config.KVM
+	f.settings.Image, f.settings.Accelerator = f.Image, acceleratorKVM
 	f.settings.Firecracker = f.dir + "/no-firecracker"
 	require.ErrorContains(t, f.Probe(f.ctx), "leave hypervisor and accelerator out")
 
@@ -49,9 +47,9 @@ func TestAMachineBootsOnceTheSettingInItsHintIsFixed(t *testing.T) {
 		{
 			"or use QEMU",
 			func(f *fixture) {
-				f.settings.Hypervisor, f.settings.Firecracker, f.Offline = config.Firecracker, f.settings.QEMU, false
+				f.settings.Hypervisor, f.settings.Firecracker, f.Offline = hypervisorFirecracker, f.settings.QEMU, false
 			},
-			func(f *fixture) { f.settings.Hypervisor = config.QEMU },
+			func(f *fixture) { f.settings.Hypervisor = hypervisorQEMU },
 		},
 	} {
 		t.Run(test.hint, func(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
@@ -39,21 +38,21 @@ func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
 	firecrackerHasNetwork := offline || len(s.Taps) > 0
 
 	var found []hypervisor
-	if noFirecracker == nil && firecrackerHasNetwork && s.Hypervisor != config.QEMU && s.Accelerator != config.TCG {
+	if noFirecracker == nil && firecrackerHasNetwork && s.Hypervisor != hypervisorQEMU && s.Accelerator != acceleratorTCG {
 		found = append(found, firecracker{firecrackerPath, s.Taps})
 	}
-	for _, accelerator := range []string{config.KVM, config.TCG} {
-		if noQEMU == nil && s.Hypervisor != config.Firecracker && cmp.Or(s.Accelerator, accelerator) == accelerator {
+	for _, accelerator := range []string{acceleratorKVM, acceleratorTCG} {
+		if noQEMU == nil && s.Hypervisor != hypervisorFirecracker && cmp.Or(s.Accelerator, accelerator) == accelerator {
 			found = append(found, qemu{qemuPath, accelerator, s.HostLoopback})
 		}
 	}
 	switch {
 	case len(found) > 0:
 		return found, nil
-	case noFirecracker == nil && !firecrackerHasNetwork && s.Hypervisor != config.QEMU:
+	case noFirecracker == nil && !firecrackerHasNetwork && s.Hypervisor != hypervisorQEMU:
 		return nil, errors.New("a guest of Firecracker has a network only through a tap device, and none is set\n" +
 			"under [runtimes.microvm], list taps or set offline = true; or use QEMU, which needs neither")
-	case s.Hypervisor == config.Firecracker:
+	case s.Hypervisor == hypervisorFirecracker:
 		return nil, noFirecracker
 	}
 	return nil, noQEMU

@@ -22,8 +22,8 @@ const (
 	openFiles = 1 << 20
 )
 
-// RunIfInit turns this process into the first one of a virtual machine, if that is what it is. Then it does not return.
-func RunIfInit() {
+// runIfInit turns this process into the first one of a virtual machine, if that is what it is. Then it does not return.
+func runIfInit() {
 	if !isInit() {
 		return
 	}

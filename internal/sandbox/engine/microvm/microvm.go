@@ -1,7 +1,7 @@
 // Package microvm makes boxes that are virtual machines, with Firecracker or QEMU.
 //
 // A machine is a hypervisor process and a folder. Its serial console is the process's input and
-// output, on two FIFOs there. Inside, RunIfInit makes the system ready and becomes the guest.
+// output, on two FIFOs there. Inside, runIfInit makes the system ready and becomes the guest.
 package microvm
 
 import (
@@ -16,10 +16,16 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-type Engine struct{ settings config.MicroVM }
+// Definition registers the engine as the runtime "microvm".
+var Definition = engine.Definition{
+	Name:       "microvm",
+	StoredName: "MicroVM",
+	NewConfig:  func() engine.Config { return new(Config) },
+	RunIfAsked: runIfInit,
+}
 
-// New makes the engine. It does no I/O.
-func New(settings config.Runtimes) engine.Engine { return Engine{settings.MicroVM} }
+// Engine runs sandboxes as virtual machines.
+type Engine struct{ settings Config }
 
 func (e Engine) Settings() config.Sandbox { return e.settings.Sandbox }
 

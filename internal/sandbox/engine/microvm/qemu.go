@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/andon/andon/internal/config"
 )
 
 // emulatedArguments leave out what is slow to emulate and of no use here: guards against flaws of
@@ -32,7 +30,7 @@ func (q qemu) String() string {
 	return "QEMU's emulator"
 }
 
-func (q qemu) needsKVM() bool { return q.accelerator == config.KVM }
+func (q qemu) needsKVM() bool { return q.accelerator == acceleratorKVM }
 
 func (qemu) launch(context.Context, boot, *console) error { return nil }
 

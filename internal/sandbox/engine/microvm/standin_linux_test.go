@@ -24,7 +24,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/guest"
 )
 
@@ -91,7 +90,7 @@ type standIn struct {
 func (f *fixture) useStandIn(qemu string) {
 	self, err := os.Executable()
 	require.NoError(f.t, err)
-	f.settings.Hypervisor, f.settings.Accelerator = config.Firecracker, ""
+	f.settings.Hypervisor, f.settings.Accelerator = hypervisorFirecracker, ""
 	f.settings.Firecracker = f.write("firecracker", fmt.Sprintf("#!/bin/sh\nexec %q %s %q %q \"$@\"\n", self, standInArgument, qemu, f.dir))
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
@@ -25,7 +24,7 @@ func TestWhatIsMissingIsNamed(t *testing.T) {
 		`"debian:12" is not a guest image`:        func(f *fixture) { f.Image = "debian:12" },
 		"can't find the program /none/qemu":       func(f *fixture) { f.settings.QEMU = "/none/qemu" },
 		"can't read the guest":                    func(f *fixture) { f.Guest = "/none/andon" },
-		"can't find the program /none/fc":         func(f *fixture) { f.settings.Hypervisor, f.settings.Firecracker = config.Firecracker, "/none/fc" },
+		"can't find the program /none/fc":         func(f *fixture) { f.settings.Hypervisor, f.settings.Firecracker = hypervisorFirecracker, "/none/fc" },
 		"has a network only through a tap device": func(f *fixture) { f.useStandIn(""); f.Offline = false },
 	} {
 		f := newFixture(t)
@@ -141,7 +140,7 @@ func TestABootThatItsStarterLeftIsDoneAgain(t *testing.T) {
 
 func TestTheConsoleLastsThroughItsClientsAndTellsOfACrash(t *testing.T) {
 	f := newFixture(t)
-	f.settings.Accelerator = config.KVM
+	f.settings.Accelerator = acceleratorKVM
 	f.scriptQEMU(fmt.Sprintf(`printf %q; read -r a; read -r b; printf '%%s\nKernel panic - %%s\ntrace\n' "$a" "$b"`, readyText))
 	require.NoError(t, f.start())
 

@@ -4,7 +4,7 @@ package microvm
 
 import "os"
 
-// RunIfInit does nothing: a virtual machine runs Linux.
-func RunIfInit() {}
+// runIfInit does nothing: a virtual machine runs Linux.
+func runIfInit() {}
 
 func widenPipe(*os.File) {}

@@ -1,4 +1,4 @@
-package config_test
+package microvm
 
 import (
 	"testing"
@@ -9,11 +9,16 @@ import (
 	"github.com/andon/andon/internal/config"
 )
 
+func parseConfig(text string) (config.Config, error) {
+	return config.Parse("config.toml", []byte(text), Definition.Schema())
+}
+
 func TestAVirtualMachineTakesTapsAndHasADiskByDefault(t *testing.T) {
-	c, err := load(t, `runtimes.microvm.taps = [{device = "tap0", address = "172.16.0.2/30", gateway = "172.16.0.1", dns = "172.16.0.1"}]`)
+	c, err := parseConfig(`runtimes.microvm.taps = [{device = "tap0", address = "172.16.0.2/30", gateway = "172.16.0.1", dns = "172.16.0.1"}]`)
 	require.NoError(t, err)
-	assert.Equal(t, []config.Tap{{Device: "tap0", Address: "172.16.0.2/30", Gateway: "172.16.0.1", DNS: "172.16.0.1"}}, c.Runtimes.MicroVM.Taps)
-	assert.Equal(t, 32, c.Runtimes.MicroVM.DiskGiB)
+	settings := Definition.ConfigIn(c.Runtimes).(*Config)
+	assert.Equal(t, []Tap{{Device: "tap0", Address: "172.16.0.2/30", Gateway: "172.16.0.1", DNS: "172.16.0.1"}}, settings.Taps)
+	assert.Equal(t, 32, settings.DiskGiB)
 }
 
 func TestABadVirtualMachineSettingIsNamedWithTheNextStep(t *testing.T) {
@@ -28,7 +33,7 @@ func TestABadVirtualMachineSettingIsNamedWithTheNextStep(t *testing.T) {
 		`taps = [{device = "t"}]`:                                                                  "taps: \"t\" needs",
 		`taps = [{device = "t", address = "10.0.0.2/30", gateway = "10.0.1.1", dns = "10.0.0.1"}]`: "a gateway on that network",
 	} {
-		_, err := load(t, "[runtimes.microvm]\n"+text)
+		_, err := parseConfig("[runtimes.microvm]\n" + text)
 		assert.ErrorContains(t, err, want)
 	}
 }
