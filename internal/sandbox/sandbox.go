@@ -93,7 +93,7 @@ func (r *Runtime) bridge(id string) (*bridge.Client, error) {
 	return &bridge.Client{Socket: socket + bridgeSuffix}, err
 }
 
-// List gives the runs that have a box of their own.
+// List returns the ids of the sessions and jobs that have a sandbox of their own.
 func (r *Runtime) List(context.Context) (ids []string, err error) {
 	folders, err := os.ReadDir(r.boxes())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -105,7 +105,8 @@ func (r *Runtime) List(context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// Sync also finishes a Destroy that could not reach its box.
+// Sync copies changes between a sandbox and its worktree. It also finishes a Destroy that could not reach the
+// sandbox.
 func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	folder := r.folder(id)
 	if _, err := os.Stat(string(folder)); errors.Is(err, fs.ErrNotExist) {
@@ -115,11 +116,11 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	if err == nil && !folder.Is(bridge.Left) {
 		err = way.Sync(ctx, filesync.Work, also...)
 		if !folder.Is(bridge.Filled) {
-			return nil // Nothing has run in it yet, or it has just gone.
+			return nil // Nothing has run in the sandbox yet, or it has just been removed.
 		}
 	}
 	if folder.Is(bridge.Left) {
-		return r.clear(ctx, id, true)
+		return r.retryDestroy(ctx, id)
 	}
 	if err != nil && !api.HasCode(err, filesync.CodeLeftInside) {
 		return api.Unavailable(api.CodeSandboxUnreachable, "can't get at the work in the sandbox: %v", err)
@@ -130,7 +131,7 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 func (r *Runtime) Abandon(ctx context.Context, id string) error {
 	boxes, err := r.List(ctx)
 	for _, one := range boxes {
-		plan, _ := r.folder(one).Load() // A box with no plan has not been made.
+		plan, _ := r.folder(one).Load() // A sandbox with no plan has not been created.
 		if one == id || plan.Files.Checkout != nil && plan.Files.Checkout.ID == id {
 			err = errors.Join(err, r.abandon(ctx, one))
 		}
@@ -138,7 +139,8 @@ func (r *Runtime) Abandon(ctx context.Context, id string) error {
 	return err
 }
 
-// abandon gives up on what does not come out now, since there will be no worktree to bring it to.
+// abandon tries once more to copy the work out, and then removes the sandbox even if that failed, because its
+// worktree is about to be deleted.
 func (r *Runtime) abandon(ctx context.Context, id string) error {
 	folder := r.folder(id)
 	err := r.Sync(ctx, id)
@@ -148,24 +150,34 @@ func (r *Runtime) abandon(ctx context.Context, id string) error {
 	if err := folder.Note(bridge.Saved); err != nil {
 		return err
 	}
-	return r.clear(ctx, id, true)
+	return r.retryDestroy(ctx, id)
 }
 
-// Destroy deletes a box only once its work is out. One that can't be reached stays, for a later Sync.
-func (r *Runtime) Destroy(ctx context.Context, id string) error { return r.clear(ctx, id, false) }
-
-func (r *Runtime) clear(ctx context.Context, id string, onlyIfLeft bool) error {
-	release, err := r.locks.Lock(ctx, id)
+// Destroy deletes a sandbox only after its work has been copied out.
+// A sandbox that can't be reached is kept, and a later Sync tries again.
+func (r *Runtime) Destroy(ctx context.Context, id string) error {
+	unlock, err := r.locks.Lock(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer release()
-	if onlyIfLeft && !r.folder(id).Is(bridge.Left) {
+	defer unlock()
+	return r.destroy(ctx, id)
+}
+
+// retryDestroy finishes an earlier Destroy, unless a new run has replaced the sandbox in the meantime.
+func (r *Runtime) retryDestroy(ctx context.Context, id string) error {
+	unlock, err := r.locks.Lock(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if !r.folder(id).Is(bridge.Left) {
 		return nil
 	}
 	return r.destroy(ctx, id)
 }
 
+// destroy ends the run, copies the work out and removes the sandbox. The caller holds the id's lock.
 func (r *Runtime) destroy(ctx context.Context, id string) error {
 	folder := r.folder(id)
 	plan, err := folder.Load()
@@ -206,7 +218,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 	return os.RemoveAll(string(folder))
 }
 
-// SendInput refuses what would otherwise be typed much later.
+// SendInput refuses input while the connection is down, because it would otherwise be typed much later.
 func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
 	if folder := r.folder(id); folder.Is(bridge.Cut) && !folder.Is(bridge.Left) {
 		return api.Unavailable(api.CodeSandboxUnreachable, "the connection to the sandbox has dropped").WithHint("try again once it is back")
@@ -214,7 +226,7 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 	return r.Runtime.SendInput(ctx, id, input)
 }
 
-// StreamSession breaks when the connection to the box does, so that viewers hear of that.
+// StreamSession returns a stream that closes when the connection to the sandbox drops, so that viewers find out.
 func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
 	way, err := r.bridge(id)
 	if err != nil {

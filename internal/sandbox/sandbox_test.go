@@ -23,7 +23,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// standIn is an engine whose one box is a folder, with a guest that only copies files.
+// standIn is an engine whose only sandbox is a folder, with a guest that only syncs files.
 type standIn struct {
 	engine.Engine
 	work     string
@@ -63,7 +63,7 @@ func (e *standIn) Dial(context.Context, engine.Box) (io.ReadWriteCloser, error) 
 }
 
 func (e *standIn) serve(l *resumable.Link) {
-	streams := resumable.Streams(l, false)
+	streams := resumable.ServerSession(l)
 	for conn, err := streams.Accept(); err == nil; conn, err = streams.Accept() {
 		var call guest.Call
 		if stream := guest.NewStream(conn); stream.Receive(&call) == nil && stream.Send(guest.Reply{}) == nil && call.Mirror {
@@ -73,7 +73,8 @@ func (e *standIn) serve(l *resumable.Link) {
 	}
 }
 
-// newBox has a box of the session s1 that holds a small file, and one that is too large to come out.
+// newSandbox returns a runtime with one sandbox of the session s1. The sandbox holds a small file, and a file that
+// is too large to be copied out.
 func newBox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree string) {
 	t.Helper()
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())

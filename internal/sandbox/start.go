@@ -26,16 +26,17 @@ import (
 	"github.com/andon/andon/internal/worker/runtime/tmux"
 )
 
-// setUpQuietly runs a repo's setup and then a job, whose output is the job's alone unless the setup fails.
+// setUpQuietly is a script that runs a repo's setup command and then a job. The setup's output is shown only if
+// the setup fails.
 const setUpQuietly = `(cd ` + guest.WorkDir + ` && exec /bin/sh -c "$1") >` + engine.Root + `/setup.log 2>&1 || { code=$?; cat ` + engine.Root + `/setup.log; echo "The setup failed."; exit $code; }; shift; exec "$@"`
 
-// Start returns before the box is up, so that a slow image can be watched, and given up on.
+// Start returns before the sandbox is up, so that the user can watch a slow start and cancel it.
 func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error {
-	release, err := r.locks.Lock(ctx, id)
+	unlock, err := r.locks.Lock(ctx, id)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer unlock()
 	if last, _ := holder.Folder(r.host.SessionDir(id)).LastState(); last.Run == spec.Run {
 		return nil
 	}
@@ -49,19 +50,24 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 			return err
 		}
 		spec.Setup, spec.Sandbox.Bridge = "", &runtime.Bridge{Socket: way.Socket}
-	} else if spec.Sandbox.Bridge, err = r.planBox(ctx, id, spec, settings.Runtimes); err != nil {
-		return err
+	} else {
+		spec.Sandbox.Bridge, err = r.planBox(ctx, id, spec, settings.Runtimes)
+		if err != nil {
+			return err
+		}
 	}
 	return r.Runtime.Start(ctx, id, inside(spec))
 }
 
+// isUp reports whether a session is running in its sandbox.
 func (r *Runtime) isUp(id string) bool {
 	_, err := r.folder(id).Load()
 	last, _ := holder.Folder(r.host.SessionDir(id)).LastState()
 	return err == nil && last.Run != 0 && last.End == nil && !r.folder(id).Is(bridge.Left)
 }
 
-// planBox writes down a run's box, unless an earlier try has, once the last run's is out of the way.
+// planSandbox saves the plan for a run's sandbox, unless an earlier attempt already has, and returns how to start
+// its bridge. It first destroys the previous run's sandbox.
 func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, settings config.Runtimes) (*runtime.Bridge, error) {
 	folder := r.folder(id)
 	socket, err := r.SocketPrefix(id)
@@ -79,7 +85,7 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 		}
 	}
 
-	machine, _ := os.Hostname() // The folder alone will do.
+	machine, _ := os.Hostname() // If this fails, the data folder alone identifies the installation.
 	owner := fmt.Sprintf("%.4x", sha256.Sum256([]byte(machine+r.host.DataDir)))
 	b := engine.Box{
 		Name:    fmt.Sprintf("andon-%s-%s-%d", owner, id, spec.Run),
@@ -92,7 +98,10 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 		Cache:   filepath.Join(r.host.DataDir, "cache"),
 		Socket:  socket,
 	}
-	b.Image, b.Offline, b.Env, b.PassEnv = cmp.Or(spec.Sandbox.Image, b.Image), b.Offline || spec.Sandbox.Offline, nil, nil
+	b.Image = cmp.Or(spec.Sandbox.Image, b.Image)
+	b.Offline = b.Offline || spec.Sandbox.Offline
+	b.Env = nil
+	b.PassEnv = nil
 	if b.Guest == "" && runsAnywhere(r.host.Executable) {
 		b.Guest = r.host.Executable
 	}
@@ -108,7 +117,8 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 	})
 }
 
-// runsAnywhere reports whether a program is for Linux, and needs no libraries of an image.
+// isStaticLinuxProgram reports whether a program is built for Linux and needs no shared libraries, so that it runs
+// in any image.
 func runsAnywhere(path string) bool {
 	program, err := elf.Open(path)
 	if err != nil {
@@ -130,12 +140,16 @@ func (r *Runtime) Variables(runtimes config.Runtimes, outside map[string]string)
 	return named
 }
 
-// inside gives a run the paths of the box.
+// withSandboxPaths replaces the paths in a run's spec with those inside the sandbox.
 func inside(spec runtime.Spec) runtime.Spec {
 	here := filepath.Join(guest.WorkDir, spec.Subdir)
 	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + here}, spec.Env...)
-	spec.Dir, spec.Agent.Top, spec.Agent.Dir, spec.Agent.Home = guest.WorkDir, guest.WorkDir, here, guest.AgentDir
-	spec.Agent.UserHome, spec.Agent.Andon = environ.Get(spec.Env, "HOME"), guest.BinDir+"/andon"
+	spec.Dir = guest.WorkDir
+	spec.Agent.Top = guest.WorkDir
+	spec.Agent.Dir = here
+	spec.Agent.Home = guest.AgentDir
+	spec.Agent.UserHome = environ.Get(spec.Env, "HOME")
+	spec.Agent.Andon = guest.BinDir + "/andon"
 	spec.Agent.Sandboxed = true
 	if spec.JobOutput != "" && spec.Setup != "" {
 		spec.Argv = append([]string{"/bin/sh", "-c", setUpQuietly, "job", spec.Setup}, spec.Argv...)

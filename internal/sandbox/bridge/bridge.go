@@ -1,6 +1,9 @@
-// Package bridge joins a holder to a sandbox. The bridge is a process in the holder's
-// terminal: it makes the box, keeps the one connection to it, copies its files, and
-// passes the holder's calls on to its guest. tmux thus keeps the screen for every runtime.
+// Package bridge connects a holder to a sandbox. The bridge is a process that runs in the holder's terminal. It
+// starts the sandbox, keeps the only connection to it, syncs its files, and forwards the holder's calls to the
+// guest. It also copies the sandbox's console to its own terminal, so tmux keeps the screen for every runtime.
+//
+// Start with Run, which is the bridge process, and protocol.go. Client and Rescue run in the holder and the
+// worker.
 package bridge
 
 import (
@@ -25,27 +28,30 @@ import (
 )
 
 const (
-	// listenerDescriptor is the socket that the holder has made for us.
+	// listenerDescriptor is the file descriptor of the listening socket that the holder passes to the bridge.
 	listenerDescriptor = 3
-	// worryAfter is how long a connection may be down before the session says so.
+	// warnAfter is how long the connection may be down before the session shows a warning.
 	worryAfter = 10 * time.Second
 )
 
 var errCut = errors.New("the connection to the sandbox has dropped, and is being made again")
 
+// bridge is the state of the bridge process.
 type bridge struct {
-	*terminal
-	news
+	*reach
+	terminal *terminal
+	status   news
 
-	giveUp  func()        // ends a start
-	started chan struct{} // closed once the start is over, either way
-	filling chan struct{} // closed once the files are on their way in
+	giveUp  func()        // cancels the start
+	started chan struct{} // closed when the start has succeeded or failed
+	filling chan struct{} // closed when the first file sync begins
 
 	connectionMu sync.Mutex
-	connection   context.Context // ends when the present one drops
+	connection   context.Context // ends when the current connection drops
 }
 
-// Run is the bridge of the box in a folder. It lasts until it is killed, or the box has ended.
+// Run is the main function of the bridge process, for the sandbox whose plan is in the folder. It returns only if
+// it can't begin. Otherwise the process runs until it is killed.
 func Run(folder Folder, engines []*engine.Definition) error {
 	plan, err := folder.Load()
 	if err != nil {
@@ -65,7 +71,7 @@ func Run(folder Folder, engines []*engine.Definition) error {
 	if err != nil {
 		return err
 	}
-	b := &bridge{terminal: newTerminal(newReach(folder, plan, sandboxes)), started: make(chan struct{}), filling: make(chan struct{})}
+	b := newBridge(newReach(folder, plan, sandboxes))
 	starting, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	b.giveUp = giveUp
@@ -76,16 +82,29 @@ func Run(folder Folder, engines []*engine.Definition) error {
 	err = b.start(starting, ended)
 	close(b.started)
 	if err == nil {
-		b.tell(func(s *standing) { s.Step, s.Ready = "", true })
+		b.status.tell(func(s *standing) {
+			s.Step = ""
+			s.Ready = true
+		})
 		err = <-ended
 	}
-	b.tell(func(s *standing) { s.Step, s.Ended = "", err.Error() })
+	b.status.tell(func(s *standing) {
+		s.Step = ""
+		s.Ended = err.Error()
+	})
 	b.streams.Close()
-	select {} // The holder has yet to hear why, and our terminal's end is ours.
+	// Keep running, so that the holder can still ask why the sandbox ended. The bridge ends with its terminal.
+	select {}
 }
 
+func newBridge(client *reach) *bridge {
+	return &bridge{reach: client, terminal: newTerminal(client), started: make(chan struct{}), filling: make(chan struct{})}
+}
+
+// start starts the sandbox, connects to it and prepares it. Later, ended receives the reason why the sandbox stopped.
 func (b *bridge) start(ctx context.Context, ended chan<- error) error {
-	if err := b.sandboxes.Start(ctx, b.plan.Box, func(step string) { b.tell(func(s *standing) { s.Step = step }) }); err != nil {
+	reportStep := func(step string) { b.status.tell(func(s *standing) { s.Step = step }) }
+	if err := b.sandboxes.Start(ctx, b.plan.Box, reportStep); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -110,19 +129,19 @@ func (b *bridge) start(ctx context.Context, ended chan<- error) error {
 	}
 }
 
-// furnish gives a new box its terminal and its files. The calls wait for the first connection.
+// prepare opens a new sandbox's terminal and copies the files in. Its calls wait for the first connection.
 func (b *bridge) furnish(ctx context.Context) error {
-	size, _ := host.Terminal{}.Size() // A job has none.
+	size, _ := host.Terminal{}.Size() // A job has no terminal.
 	if _, err := b.call(ctx, guest.Call{Open: &guest.Open{TTY: b.plan.Box.TTY, Size: size, Processes: b.plan.Box.Processes, Core: b.plan.Core}}); err != nil {
 		return err
 	}
 	if b.plan.Box.TTY {
-		go b.copyInput()
+		go b.terminal.copyInput()
 		go b.followSize()
 	}
 	go b.forwardPort()
 	close(b.filling)
-	slow := time.AfterFunc(time.Second, func() { b.tell(func(s *standing) { s.Step = "Copying the worktree in" }) })
+	slow := time.AfterFunc(time.Second, func() { b.status.tell(func(s *standing) { s.Step = "Copying the worktree in" }) })
 	defer slow.Stop()
 	if err := b.sync(ctx, filesync.Turn); err != nil {
 		return fmt.Errorf("can't copy the worktree into the sandbox: %w", err)
@@ -133,19 +152,22 @@ func (b *bridge) furnish(ctx context.Context) error {
 	return b.folder.Note(Filled)
 }
 
+// followSize keeps the sandbox's terminal the same size as the bridge's.
 func (b *bridge) followSize() {
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	for {
-		b.resize(context.Background())
+		b.terminal.resize(context.Background())
 		<-resized
 	}
 }
 
-// stayConnected returns only once the box has ended, or has not answered from the start.
+// stayConnected connects to the sandbox, and reconnects whenever the connection drops. It calls connected each
+// time. It returns only when the sandbox has stopped, or if the first connection times out.
 func (b *bridge) stayConnected(connected func()) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	// This timer first limits the start. After each drop, it is replaced by one that shows a warning.
 	limit := time.AfterFunc(b.startLimit(), cancel)
 	for {
 		var dropped <-chan error
@@ -157,18 +179,27 @@ func (b *bridge) stayConnected(connected func()) error {
 			return err
 		}
 		limit.Stop()
-		_ = b.folder.forget(Cut) // At worst input is refused, with a reason.
-		b.tell(func(s *standing) { s.Cut, s.Trouble = false, "" })
+		_ = b.folder.forget(Cut) // If this fails, input is refused with an explanation.
+		b.status.tell(func(s *standing) {
+			s.Cut = false
+			s.Trouble = ""
+		})
 		connected()
 
 		why := <-dropped
-		_ = b.folder.Note(Cut) // At worst input waits for the next connection.
-		b.tell(func(s *standing) { s.Cut, s.Drops = true, s.Drops+1 })
-		limit = time.AfterFunc(worryAfter, func() { b.tell(func(s *standing) { s.Trouble = fmt.Sprintf("%v: %v", errCut, why) }) })
+		_ = b.folder.Note(Cut) // If this fails, input waits for the next connection.
+		b.status.tell(func(s *standing) {
+			s.Cut = true
+			s.Drops++
+		})
+		limit = time.AfterFunc(worryAfter, func() {
+			b.status.tell(func(s *standing) { s.Trouble = fmt.Sprintf("%v: %v", errCut, why) })
+		})
 	}
 }
 
-// connect opens the link and the console. They drop together, since a silent link is all that shows a dead console.
+// connect opens a connection to the guest and attaches to the console. If either drops, both are closed, because a
+// dead console can be detected only through the connection's pings.
 func (b *bridge) connect(ctx context.Context, patience time.Duration) (dropped <-chan error, _ error) {
 	var conn *resumable.Connection
 	var console engine.Console
@@ -201,9 +232,10 @@ func (b *bridge) connect(ctx context.Context, patience time.Duration) (dropped <
 		conn.Close()
 		console.Close()
 	})
-	inStep, over := make(chan struct{}), make(chan error, 1)
+	inStep := make(chan struct{})
+	over := make(chan error, 1)
 	carrying.Go(func() error { return b.caller.Carry(conn) })
-	carrying.Go(func() error { return b.follow(connection, console, func() { close(inStep) }) })
+	carrying.Go(func() error { return b.terminal.follow(connection, console, func() { close(inStep) }) })
 	go func() { over <- carrying.Wait() }()
 	silent := time.AfterFunc(lastPatience, func() { console.Close() })
 	defer silent.Stop()
@@ -218,7 +250,8 @@ func (b *bridge) connect(ctx context.Context, patience time.Duration) (dropped <
 	}
 }
 
-// whileConnected runs what someone is waiting on, and so must not wait out an outage.
+// whileConnected runs an operation that someone is waiting for. If the connection is down or drops, it returns
+// errDisconnected instead of waiting for the next connection.
 func (b *bridge) whileConnected(ctx context.Context, do func(context.Context) error) error {
 	b.connectionMu.Lock()
 	connection := b.connection
@@ -228,7 +261,8 @@ func (b *bridge) whileConnected(ctx context.Context, do func(context.Context) er
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(connection, cancel)()
+	stop := context.AfterFunc(connection, cancel)
+	defer stop()
 	err := do(ctx)
 	if err != nil && connection.Err() != nil {
 		return errCut

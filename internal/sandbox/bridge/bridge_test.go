@@ -27,7 +27,7 @@ func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
 	listener, err := net.Listen("unix", client.Socket)
 	require.NoError(t, err)
 	defer listener.Close()
-	b := &bridge{terminal: newTerminal(newReach(Folder(dir), Plan{}, nil))} // Nothing carries its link.
+	b := newBridge(newReach(Folder(dir), Plan{}, nil)) // It never gets a connection.
 	defer b.streams.Close()
 	go b.serve(listener)
 
@@ -37,7 +37,7 @@ func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
 		failed <- err
 	}()
 	close(stopped)
-	b.tell(func(s *standing) { s.Cut = true })
+	b.status.tell(func(s *standing) { s.Cut = true })
 	require.ErrorIs(t, <-failed, ErrStopped)
 	assert.ErrorIs(t, client.WriteFile("settings", nil), ErrStopped)
 }

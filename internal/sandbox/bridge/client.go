@@ -15,20 +15,21 @@ import (
 	"github.com/andon/andon/internal/sandbox/guest"
 )
 
-// stepPause paces the steps of a start, each of which is an event.
+// stepInterval is the shortest time between two recorded steps of a start, because each one is an event.
 const stepPause = time.Second
 
-var errNoBridge = errors.New("the session's way into its sandbox is gone")
+var errNoBridge = errors.New("the session's bridge to its sandbox is gone")
 
-// ErrStopped is the error of a call that was waiting out an outage when its run was stopped.
+// ErrStopped is returned by a call that was waiting for the connection to come back when its run was stopped.
 var ErrStopped = errors.New("the session was stopped while its sandbox could not be reached")
 
-// Client calls a bridge. To a holder, it is the site where programs run.
+// Client calls a bridge. For a holder, it is the host on which programs run.
 type Client struct {
 	Socket string
-	// Visitor is the mark of a job that runs in another run's sandbox, and so may end only its own programs.
+	// Visitor is set for a job that runs in a session's sandbox. It is the mark of the job's processes, which are the
+	// only ones that the job may end.
 	Visitor string
-	// Stopped is closed once the run is to end. From then on, no call waits out an outage.
+	// Stopped is closed when the run is asked to end. After that, no call waits for a dropped connection to come back.
 	Stopped <-chan struct{}
 }
 
@@ -40,7 +41,11 @@ func (c *Client) dial(ctx context.Context) (_ guest.Stream, hangUp func(), _ err
 		return guest.Stream{}, nil, errNoBridge
 	}
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
-	return guest.NewStream(conn), func() { stop(); conn.Close() }, nil
+	hangUp = func() {
+		stop()
+		conn.Close()
+	}
+	return guest.NewStream(conn), hangUp, nil
 }
 
 func (c *Client) ask(ctx context.Context, asked request) (guest.Reply, error) {
@@ -52,7 +57,8 @@ func (c *Client) ask(ctx context.Context, asked request) (guest.Reply, error) {
 	return stream.Ask(asked)
 }
 
-// open makes a call that waits out an outage, and gives its stream for what follows.
+// open calls the guest, and returns the call's stream for further messages. If the connection is down, it waits
+// until the connection is back or the run is stopped.
 func (c *Client) open(call guest.Call) (guest.Stream, guest.Reply, error) {
 	stream, _, err := c.dial(context.Background())
 	if err != nil {
@@ -80,6 +86,7 @@ func (c *Client) open(call guest.Call) (guest.Stream, guest.Reply, error) {
 	return stream, reply, err
 }
 
+// call is like open, for a call that has only a reply.
 func (c *Client) call(call guest.Call) (guest.Reply, error) {
 	stream, reply, err := c.open(call)
 	if err == nil {
@@ -88,11 +95,12 @@ func (c *Client) call(call guest.Call) (guest.Reply, error) {
 	return reply, err
 }
 
+// callNow calls the guest, and fails at once if the connection is down.
 func (c *Client) callNow(call guest.Call) (guest.Reply, error) {
 	return c.ask(context.Background(), request{Now: &call})
 }
 
-// follow gives each standing to fn until that is satisfied, or else says why the sandbox has ended.
+// follow passes each status to fn until fn returns true. If the sandbox ends first, it returns the reason.
 func (c *Client) follow(ctx context.Context, fn func(standing) (satisfied bool)) error {
 	stream, hangUp, err := c.dial(ctx)
 	if err != nil {
@@ -113,8 +121,8 @@ func (c *Client) follow(ctx context.Context, fn func(standing) (satisfied bool))
 	return cmp.Or(ctx.Err(), errNoBridge)
 }
 
-// Attend records what the operator should know of the sandbox, for as long as that lasts.
-// The channel gets nil once it is ready, or why it did not start.
+// Attend records the sandbox's start steps and warnings as events, in the background, until the sandbox ends. The
+// channel receives nil when the sandbox is ready, or the reason why it did not start.
 func (c *Client) Attend(record func(api.Payload)) <-chan error {
 	ready := make(chan error, 2)
 	var told standing
@@ -126,7 +134,8 @@ func (c *Client) Attend(record func(api.Payload)) <-chan error {
 			}
 			if now.Step != told.Step && (now.Ready || time.Since(toldAt) > stepPause) {
 				record(api.SessionPreparing{Step: now.Step})
-				told.Step, toldAt = now.Step, time.Now()
+				told.Step = now.Step
+				toldAt = time.Now()
 			}
 			if now.Trouble != told.Trouble && now.Trouble != "" {
 				record(api.AgentWarned{Text: now.Trouble})
@@ -134,14 +143,15 @@ func (c *Client) Attend(record func(api.Payload)) <-chan error {
 			if now.Ready && !told.Ready {
 				ready <- nil
 			}
-			told.Ready, told.Trouble = now.Ready, now.Trouble
+			told.Ready = now.Ready
+			told.Trouble = now.Trouble
 			return false
 		})
 	}()
 	return ready
 }
 
-// AwaitDrop returns nil once the connection to the sandbox has dropped, from now on.
+// AwaitDrop waits for the next time that the connection to the sandbox drops, and then returns nil.
 func (c *Client) AwaitDrop(ctx context.Context) error {
 	drops := -1
 	return c.follow(ctx, func(now standing) bool {
@@ -162,20 +172,20 @@ func (c *Client) Sync(ctx context.Context, depth filesync.Depth, also ...string)
 	return err
 }
 
-// Empty ends the sandbox's programs, or its start, and brings out all that is worth keeping.
+// Empty cancels the sandbox's start or ends its programs, and copies out everything that is worth keeping.
 func (c *Client) Empty(ctx context.Context) error {
 	_, err := c.ask(ctx, request{Empty: true})
 	return err
 }
 
-// Finish follows End, and returns once the last output has come out.
+// Finish waits until the sandbox's last output has been printed. Call it after End.
 func (c *Client) Finish() {
 	if c.Visitor == "" {
-		_, _ = c.ask(context.Background(), request{Finish: true}) // What can't be reached has no more to show.
+		_, _ = c.ask(context.Background(), request{Finish: true}) // An unreachable sandbox has no more output.
 	}
 }
 
-// End leaves what it can't reach to whoever removes the sandbox.
+// End ends the run's programs. If the sandbox is unreachable, they end when it is removed.
 func (c *Client) End() { _, _ = c.callNow(guest.Call{End: &c.Visitor}) }
 
 // Signal sends a signal, by name, to the foreground job.
@@ -184,19 +194,19 @@ func (c *Client) Signal(name string) error {
 	return err
 }
 
-// Raw is false for a terminal that can't be reached.
+// Raw reports whether the sandbox's terminal is in raw mode. It returns false if the sandbox is unreachable.
 func (c *Client) Raw() bool {
 	reply, _ := c.callNow(guest.Call{Inspect: true})
 	return reply.Raw
 }
 
-// Unread is zero for one.
+// Unread returns how many bytes of input no program has read yet. It returns 0 if the sandbox is unreachable.
 func (c *Client) Unread() int {
 	reply, _ := c.callNow(guest.Call{Inspect: true})
 	return reply.Unread
 }
 
-// DropUnread takes back the input that no program has read yet.
+// DropUnread discards the input that no program has read yet.
 func (c *Client) DropUnread() error {
 	_, err := c.callNow(guest.Call{Drop: true})
 	return err
@@ -208,7 +218,7 @@ func (c *Client) ReadFile(path string, offset, limit int64) ([]byte, int64, erro
 	return reply.Data[:min(int64(len(reply.Data)), limit)], reply.Size, err
 }
 
-// WriteFile writes one.
+// WriteFile writes a file in the sandbox.
 func (c *Client) WriteFile(path string, data []byte) error {
 	_, err := c.call(guest.Call{Write: &guest.Write{Path: path, Data: data}})
 	return err

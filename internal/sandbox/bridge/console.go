@@ -18,29 +18,30 @@ import (
 	"github.com/andon/andon/internal/sandbox/guest"
 )
 
-// markPatience is how long the first mark gets to come through. An engine can answer
-// an attach before it has joined it to the box, and that mark is then lost.
+// markTimeout is how long to wait for the first replay mark before asking again. An engine can accept an attach
+// before it has connected it to the sandbox, and a mark that is printed in between is lost.
 const markPatience = 500 * time.Millisecond
 
-// terminal joins our input and output to the box's console, through one attachment after another.
+// terminal connects the bridge's input and output to the sandbox's console, across any number of attachments.
 type terminal struct {
-	*reach
-	resizing sync.Mutex // so that the last size wins
+	client   *reach
+	resizing sync.Mutex // serializes resizes, so that the latest size wins
 
 	mu       sync.Mutex
 	changed  sync.Cond
-	attached engine.Console // nil between two
-	shown    int64          // how much of the box's output we have passed on
-	total    int64          // how much there is, once the guest has finished
+	attached engine.Console // nil between attachments
+	shown    int64          // how many bytes of the sandbox's output have been printed
+	total    int64          // the length of all output; valid if finished is true
 	finished bool
 }
 
 func newTerminal(r *reach) *terminal {
-	t := &terminal{reach: r}
+	t := &terminal{client: r}
 	t.changed.L = &t.mu
 	return t
 }
 
+// update runs a function under the lock, and wakes every goroutine that waits for a change.
 func (t *terminal) change(change func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -48,7 +49,8 @@ func (t *terminal) change(change func()) {
 	t.changed.Broadcast()
 }
 
-// follow passes on the output from where the last attachment left off, until this one drops.
+// follow prints the console's output, starting where the previous attachment stopped, until this one drops. It
+// calls caughtUp once it has found that position.
 func (t *terminal) follow(ctx context.Context, console engine.Console, inStep func()) error {
 	output := bufio.NewReaderSize(console, 64<<10)
 	if err := t.catchUp(ctx, output); err != nil {
@@ -56,7 +58,7 @@ func (t *terminal) follow(ctx context.Context, console engine.Console, inStep fu
 	}
 	t.change(func() { t.attached = console })
 	defer t.change(func() { t.attached = nil })
-	if t.plan.Box.TTY {
+	if t.client.plan.Box.TTY {
 		go t.resize(ctx)
 	}
 	inStep()
@@ -64,17 +66,19 @@ func (t *terminal) follow(ctx context.Context, console engine.Console, inStep fu
 	return errors.Join(io.EOF, err)
 }
 
-// catchUp skips whatever the console gives before the guest's replay.
+// catchUp asks the guest to replay the missed output after a random mark, and discards everything before the mark.
 func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 	var from int64
 	t.change(func() { from = t.shown })
-	// The lock keeps a new mark from being asked for once the last has come.
+	// The lock ensures that no new mark is requested after the latest one has arrived.
 	var asking sync.Mutex
-	mark, found := rand.Text(), false
+	mark := rand.Text()
+	found := false
 	go func() {
 		for patience := markPatience; ctx.Err() == nil; patience *= 2 {
 			asking.Lock()
-			latest, over := rand.Text(), found
+			latest := rand.Text()
+			over := found
 			if !over {
 				mark = latest
 			}
@@ -82,7 +86,7 @@ func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 			if over {
 				return
 			}
-			_, _ = t.call(ctx, guest.Call{Replay: &guest.Replay{Mark: latest, From: from}}) // If this fails, the connection has dropped.
+			_, _ = t.client.call(ctx, guest.Call{Replay: &guest.Replay{Mark: latest, From: from}}) // If this fails, the connection has dropped.
 			time.Sleep(patience)
 		}
 	}()
@@ -98,18 +102,21 @@ func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 	return err
 }
 
-// longestMark includes the offset that follows it.
+// longestMark is the maximum length of a mark together with the offset that follows it.
 const longestMark = 64
 
-// skipToMark reads through the first line that cutMark finds a mark in, and gives the offset at its end.
+// skipToMark reads up to and including the first line in which cutMark finds a mark. It returns the offset that
+// follows the mark.
 func skipToMark(output *bufio.Reader, cutMark func(line []byte) (rest []byte, found bool)) (int64, error) {
-	for line := []byte(nil); ; {
+	var line []byte
+	for {
 		part, err := output.ReadSlice('\n')
 		line = append(line, part...)
 		if errors.Is(err, bufio.ErrBufferFull) {
 			line = slices.Delete(line, 0, len(line)-longestMark)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 		if offset, found := cutMark(line); found {
@@ -126,22 +133,27 @@ func (t *terminal) Write(output []byte) (int, error) {
 			wanted = output[:min(int64(len(output)), max(t.total-t.shown, 0))]
 		}
 	})
-	_, _ = os.Stdout.Write(wanted) // If our terminal has gone, we are about to be hung up on.
+	_, _ = os.Stdout.Write(wanted) // If the terminal is gone, this process is about to get SIGHUP.
 	t.change(func() { t.shown += int64(len(wanted)) })
 	return len(output), nil
 }
 
-// finish waits until all that the box's programs printed has been passed on.
+// finish waits until all output of the sandbox's programs has been printed.
 func (t *terminal) finish(ctx context.Context) error {
-	reply, err := t.call(ctx, guest.Call{Finish: true})
+	reply, err := t.client.call(ctx, guest.Call{Finish: true})
 	if err != nil {
 		return err
 	}
-	t.change(func() { t.total, t.finished = reply.Size, true })
-	if _, err := t.call(ctx, guest.Call{Flush: true}); err != nil {
+	t.change(func() {
+		t.total = reply.Size
+		t.finished = true
+	})
+	if _, err := t.client.call(ctx, guest.Call{Flush: true}); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { t.change(func() {}) })()
+	wake := func() { t.change(func() {}) }
+	stop := context.AfterFunc(ctx, wake)
+	defer stop()
 	t.change(func() {
 		for t.shown < t.total && ctx.Err() == nil {
 			t.changed.Wait()
@@ -150,9 +162,10 @@ func (t *terminal) finish(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// copyInput holds what is typed ahead of the box's start.
+// copyInput forwards typed input to the console. It holds input back while no console is attached.
 func (t *terminal) copyInput() {
-	for buffer := make([]byte, 32<<10); ; {
+	buffer := make([]byte, 32<<10)
+	for {
 		n, err := os.Stdin.Read(buffer)
 		if err != nil {
 			return
@@ -164,11 +177,11 @@ func (t *terminal) copyInput() {
 			}
 			console = t.attached
 		})
-		_, _ = console.Write(buffer[:n]) // The output's side notices the drop.
+		_, _ = console.Write(buffer[:n]) // If the console has dropped, follow notices.
 	}
 }
 
-// resize gives the box the size that our terminal has now.
+// resize sets the sandbox's terminal to the current size of the bridge's.
 func (t *terminal) resize(ctx context.Context) {
 	t.resizing.Lock()
 	defer t.resizing.Unlock()
@@ -176,11 +189,11 @@ func (t *terminal) resize(ctx context.Context) {
 	t.change(func() { console = t.attached })
 	size, err := host.Terminal{}.Size()
 	if console == nil || err != nil {
-		return // The next attachment does it.
+		return // The next attachment sets the size.
 	}
 	ctx, cancel := context.WithTimeout(ctx, lastPatience)
 	defer cancel()
 	if console.Resize(ctx, size) != nil {
-		_, _ = t.call(ctx, guest.Call{Resize: &size}) // As above.
+		_, _ = t.client.call(ctx, guest.Call{Resize: &size}) // If this fails, the next attachment sets the size.
 	}
 }

@@ -2,23 +2,14 @@ package bridge
 
 import "sync"
 
-// standing is how a sandbox is doing.
-type standing struct {
-	Step    string `json:"step,omitempty"` // what its start is waiting for
-	Ready   bool   `json:"ready,omitempty"`
-	Cut     bool   `json:"cut,omitempty"`
-	Drops   int    `json:"drops,omitempty"`   // so that a short cut is not missed
-	Trouble string `json:"trouble,omitempty"` // what the operator should know
-	Ended   string `json:"ended,omitempty"`   // why it has
-}
-
-// news holds the latest standing for those who follow it.
+// statusFeed holds the sandbox's latest status, and notifies its followers of changes.
 type news struct {
 	newsMu   sync.Mutex
 	standing standing
 	outdated chan struct{}
 }
 
+// update changes the status. Followers are notified only if it is now different.
 func (n *news) tell(change func(*standing)) {
 	n.newsMu.Lock()
 	defer n.newsMu.Unlock()
@@ -30,6 +21,7 @@ func (n *news) tell(change func(*standing)) {
 	}
 }
 
+// latest returns the status, and a channel that is closed when the status next changes.
 func (n *news) latest() (standing, <-chan struct{}) {
 	n.newsMu.Lock()
 	defer n.newsMu.Unlock()

@@ -6,14 +6,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/andon/andon/internal/lib/jsonfile"
 	"github.com/andon/andon/internal/sandbox/engine"
 	"github.com/andon/andon/internal/sandbox/filesync"
 )
 
-// Plan is all that it takes to make a run's sandbox, and to reach it again. It is on
-// disk from before the box is made until it has gone, so no box is ever forgotten.
+// Plan holds everything that is needed to create a run's sandbox and to reach it again. It is on disk from before
+// the sandbox is created until after it is removed, so that no sandbox is ever forgotten.
 type Plan struct {
 	Run     int             `json:"run"`
 	Runtime string          `json:"runtime"`
@@ -21,56 +20,58 @@ type Plan struct {
 	Box     engine.Box      `json:"box"`
 	Files   filesync.Plan   `json:"files"`
 
-	Desk string `json:"desk"` // the holder's socket for programs
-	Core string `json:"core,omitempty"`
-	Port int    `json:"port,omitempty"`
+	Desk string `json:"desk"`           // the socket of the holder's controller
+	Core string `json:"core,omitempty"` // the core's loopback address, if programs inside may call it
+	Port int    `json:"port,omitempty"` // the session's port, which is forwarded into the sandbox
 }
 
-// Folder holds a Plan, and what else is kept of a box while it lasts.
+// Folder holds a sandbox's Plan, its facts, and the files of its engine and its file sync.
 type Folder string
 
-// Fact is something that is known of a box, kept as an empty file.
+// Fact is a flag about a sandbox. It is stored as an empty file of that name.
 type Fact string
 
 // The facts.
 const (
-	Filled Fact = "filled" // it has had the files, so it may hold work
-	Cut    Fact = "cut"    // its connection has dropped
-	Left   Fact = "left"   // its run is over, and it waits to be emptied and removed
-	Saved  Fact = "saved"  // it has been emptied
+	Filled Fact = "filled" // the files have been copied in, so the sandbox may hold work
+	Cut    Fact = "cut"    // the connection has dropped
+	Left   Fact = "left"   // the run is over, and the sandbox has yet to be emptied and removed
+	Saved  Fact = "saved"  // the work has been copied out or abandoned, so the sandbox can be removed
+)
+
+// The names of the plan and of the file sync's state in a Folder.
+const (
+	planFile     = "plan.json"
+	syncStateDir = "mirror"
 )
 
 func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
 
-// EngineDir is the box's Folder.
+// EngineDir returns the folder for the engine's own files.
 func (f Folder) EngineDir() string { return f.path("engine") }
 
-// Is reports whether a fact holds.
+// Has reports whether a fact is set.
 func (f Folder) Is(fact Fact) bool {
 	_, err := os.Lstat(f.path(string(fact)))
 	return err == nil
 }
 
-// Note makes it hold.
+// Set records a fact.
 func (f Folder) Note(fact Fact) error { return os.WriteFile(f.path(string(fact)), nil, 0o600) }
 
 func (f Folder) forget(fact Fact) error { return os.RemoveAll(f.path(string(fact))) }
 
-// Save makes the folder.
+// Save creates the folder and writes the plan.
 func (f Folder) Save(plan Plan) error {
-	text, err := json.Marshal(plan)
-	err = errors.Join(err, os.MkdirAll(f.EngineDir(), 0o700), os.MkdirAll(f.path("mirror"), 0o700))
-	if err != nil {
+	if err := errors.Join(os.MkdirAll(f.EngineDir(), 0o700), os.MkdirAll(f.path(syncStateDir), 0o700)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(f.path("plan.json"), text, 0o600, renameio.WithTempDir(string(f)))
+	return jsonfile.Write(f.path(planFile), plan)
 }
 
-// Load gives fs.ErrNotExist if there is no box.
-func (f Folder) Load() (plan Plan, err error) {
-	text, err := os.ReadFile(f.path("plan.json"))
-	if err == nil {
-		err = json.Unmarshal(text, &plan)
-	}
+// Load reads the plan. If there is no sandbox, the error wraps fs.ErrNotExist.
+func (f Folder) Load() (Plan, error) {
+	var plan Plan
+	err := jsonfile.Read(f.path(planFile), &plan)
 	return plan, err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/internal/sandbox/guest"
 )
 
-// causePatience is how long a bridge gets to say why a program's stream broke.
+// causeTimeout is how long to wait for the bridge to explain why a program ended or its stream broke.
 const causePatience = 5 * time.Second
 
 // Start makes a program the foreground job of the sandbox's terminal.
@@ -22,7 +22,8 @@ func (c *Client) Start(program host.Program) (<-chan host.Exit, error) {
 	return exit, err
 }
 
-// StartJob gives a program no input. In a sandbox of its own, it writes to the console, which is the same file.
+// StartJob runs a program with no input. In a sandbox of its own, the job writes to the console, which the bridge
+// already copies to output.
 func (c *Client) StartJob(program host.Program, output *os.File) (<-chan host.Exit, error) {
 	if c.Visitor == "" {
 		return c.Start(program)
@@ -49,7 +50,7 @@ func (i input) Write(data []byte) (int, error) {
 }
 func (i input) Close() error { return i.stream.Close() }
 
-// start calls drained once there is no more output.
+// start runs a program and copies its output in the background. It calls drained when there is no more output.
 func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func()) (guest.Stream, <-chan host.Exit, error) {
 	stream, _, err := c.open(guest.Call{Start: &asked})
 	if err != nil {
@@ -72,7 +73,7 @@ func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func
 				exit <- c.explain(*piece.Exit)
 				exited = true
 			case piece.Stderr:
-				_, _ = stderr.Write(piece.Data) // Nobody may be reading any more.
+				_, _ = stderr.Write(piece.Data) // The reader may have gone.
 			default:
 				_, _ = stdout.Write(piece.Data)
 			}
@@ -81,18 +82,19 @@ func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func
 	return stream, exit, nil
 }
 
-// explain looks for the cause of a signal, which may have been an engine's first step in ending the box.
+// explain adds a cause to an exit by SIGTERM, which may have been the engine's first step in stopping the sandbox.
 func (c *Client) explain(how host.Exit) host.Exit {
 	how.Cause = fmt.Sprintf("%.1000s", how.Cause)
 	if how.Code == host.SignalBase+int(syscall.SIGTERM) {
 		ctx, cancel := context.WithTimeout(context.Background(), causePatience)
 		defer cancel()
-		reply, _ := c.ask(ctx, request{Fate: true}) // With no answer, the code must do.
+		reply, _ := c.ask(ctx, request{Fate: true}) // Without an answer, the exit code stands alone.
 		how.Cause = reply.Error
 	}
 	return how
 }
 
+// causeOfLoss returns why the sandbox ended, after a program's stream broke.
 func (c *Client) causeOfLoss() error {
 	ctx, cancel := context.WithTimeout(context.Background(), causePatience)
 	defer cancel()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/sandbox/engine"
 	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/sandbox/guest"
@@ -18,23 +19,23 @@ import (
 )
 
 const (
-	// filledMark is in a box that has had the files. One that an engine had to make anew lacks it.
+	// filledMark is a file that exists in a sandbox once the files have been copied in. A sandbox that the engine had
+	// to create again does not have it.
 	filledMark = engine.Root + "/filled"
 
-	// A greeting can be lost while a guest starts, so the first ones are given up on sooner.
+	// A handshake can be lost while a guest starts, so the timeout starts short and doubles with each attempt.
 	firstPatience = 4 * time.Second
-	lastPatience  = 32 * time.Second
-	slowestRetry  = 2 * time.Second
-	// syncLimit ends a copy that a guest leaves hanging.
+	// callTimeout is the longest handshake timeout. It also bounds single calls to the engine.
+	lastPatience = 32 * time.Second
+	// syncTimeout ends a file sync that the guest leaves hanging.
 	syncLimit = 20 * time.Minute
-	// defaultStartLimit is for a guest to answer in, if the config says nothing.
+	// defaultStartTimeout is how long a new guest has to answer, if the plan has no limit.
 	defaultStartLimit = 2 * time.Minute
 )
 
-// endedError says that a box has stopped for good, and why.
-type endedError struct{ error }
+var reconnectPolicy = retry.Policy{First: 20 * time.Millisecond, Max: 2 * time.Second}
 
-// reach is a way to one box's guest.
+// guestClient calls the guest of one sandbox. Each call has its own stream, and all of them share one resumable stream.
 type reach struct {
 	folder    Folder
 	plan      Plan
@@ -45,10 +46,10 @@ type reach struct {
 
 func newReach(folder Folder, plan Plan, sandboxes engine.Engine) *reach {
 	caller := resumable.NewCaller()
-	return &reach{folder, plan, sandboxes, caller, resumable.Streams(caller.Link, true)}
+	return &reach{folder, plan, sandboxes, caller, resumable.ClientSession(caller.Link)}
 }
 
-// startLimit gives the time that a new box has to answer in.
+// startTimeout returns how long a new sandbox has to answer.
 func (r *reach) startLimit() time.Duration {
 	return cmp.Or(time.Duration(r.plan.Box.StartLimitSeconds)*time.Second, defaultStartLimit)
 }
@@ -60,14 +61,16 @@ func (r *reach) dial(ctx context.Context, patience time.Duration) (*resumable.Co
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stop()
 	return r.caller.Greet(conn, patience)
 }
 
-// persist repeats an attempt until it works, the box has ended, or ctx has.
+// retryConnect repeats an attempt to connect until it succeeds, the sandbox has stopped for good, or ctx ends.
 func (r *reach) persist(ctx context.Context, attempt func(patience time.Duration) error) error {
 	var failure error
-	for patience, pause := firstPatience, 20*time.Millisecond; ; patience, pause = min(2*patience, lastPatience), min(2*pause, slowestRetry) {
+	waits := reconnectPolicy.Backoff()
+	for patience := firstPatience; ; patience = min(2*patience, lastPatience) {
 		err := attempt(patience)
 		if err == nil {
 			return nil
@@ -77,23 +80,19 @@ func (r *reach) persist(ctx context.Context, attempt func(patience time.Duration
 		}
 		failure = err
 		if errors.Is(err, resumable.ErrVersion) {
-			return endedError{err}
+			return err
 		}
 		if fate := r.fate(ctx); fate != nil {
-			return endedError{fate}
+			return fate
 		}
-		if errors.Is(err, resumable.ErrForgotten) {
-			return endedError{err}
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return failure
+		if errors.Is(err, resumable.ErrForgotten) || !waits.Wait(ctx) {
+			return err
 		}
 	}
 }
 
-// fate is nil for a box that runs, or of which nothing can be learnt.
+// stopReason returns why the sandbox has stopped. It returns nil if the sandbox is running or the engine does not
+// answer.
 func (r *reach) fate(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, lastPatience)
 	defer cancel()
@@ -106,7 +105,7 @@ func (r *reach) fate(ctx context.Context) error {
 	return nil
 }
 
-// open makes a call, and gives its stream for what follows.
+// open calls the guest, and returns the call's stream for further messages.
 func (r *reach) open(ctx context.Context, call guest.Call) (guest.Stream, guest.Reply, error) {
 	conn, err := r.streams.OpenStream()
 	if err != nil {
@@ -136,13 +135,13 @@ func (r *reach) sync(ctx context.Context, depth filesync.Depth, also ...string) 
 	defer cancel()
 	files := r.plan.Files
 	files.Also = also
-	return files.Sync(ctx, r.folder.path("mirror"), func(ctx context.Context) (io.ReadWriteCloser, error) {
+	return files.Sync(ctx, r.folder.path(syncStateDir), func(ctx context.Context) (io.ReadWriteCloser, error) {
 		stream, _, err := r.open(ctx, guest.Call{Mirror: true})
 		return stream, err
 	}, depth)
 }
 
-// empty ends the box's programs, and brings out all that is worth keeping.
+// empty ends the sandbox's programs, and copies out everything that is worth keeping.
 func (r *reach) empty(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, syncLimit)
 	defer cancel()
@@ -159,7 +158,8 @@ func (r *reach) empty(ctx context.Context) error {
 	return r.sync(ctx, filesync.Last)
 }
 
-// Rescue brings the work out of a box whose bridge can't, and runs the box again for that if need be.
+// Rescue copies the work out of a sandbox that has no working bridge. If the sandbox has stopped, Rescue restarts
+// it first.
 func Rescue(ctx context.Context, folder Folder, plan Plan, sandboxes engine.Engine) error {
 	switch fate, err := sandboxes.Fate(ctx, plan.Box); {
 	case errors.Is(err, engine.ErrGone):
@@ -167,9 +167,11 @@ func Rescue(ctx context.Context, folder Folder, plan Plan, sandboxes engine.Engi
 	case err != nil:
 		return err
 	case fate != "":
-		if err := sandboxes.Start(ctx, plan.Box, func(string) {}); errors.Is(err, engine.ErrGone) {
+		err := sandboxes.Start(ctx, plan.Box, func(string) {})
+		if errors.Is(err, engine.ErrGone) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("run it again: %w", err)
 		}
 	}
@@ -186,7 +188,7 @@ func Rescue(ctx context.Context, folder Folder, plan Plan, sandboxes engine.Engi
 	}
 	defer conn.Close()
 	go func() {
-		_ = r.caller.Carry(conn) // The calls fail with it.
+		_ = r.caller.Carry(conn) // If the connection drops, the calls fail and report it.
 		r.streams.Close()
 	}()
 	return r.empty(ctx)

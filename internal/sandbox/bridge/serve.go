@@ -18,24 +18,11 @@ import (
 )
 
 const (
-	// maxCallouts keeps a sandbox from using up our descriptors.
+	// maxCallouts keeps a sandbox from using up the bridge's file descriptors.
 	maxCallouts = 128
-	// endPatience bounds the last calls of a run, which a guest could leave unanswered.
+	// requestTimeout bounds the short requests, which a guest could leave unanswered.
 	endPatience = time.Minute
 )
-
-// request is the first message on a connection to the bridge. One field is set. A bridge can
-// be older than its worker, so requests are only ever added.
-type request struct {
-	Follow bool            `json:"follow,omitempty"` // answered with each standing
-	Guest  *guest.Call     `json:"guest,omitempty"`  // passed on, with all that follows; it waits out an outage
-	Now    *guest.Call     `json:"now,omitempty"`    // passed on, unless there is one
-	Sync   *filesync.Depth `json:"sync,omitempty"`
-	Also   []string        `json:"also,omitempty"` // with Sync
-	Fate   bool            `json:"fate,omitempty"` // answered with an error if the box is on its way out
-	Finish bool            `json:"finish,omitempty"`
-	Empty  bool            `json:"empty,omitempty"` // also ends a start
-}
 
 // serve handles the requests of holders and workers until the listener is closed.
 func (b *bridge) serve(listener net.Listener) { jsonline.Serve(listener, guest.MaxLine, b.converse) }
@@ -53,12 +40,12 @@ func (b *bridge) converse(asked request, caller *jsonline.Conn) {
 		return
 	}
 	reply, err := b.answer(ctx, asked)
-	_ = caller.Send(reply.Failing(err)) // They have gone.
+	_ = caller.Send(reply.Failing(err)) // If this fails, the caller has gone.
 }
 
 func (b *bridge) sendStandings(ctx context.Context, caller *jsonline.Conn) {
 	for {
-		standing, outdated := b.latest()
+		standing, outdated := b.status.latest()
 		if caller.Send(standing) != nil {
 			return
 		}
@@ -73,7 +60,7 @@ func (b *bridge) sendStandings(ctx context.Context, caller *jsonline.Conn) {
 func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, err error) {
 	switch {
 	case asked.Sync != nil:
-		// A copy that a caller has given up on is still worth finishing.
+		// Finish the sync even if the caller gives up.
 		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *asked.Sync, asked.Also)
 	case asked.Empty:
 		b.giveUp()
@@ -89,7 +76,7 @@ func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, 
 	case asked.Fate:
 		return reply, b.fate(ctx)
 	case asked.Finish:
-		return reply, b.whileConnected(ctx, b.finish)
+		return reply, b.whileConnected(ctx, b.terminal.finish)
 	case asked.Now == nil:
 		return reply, errors.New("this session was started by an older andon, which can't do that; stop it and resume it")
 	}
@@ -105,7 +92,8 @@ func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, 
 	return reply, err
 }
 
-// syncOnceFilled has nothing to do before the first copy, which will take the files as they are by then.
+// syncOnceFilled syncs the files. Before the first sync has begun it does nothing, because that sync will copy the
+// files as they are by then.
 func (b *bridge) syncOnceFilled(ctx context.Context, depth filesync.Depth, also []string) error {
 	select {
 	case <-b.filling:
@@ -118,7 +106,7 @@ func (b *bridge) syncOnceFilled(ctx context.Context, depth filesync.Depth, also 
 	}
 	err := b.whileConnected(ctx, func(ctx context.Context) error { return b.sync(ctx, depth, also...) })
 	if !errors.Is(err, errCut) {
-		b.tell(func(s *standing) {
+		b.status.tell(func(s *standing) {
 			s.Trouble = ""
 			if err != nil {
 				s.Trouble = "can't copy the work out of the sandbox: " + err.Error()
@@ -128,7 +116,8 @@ func (b *bridge) syncOnceFilled(ctx context.Context, depth filesync.Depth, also 
 	return err
 }
 
-// answerCallouts lets programs inside reach their desk and, if the plan says so, the core. They can ask for nothing else.
+// answerCallouts connects programs in the sandbox to their controller and, if the plan allows it, to the core.
+// They can't reach anything else this way.
 func (b *bridge) answerCallouts() {
 	slots := make(chan struct{}, maxCallouts)
 	for {
@@ -140,9 +129,10 @@ func (b *bridge) answerCallouts() {
 		go func() {
 			defer func() { <-slots }()
 			defer conn.Close()
-			stream, network, address := guest.NewStream(conn), "unix", b.plan.Desk
+			stream := guest.NewStream(conn)
+			network, address := "unix", b.plan.Desk
 			var callout guest.Callout
-			line, _ := stream.ReadSlice('\n') // Unlike Receive, it holds no more than its buffer.
+			line, _ := stream.ReadSlice('\n') // Unlike Receive, this reads at most one buffer.
 			if json.Unmarshal(line, &callout) != nil || callout.Core && b.plan.Core == "" {
 				return
 			}
@@ -156,7 +146,8 @@ func (b *bridge) answerCallouts() {
 	}
 }
 
-// forwardPort makes a dev server inside answer on the session's port here.
+// forwardPort forwards the session's port on this machine's loopback to the same port in the sandbox, for a dev
+// server.
 func (b *bridge) forwardPort() {
 	if b.plan.Port == 0 {
 		return
@@ -175,5 +166,5 @@ func (b *bridge) forwardPort() {
 			}
 		}()
 	}
-	b.tell(func(s *standing) { s.Trouble = "the session's port does not lead into its sandbox: " + err.Error() })
+	b.status.tell(func(s *standing) { s.Trouble = "the session's port does not lead into its sandbox: " + err.Error() })
 }

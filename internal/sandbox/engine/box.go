@@ -1,5 +1,7 @@
-// Package engine is the contract between the sandbox runtime and the engines that
-// make its boxes: containers, pods and virtual machines.
+// Package engine is the contract between the sandbox runtime and the engines that create its sandboxes, such as
+// containers, pods and virtual machines. It also has the helpers that engines share.
+//
+// Engines run in the worker and in each bridge. Start with Definition and Engine.
 package engine
 
 import (
@@ -11,69 +13,73 @@ import (
 	"github.com/andon/andon/internal/config"
 )
 
-// Root is the one folder of ours in a box. Its user can write there, and what
-// is written lasts until Remove, through any stop of the box.
+// Root is the only folder that Andon uses in a sandbox. The sandbox's user can write there, and the files last
+// until Remove, even if the sandbox stops.
 const Root = "/andon"
 
-// The arguments of andon in a box.
+// The arguments that andon is run with inside a sandbox.
 const (
-	// GuestArgument makes it the box's main process, with the console as its input and output.
-	// It makes what it needs under Root, reaps orphans, and passes signals on to the foreground job.
+	// GuestArgument makes andon the guest: the sandbox's main process, with the console as its input and output. The
+	// guest creates what it needs under Root, reaps orphans, and forwards signals to the foreground job.
 	GuestArgument = "guest"
-	// DialArgument joins its input and output to that guest.
+	// DialArgument makes andon connect its input and output to the running guest.
 	DialArgument = "guest-dial"
 )
 
-// ErrGone says that the engine answered, and has no such box.
+// ErrGone means that the engine answered, and has no such sandbox.
 var ErrGone = errors.New("the sandbox is gone")
 
-// Box describes one sandbox. It is saved as JSON, so any process can reach the box again.
+// Sandbox describes one sandbox. It is saved as JSON, so that any process can reach the sandbox again.
 type Box struct {
-	Name   string `json:"name"`  // unique, and a DNS label
-	Owner  string `json:"owner"` // the installation; an engine labels the box with it, and touches no box without it
-	ID     string `json:"id"`    // of the session or job
+	Name string `json:"name"` // unique, and a valid DNS label
+	// Owner identifies the Andon installation. An engine labels the sandbox with it, and never touches a sandbox that
+	// lacks the label.
+	Owner  string `json:"owner"`
+	ID     string `json:"id"` // of the session or job
 	Tenant string `json:"tenant"`
 
-	// Sandbox is the config's, with the session's own image and network. Guest is the file to run
-	// inside, which the engine delivers; if it is empty, the image has andon on its PATH.
-	// Env and PassEnv are left out: no secret passes through an engine.
+	// The settings come from the config, except that the session may choose its own image and be offline. Guest is the
+	// program that the engine must copy in; if it is empty, the image has andon on its PATH. Env and PassEnv are
+	// always empty, so that no secret passes through an engine.
 	config.Sandbox
-	TTY bool `json:"tty"` // without one, the console only has output
+	TTY bool `json:"tty"` // without a terminal, the console only has output
 
 	Folder string `json:"folder"` // for the engine's own files; deleted after Remove
-	Cache  string `json:"cache"`  // a folder that all boxes share, for what an engine can make again; it may not exist yet
-	Socket string `json:"socket"` // the start of a path for its unix sockets, to which five bytes can be added
+	Cache  string `json:"cache"`  // shared by all sandboxes, for files that can be rebuilt; may not exist yet
+	Socket string `json:"socket"` // a path prefix for the engine's Unix sockets, with room for five more bytes
 }
 
-// Engine makes boxes. Any process may make any call, at any time: an engine keeps nothing in memory.
-// Its errors name the cause and, on a second line, the next step.
+// Engine creates and controls sandboxes. Any process may call any method at any time, so an engine keeps no state
+// in memory. An error that the user can fix is an api.Problem with a hint.
 type Engine interface {
-	// Settings are its part of the config.
+	// Settings returns the part of the engine's config that all engines have.
 	Settings() config.Sandbox
-	// Check says why this machine does not have the engine. It is quick, and asks no other program.
+	// Check returns an error if this machine does not have the engine. It is fast, and contacts no other program.
 	Check() error
-	// Probe asks the engine whether a box could be made, and says why not.
+	// Probe contacts the engine, and returns an error if a sandbox could not be created.
 	Probe(ctx context.Context) error
 
-	// Start makes the box or, if it is there and has stopped, runs it again with its files.
-	// It tells of slow steps, a line at a time, and gives up after StartLimitSeconds without
-	// progress. Its guest may need a moment more before it answers.
+	// Start creates the sandbox or, if it exists and has stopped, restarts it with its files. It reports slow steps
+	// through progress, and gives up after StartLimitSeconds without progress. The guest may need a moment more before
+	// it answers.
 	Start(ctx context.Context, b Box, progress func(line string)) error
-	// Console attaches to the guest's input and output. What was printed before may come again, or not at all.
+	// Console attaches to the guest's input and output. Earlier output may be repeated or missing.
 	Console(ctx context.Context, b Box) (Console, error)
-	// Dial opens a stream of bytes to the guest. Only one is open at a time.
+	// Dial opens a byte stream to the guest. Only one is open at a time.
 	Dial(ctx context.Context, b Box) (io.ReadWriteCloser, error)
-	// Signal sends the guest a signal, by name. It gives errors.ErrUnsupported to have it sent through Dial's stream.
+	// Signal sends the guest a signal by name. If it returns errors.ErrUnsupported, the bridge sends the signal
+	// through Dial's stream instead.
 	Signal(ctx context.Context, b Box, name string) error
-	// Fate is empty while the box runs, and then says why it does not, as after an eviction.
+	// StopReason returns "" while the sandbox runs. Otherwise it says why the sandbox stopped, such as an eviction.
 	Fate(ctx context.Context, b Box) (string, error)
-	// Remove leaves nothing of the box, and returns once that is so. A box that is gone is no error.
+	// Remove deletes the sandbox, and returns when nothing of it is left. It succeeds if the sandbox is already gone.
 	Remove(ctx context.Context, b Box) error
 }
 
-// Console is an open attachment. It outlasts the context that opened it, as Dial's stream does.
+// Console is an open attachment to a sandbox's console. Like Dial's stream, it outlives the context that opened
+// it.
 type Console interface {
 	io.ReadWriteCloser
-	// Resize gives errors.ErrUnsupported to have the size set by the guest.
+	// Resize sets the terminal's size. If it returns errors.ErrUnsupported, the bridge asks the guest to do it.
 	Resize(ctx context.Context, size api.Size) error
 }

@@ -7,7 +7,7 @@ import (
 
 const complaintLimit = 1024
 
-// Complaint keeps the start of what a program in a box writes to its standard error.
+// Stderr is a writer that keeps the start of a program's error output.
 type Complaint struct{ text []byte }
 
 func (c *Complaint) Write(p []byte) (int, error) {
@@ -15,7 +15,7 @@ func (c *Complaint) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Or gives the complaint as an error or, if there was none, err.
+// ErrorOr returns the output as a one-line error, or err if there was no output.
 func (c *Complaint) Or(err error) error {
 	if words := strings.Fields(strings.ToValidUTF8(string(c.text), "")); len(words) > 0 {
 		return errors.New(strings.Join(words, " "))

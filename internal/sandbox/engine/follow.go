@@ -8,11 +8,12 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Follow makes the console of a box without a terminal from the log that open gives.
-// The context that open gets lasts until the console is closed.
+// Follow returns a read-only console, for a sandbox without a terminal, from the log that open returns. The
+// context that is passed to open lasts until the console is closed.
 func Follow(ctx context.Context, open func(context.Context) (io.ReadCloser, error)) (Console, error) {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, cancel)()
+	stop := context.AfterFunc(ctx, cancel)
+	defer stop()
 	log, err := open(lasting)
 	if err != nil {
 		cancel()

@@ -2,47 +2,43 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/andon/andon/internal/lib/jsonfile"
 )
 
 func (b Box) noteFile() string { return filepath.Join(b.Folder, "engine.json") }
 
-// Note keeps where an engine is about to make the box, so that it is found again
-// after the user has pointed docker or kubectl elsewhere.
-func (b Box) Note(note any) error {
-	data, err := json.Marshal(note)
-	if err != nil {
-		return err
-	}
+// SaveLocation records where an engine is about to create the sandbox, so that it can be found again
+// even after the user has pointed the engine's settings elsewhere.
+func (b Box) Note(location any) error {
 	if err := os.MkdirAll(b.Folder, 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(b.noteFile(), data, 0o600)
+	return jsonfile.Write(b.noteFile(), location)
 }
 
-// Recall reads the note. Without one the box was never made, and the error is ErrGone.
-func (b Box) Recall(note any) error {
-	data, err := os.ReadFile(b.noteFile())
+// LoadLocation reads what SaveLocation recorded. If there is no record, the sandbox was never created,
+// and the error is ErrGone.
+func (b Box) Recall(location any) error {
+	err := jsonfile.Read(b.noteFile(), location)
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrGone
 	}
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, note)
+	return err
 }
 
-// AwaitMaking is for a Remove that follows closely on a Start that was killed, whose request an engine
-// may still be carrying out. It waits while the box is missing and its note is fresh.
+// AwaitCreation waits while the sandbox is missing and its location was saved only moments ago. Remove calls it,
+// because the engine may still be carrying out the request of a Start that was killed.
 func (b Box) AwaitMaking(ctx context.Context, missing func() bool) {
-	const fresh, pause = 5 * time.Second, 100 * time.Millisecond
+	const (
+		fresh = 5 * time.Second
+		pause = 100 * time.Millisecond
+	)
 	for range fresh / pause {
 		info, err := os.Stat(b.noteFile())
 		if err != nil || time.Since(info.ModTime()) > fresh || ctx.Err() != nil || !missing() {
@@ -52,5 +48,5 @@ func (b Box) AwaitMaking(ctx context.Context, missing func() bool) {
 	}
 }
 
-// Forget drops the note, once the box is gone.
+// ForgetLocation deletes the record. Call it once the sandbox is gone.
 func (b Box) Forget() error { return os.RemoveAll(b.noteFile()) }

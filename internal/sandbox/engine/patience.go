@@ -3,11 +3,14 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
+
+	"github.com/andon/andon/api"
 )
 
-// Patience holds a start to its limit, and tells of its progress.
+const codeStartStalled = "sandbox_start_stalled"
+
+// Progress reports the steps of a start, and holds the timer that cancels a start which has stalled.
 type Patience struct {
 	limit time.Duration
 	timer *time.Timer
@@ -15,8 +18,8 @@ type Patience struct {
 	told  string
 }
 
-// Patiently runs start, and cancels its context once it has gone the box's limit without progress.
-// If that is what ended it, the error says so, and then gives advice.
+// WithStartTimeout runs start, and cancels its context if it makes no progress for StartLimitSeconds. In that case
+// the error says so, and has the given hint.
 func (b Box) Patiently(ctx context.Context, tell func(line string), advice string, start func(context.Context, *Patience) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -30,15 +33,15 @@ func (b Box) Patiently(ctx context.Context, tell func(line string), advice strin
 		return err
 	}
 	if p.told == "" {
-		return fmt.Errorf("the sandbox made no progress for %s\n%s", p.limit, advice)
+		return api.Failure(codeStartStalled, "the sandbox made no progress for %s", p.limit).WithHint("%s", advice)
 	}
-	return fmt.Errorf("the sandbox made no progress for %s: %s\n%s", p.limit, p.told, advice)
+	return api.Failure(codeStartStalled, "the sandbox made no progress for %s: %s", p.limit, p.told).WithHint("%s", advice)
 }
 
-// Renew starts the wait afresh.
+// ResetTimeout records that the start has made progress.
 func (p *Patience) Renew() { p.timer.Reset(p.limit) }
 
-// Tell passes a line on, unless it repeats the last. That alone is no progress.
+// Report shows a line to the user, unless it repeats the previous one. It does not reset the timeout.
 func (p *Patience) Tell(line string) {
 	if line != p.told {
 		p.told = line

@@ -1,9 +1,9 @@
 package engine
 
-// GuestFile is where an engine of containers puts the guest that it delivers.
+// GuestFile is where a container engine puts the guest program.
 const GuestFile = Root + "/engine/andon"
 
-// Program is how a command in a container names the guest.
+// Program returns the name that a command in the container uses to run the guest program.
 func (b Box) Program() string {
 	if b.Guest == "" {
 		return "andon"

@@ -1,18 +1,20 @@
 package engine
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/andon/andon/internal/lib/lazyregexp"
+	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@+:,./-]+$`)
+var plainWord = lazyregexp.New(`^[\w@+:,./-]+$`)
 
 // SuggestCommand returns a shell command in backquotes, for a hint.
 func SuggestCommand(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		if !plainWord().MatchString(word) {
+			word = shellquote.Word(word)
 		}
 		quoted[i] = word
 	}

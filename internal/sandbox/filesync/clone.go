@@ -15,30 +15,31 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// clone is the git folder in the sandbox, which we read and write as git does, locks included.
+// clone is the git folder in the sandbox. The guest reads and writes it as git does, including git's locks,
+// because the image may have no git.
 type clone struct {
 	dir    string
 	idSize int
 }
 
-// Beside refs, a table of them has these. A ref's sum is its text.
+// A table of refs also has entries with these names. An entry's Sum is the ref's text.
 const (
-	stashPrefix    = "stash/"    // and a number, from 0 for the oldest
-	detachedPrefix = "detached/" // and the id of a commit that may be on no branch
-	halfDone       = "half-done" // a rebase or the like
+	stashPrefix    = "stash/"    // followed by a number, from 0 for the oldest
+	detachedPrefix = "detached/" // followed by the id of a commit that may be on no branch
+	halfDone       = "half-done" // a rebase or a similar operation is in progress
 )
 
 func ref(text string) entry { return entry{Sum: text} }
 
 func (c clone) read(name string) string {
-	text, _ := os.ReadFile(filepath.Join(c.dir, name)) // what can't be read does not count, as for git
+	text, _ := os.ReadFile(filepath.Join(c.dir, name)) // Like git, ignore what can't be read.
 	return strings.TrimSpace(string(text))
 }
 
 var leftDetached = lazyregexp.New(`\tcheckout: moving from ([0-9a-f]{40,64}) to `)
 
 func (c clone) refs() table {
-	// Loose refs are read first, since git packs one before it deletes the file.
+	// Read the loose refs first, because git packs a ref before it deletes its file.
 	refs := table{}
 	_ = fs.WalkDir(os.DirFS(c.dir), "refs", func(name string, file fs.DirEntry, err error) error {
 		if err == nil && file.Type().IsRegular() && !strings.HasSuffix(name, ".lock") {
@@ -82,7 +83,8 @@ func (c clone) index() (index, error) {
 	return parseIndex(data, c.idSize)
 }
 
-// objects lists the files of the objects that were made here. The packs that we sent have a .keep file.
+// objects lists the files of the objects that were created in the sandbox. The worker's packs have a .keep file,
+// and are skipped.
 func (c clone) objects() table {
 	found := table{}
 	_ = fs.WalkDir(os.DirFS(c.dir), "objects", func(name string, file fs.DirEntry, err error) error {
@@ -102,7 +104,8 @@ func (c clone) objects() table {
 
 var objectFile = lazyregexp.New(`^objects/(?:([0-9a-f]{2})/([0-9a-f]{38,62})|pack/pack-[0-9a-f]{40,64}\.pack)$`)
 
-// move changes refs and lines of the index, all or none. It gives errChanged if one is no longer as it was.
+// move changes refs and index entries, all or none. It returns errChanged if one of them no longer has the
+// expected old value.
 func (c clone) move(refs, staged []change) error {
 	var locks lockSet
 	defer locks.release()
@@ -155,13 +158,13 @@ func (c clone) restage(locks *lockSet, staged []change) error {
 		return x.bytes(), err
 	})
 	if old, statErr := os.Stat(file); err == nil && statErr == nil {
-		// git trusts the stat data of files that are older than the index.
+		// Keep the index's timestamp, because git trusts the stat data of files that are older than the index.
 		return os.Chtimes(file+".lock", time.Time{}, old.ModTime())
 	}
 	return err
 }
 
-// restash writes the list of stashes, which git keeps as a reflog, for a clone that has none.
+// restash writes the list of stashes, which git stores as a reflog, into a clone that has none.
 func (c clone) restash(locks *lockSet, stashes table) error {
 	var log []byte
 	last := strings.Repeat("0", 2*c.idSize)
@@ -177,7 +180,8 @@ func (c clone) restash(locks *lockSet, stashes table) error {
 		locks.take(filepath.Join(c.dir, "refs/stash"), func() ([]byte, error) { return asLine(last), nil }))
 }
 
-// lockSet holds git's locks, each of which has its file's next content, or none if that is to be deleted.
+// lockSet holds git's lock files. Each contains the next content of its file, or is empty if the file is to be
+// deleted.
 type lockSet struct{ files []string }
 
 const lockPatience = 2 * time.Second
@@ -186,11 +190,14 @@ func (l *lockSet) take(file string, next func() ([]byte, error)) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
-	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+	start := time.Now()
+	for {
 		lock, err := os.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		if errors.Is(err, fs.ErrExist) && time.Since(start) < lockPatience {
+			time.Sleep(20 * time.Millisecond)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("git is busy there: %w", err)
 		}
 		l.files = append(l.files, file)
@@ -218,6 +225,6 @@ func (l *lockSet) commit() error {
 
 func (l *lockSet) release() {
 	for _, file := range l.files {
-		_ = os.Remove(file + ".lock") // git tells the user of one that stays
+		_ = os.Remove(file + ".lock") // If a lock stays, git tells the user.
 	}
 }

@@ -10,17 +10,17 @@ import (
 	"github.com/andon/andon/internal/git/sandboxrepo"
 )
 
-// history is one round of keeping the worktree's git and the clone the same.
+// history is one round of syncing the worktree's git state with the clone in the sandbox.
 type history struct {
 	*syncer
 	twin sandboxrepo.Repo
 
-	refs, index table // the clone's
-	own, base   table // the worktree's refs
-	staged      table // the worktree's index
-	stamp       string
+	refs, index table  // the clone's refs and index
+	own, base   table  // the worktree's refs: the session's own, and those of its base branch
+	staged      table  // the worktree's index
+	stamp       string // identifies that version of the worktree's index
 
-	refsIn table // what is to go in
+	refsIn table // the refs to send to the sandbox
 }
 
 func refTable(refs sandboxrepo.Refs) table {
@@ -32,7 +32,8 @@ func refTable(refs sandboxrepo.Refs) table {
 }
 
 func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
-	h, stamp := &history{syncer: s, twin: twin, refsIn: table{}}, s.IndexStamp
+	h := &history{syncer: s, twin: twin, refsIn: table{}}
+	stamp := s.IndexStamp
 	marked, err := h.read()
 	if err != nil {
 		return err
@@ -48,7 +49,9 @@ func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 	}
 	theirs := h.theirOwn()
 	if !marked {
-		s.Refs, s.Index = maps.Clone(theirs), maps.Clone(h.index) // nothing there is a change
+		// Nothing in a clone that was never filled counts as a change.
+		s.Refs = maps.Clone(theirs)
+		s.Index = maps.Clone(h.index)
 	}
 	refsIn, refsOut, err := s.agree("refs", s.Refs, h.own, theirs)
 	if err != nil {
@@ -62,7 +65,7 @@ func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 		if err := h.bringOut(refsOut, indexOut); err != nil {
 			h.leaveCommits(err)
 		} else if len(indexOut) > 0 {
-			indexIn = differences(h.staged, h.index) // with whatever git made of the two sides' lines
+			indexIn = differences(h.staged, h.index) // Send back whatever git made of the two sides' entries.
 		}
 	}
 	maps.Copy(h.refsIn, refsIn)
@@ -80,7 +83,8 @@ func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 		return s.unlessLast(err)
 	}
 	if maps.Equal(s.Index, h.staged) {
-		s.dirty, s.IndexStamp = s.dirty || h.stamp != stamp, h.stamp
+		s.dirty = s.dirty || h.stamp != stamp
+		s.IndexStamp = h.stamp
 	}
 	if !marked && !s.unsettled {
 		return s.mark(areaGit, &s.Seeded)
@@ -88,6 +92,7 @@ func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 	return nil
 }
 
+// read loads the refs and the index of both sides. It reports whether the clone is marked as filled.
 func (h *history) read() (marked bool, err error) {
 	h.refs, h.index, marked, err = h.guest.history(h.twin.IDLength()/2, h.Index)
 	if err != nil {
@@ -102,18 +107,20 @@ func (h *history) read() (marked bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	h.own, h.base = refTable(own), refTable(base)
+	h.own = refTable(own)
+	h.base = refTable(base)
 	if h.own[h.twin.Branch()] == absent {
-		delete(h.Refs, h.twin.Branch()) // it comes out again
+		delete(h.Refs, h.twin.Branch()) // The branch is missing here, so copy it out again.
 		h.own[sandboxrepo.Head] = cmp.Or(h.own[sandboxrepo.Head], ref(h.twin.OnBranch()))
 	}
 	return marked, h.readIndex()
 }
 
-// readIndex spares a process while the ledger is known to have the index as it is.
+// readIndex loads the worktree's index. It avoids running git if the ledger already has this version.
 func (h *history) readIndex() error {
 	known := h.IndexStamp
-	h.stamp, h.IndexStamp = h.twin.IndexStamp(), ""
+	h.stamp = h.twin.IndexStamp()
+	h.IndexStamp = ""
 	if h.stamp != "" && h.stamp == known {
 		h.staged = maps.Clone(h.Index)
 		return nil
@@ -130,8 +137,8 @@ func (h *history) isOddLine(name string, e entry) bool {
 		e.Size != 0 || !h.twin.IsID(e.Sum) || !slices.Contains(modes, e.Mode&^modeSkipped)
 }
 
-// theirOwn gives the clone's side of the refs that both sides move. A HEAD on
-// any other branch counts as detached, since that branch is not ours to make.
+// cloneOwnRefs returns the clone's versions of the refs that both sides may move. A HEAD on any other branch
+// counts as detached, because the sync may not create that branch in the user's repository.
 func (h *history) theirOwn() table {
 	theirs := table{}
 	for _, name := range []string{h.twin.Branch(), sandboxrepo.MergeHead, sandboxrepo.Head} {
@@ -143,14 +150,15 @@ func (h *history) theirOwn() table {
 		case h.twin.IsID(text), name == sandboxrepo.Head && text == h.twin.OnBranch():
 			theirs[name] = ref(text)
 		case name == sandboxrepo.Head && strings.HasPrefix(h.refs[name].Sum, "ref: "):
-			theirs.set(name, h.Refs[name]) // on a branch that has no commit yet
+			theirs.set(name, h.Refs[name]) // HEAD is on a branch that has no commit yet.
 		case name != sandboxrepo.MergeHead:
-			delete(h.Refs, name) // it goes in again
+			delete(h.Refs, name) // The ref is missing there, so copy it in again.
 		}
 	}
 	return theirs
 }
 
+// leaveCommits records that the sandbox's commits could not be copied out, unless err is nil.
 func (h *history) leaveCommits(err error) {
 	if err == nil {
 		return
@@ -159,12 +167,15 @@ func (h *history) leaveCommits(err error) {
 	if errors.Is(err, sandboxrepo.ErrNoRoom) {
 		why = h.workAllowance().full()
 	}
-	h.unsettled = true // git may have been packing them just then
+	h.unsettled = true // Try again, because git may have been packing them just then.
 	h.leave("its commits", printable(why))
 }
 
+// copyOut applies the clone's changed refs and index entries to the worktree.
+// A commit of the worktree's that this displaces is kept under a ref.
 func (h *history) bringOut(refs, lines table) error {
-	wanted, displaced := map[string]string{}, sandboxrepo.Refs{}
+	wanted := map[string]string{}
+	displaced := sandboxrepo.Refs{}
 	for _, e := range lines {
 		if e != absent && e.kind() != kindSubmodule {
 			wanted[e.Sum] = "blob"
@@ -187,7 +198,7 @@ func (h *history) bringOut(refs, lines table) error {
 	if err := h.twin.Keep(h.ctx, displaced); err != nil {
 		return err
 	}
-	for _, name := range slices.Backward(refs.names()) { // the branch first
+	for _, name := range slices.Backward(refs.names()) { // The branch comes first in this order.
 		if err := h.twin.Move(h.ctx, name, h.own[name].Sum, refs[name].Sum); err != nil {
 			return err
 		}
@@ -227,15 +238,15 @@ func (h *history) stage(lines table) error {
 	return h.readIndex()
 }
 
-// want has a tracked file copied even if it is ignored.
+// want makes a tracked file part of the sync, even if it is ignored.
 func (h *history) want(path string, line entry) {
 	if line != absent {
 		h.Wanted[path] = entry{Mode: kindFile}
 	}
 }
 
-// followBase moves the base in the clone, unless it has been checked out or
-// moved there. It gives the refs that are neither the base nor the session's own.
+// followBase moves the base branch in the clone, unless it has been checked out or moved there. It returns the
+// clone's refs that are neither the base nor the session's own.
 func (h *history) followBase() (others table, err error) {
 	theirs := table{}
 	for name := range h.base {
@@ -257,6 +268,7 @@ func (h *history) followBase() (others table, err error) {
 	return others, err
 }
 
+// copyIn sends refsIn and the changed index entries to the clone, with the objects that they need.
 func (h *history) sendIn(lines table) error {
 	if len(h.refsIn)+len(lines) == 0 {
 		return nil
@@ -268,7 +280,7 @@ func (h *history) sendIn(lines table) error {
 		}
 	}
 	for name, e := range lines {
-		// What a sparse checkout skips is in HEAD, if it has been downloaded at all.
+		// A file that a sparse checkout skips needs no blob of its own: it is in HEAD, if it was downloaded at all.
 		h.want(name[1:], e)
 		if e != absent && e.kind() != kindSubmodule && e.Mode&modeSkipped == 0 {
 			wanted = append(wanted, e.Sum)

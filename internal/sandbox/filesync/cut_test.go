@@ -30,7 +30,7 @@ func (c *meteredConn) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// doomedConn breaks halfway through one of Serve's writes.
+// breakingConn breaks halfway through one of Serve's writes.
 type doomedConn struct {
 	net.Conn
 	writes  int
@@ -47,8 +47,8 @@ func (c *doomedConn) Write(p []byte) (int, error) {
 	return 0, io.ErrClosedPipe
 }
 
-// kill ends a Sync at one of the sandbox's answers, and undoes what it saved from
-// then on, as a kill -9 would. It reports whether the Sync got that far.
+// kill interrupts a Sync at one of the sandbox's answers, and undoes what the Sync saved after that, as kill -9
+// would. It reports whether the Sync got that far.
 func (f *fixture) kill(answer int) (killed bool) {
 	f.Helper()
 	err := f.syncWith(Last, func(conn net.Conn) {

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 )
 
-// followExclusions makes the sandbox ignore what Andon makes git ignore in the worktree. It must come
-// before the files are exchanged: after a rewind, only the sandbox's old rules tell what was ignored there.
+// followExclusions makes the sandbox ignore what Andon makes git ignore in the worktree. It must run before the
+// files are exchanged, because after a rewind only the sandbox's old rules show what was ignored there.
 func (h *history) followExclusions(marked bool) error {
 	if h.Trial {
 		return nil
@@ -37,12 +37,14 @@ func (h *history) followExclusions(marked bool) error {
 		return cmp.Or(os.Mkdir(filepath.Join(dir, "info"), 0o700), os.WriteFile(filepath.Join(dir, "info/exclude"), []byte(rules), 0o600))
 	})
 	if err == nil {
-		h.Exclude, h.Exclusions, h.dirty = rules, exclusions, true
+		h.Exclude = rules
+		h.Exclusions = exclusions
+		h.dirty = true
 	}
 	return err
 }
 
-// ignoredInside lists what the sandbox ignores. A name that may be a folder's ends in a slash.
+// ignoredInside lists what the sandbox ignores. A name that may be a folder ends in a slash.
 func (h *history) ignoredInside() (names []string, _ error) {
 	small, large, err := h.guest.keepsakes(h.scope())
 	for _, files := range []table{small, large} {

@@ -9,23 +9,24 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// pairing is a folder of the worker's and its copy inside.
+// folderPair is a folder on the worker and its copy in the sandbox.
 type pairing struct {
-	name              string // in the state folder
-	area              area
-	ours              *folder
-	base, here, there table
-	allowance         allowance
+	name        string // names the pair's intent file
+	area        area
+	ours        *folder
+	base        table // the versions on which both sides last agreed
+	here, there table // the current versions on the worker and in the sandbox
+	allowance   allowance
 
-	boot     *string  // in the ledger; the ignored files have none
-	ignored  bool     // it is of the ignored files
-	unlisted []string // in order: names that are ignored here, if they exist
+	boot     *string  // points to the pair's boot id in the ledger; nil for the ignored files
+	ignored  bool     // the pair holds the ignored files
+	unlisted []string // sorted names that the worker's scan did not list, so they are ignored if they exist
 }
 
 func (s *syncer) syncWork() error {
 	staging := filepath.Join(s.Dir, ownPrefix)
 	if s.cloned {
-		staging = filepath.Join(filepath.Dir(s.Dir), "."+filepath.Base(s.Dir)+ownPrefix) // where no diff sees it
+		staging = filepath.Join(filepath.Dir(s.Dir), "."+filepath.Base(s.Dir)+ownPrefix) // Outside the worktree, so that no diff shows it.
 	}
 	ours, err := s.open(s.Dir, staging, s.WorkMemos)
 	if err != nil {
@@ -60,7 +61,7 @@ func (s *syncer) syncWork() error {
 	return nil
 }
 
-// homeCaches are left in the sandbox: they are large, and their tools fetch them again.
+// homeCaches are not copied out of the sandbox, because they are large and their tools download them again.
 const homeCaches = `.cache/
 .npm/
 .bun/install/
@@ -82,7 +83,7 @@ func (s *syncer) syncHome() error {
 		return nil
 	}
 	if _, err := os.Lstat(s.Home); err != nil {
-		clear(s.Homely) // so that a folder which is gone does not pass for its files' deletion
+		clear(s.Homely) // A missing folder must not count as the deletion of its files.
 	}
 	if err := os.MkdirAll(s.Home, 0o700); err != nil {
 		return err
@@ -114,11 +115,13 @@ func (s *syncer) open(dir, staging string, known memos) (*folder, error) {
 
 func (s *syncer) remember(known *memos, f *folder) {
 	if !maps.Equal(*known, f.learned) {
-		*known, s.dirty = f.learned, true
+		*known = f.learned
+		s.dirty = true
 	}
 }
 
-// mark saves first: a marked folder's gaps count as deletions of what the ledger has.
+// mark marks an area of the sandbox as filled. It saves the ledger first, because a file that the ledger has and a
+// marked folder lacks counts as deleted.
 func (s *syncer) mark(a area, filled *bool) error {
 	*filled = true
 	if err := s.save(); err != nil {
@@ -127,7 +130,8 @@ func (s *syncer) mark(a area, filled *bool) error {
 	return s.guest.mark(a)
 }
 
-// survey lists both sides. A file that has been copied stays in step even if it is ignored later.
+// scanBothSides lists the files on both sides. A file that has been copied once stays in sync, even if it is
+// ignored later.
 func (s *syncer) survey(p *pairing, within scope, wanted table) (ignored []string, marked bool, err error) {
 	p.here, ignored, err = p.ours.scan(within)
 	if err != nil {
@@ -143,8 +147,8 @@ func (s *syncer) survey(p *pairing, within scope, wanted table) (ignored []strin
 	return ignored, marked, err
 }
 
-// complete asks each side by name for what it did not list, so that only a file
-// which is truly gone, from a folder that we filled, counts as deleted.
+// lookUpUnlisted asks each side by name for the files that it did not list. A file then counts as deleted only if
+// it is really gone from a folder that is marked as filled.
 func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 	if unlisted := p.there.lacking(p.base, p.here); len(unlisted) > 0 {
 		still, err := s.guest.look(p.area, unlisted, p.there)
@@ -157,7 +161,7 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 		if e.kind() == kindStuck {
 			s.leaveFile(p, name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultRoom))
 		}
-		// Programs of ours read and write in the home, and would follow a link.
+		// Links are not copied out of the home, because Andon's own programs use that folder and would follow them.
 		return !isSafe(name) || !isPlain(e) || e.Mode == kindLink && p.area == areaHome
 	})
 	unlisted := p.here.lacking(p.base, p.there)
@@ -166,14 +170,17 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 	slices.Sort(p.unlisted)
 	if !marked {
 		p.overlookEmpty(p.there, p.here)
-	} else if p.boot != nil && *p.boot != thisBoot() { // What came out just before a power cut never reached our disk.
+	} else if p.boot != nil && *p.boot != thisBoot() {
+		// The worker has rebooted. What was copied out just before a power cut may never have reached its disk.
 		p.overlookEmpty(p.here, p.there)
-		*p.boot, s.dirty = thisBoot(), true
+		*p.boot = thisBoot()
+		s.dirty = true
 	}
 	return marked, nil
 }
 
-// overlookEmpty has the files that a crash may have left empty on one side count as unchanged, so that the other's replace them.
+// ignoreEmptied treats the files that a crash may have emptied or lost on one side as unchanged, so that the other
+// side's versions replace them.
 func (p *pairing) overlookEmpty(crashed, other table) {
 	for name := range other {
 		if crashed[name].Size == 0 {
@@ -182,11 +189,12 @@ func (p *pairing) overlookEmpty(crashed, other table) {
 	}
 }
 
-// isPlain reports whether a version is one that stat could have given.
+// isPlain reports whether a version is one that stat could have returned.
 func isPlain(e entry) bool {
 	return e.Mode == plainMode(e.Mode) || e.Mode == kindLink || e == entry{Mode: kindFolder} || e.Mode == kindStuck
 }
 
+// exchange copies each side's changes to the other.
 func (s *syncer) exchange(p *pairing) error {
 	in, out, err := s.agree(p.name, p.base, p.here, p.there)
 	if err != nil {

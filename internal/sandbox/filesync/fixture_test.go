@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// fixture is a worker's folder and a sandbox, which is a folder too, with Serve at the end of a pipe.
+// fixture is a worker's folder and a stand-in sandbox, which is another folder with Serve at the end of a pipe.
 type fixture struct {
 	*testing.T
 	plan                   Plan
@@ -52,7 +52,7 @@ func (f *fixture) newSandbox() {
 	f.state, f.work, f.home = filepath.Join(dir, "state"), filepath.Join(dir, "work"), filepath.Join(dir, "home")
 }
 
-// sh stops at the script's first failure.
+// sh runs a script, which stops at its first failure, and returns its output.
 func (f *fixture) sh(dir, script string) string {
 	f.Helper()
 	cmd := exec.Command("sh", "-ec", script)
@@ -68,7 +68,7 @@ func (f *fixture) sh(dir, script string) string {
 func (f *fixture) outside(script string) string { f.Helper(); return f.sh(f.plan.Dir, script) }
 func (f *fixture) inside(script string) string  { f.Helper(); return f.sh(f.work, script) }
 
-// syncWith returns once serve has, too.
+// syncWith runs a Sync against serve, and returns once both have ended.
 func (f *fixture) syncWith(depth Depth, serve func(net.Conn)) error {
 	var serving sync.WaitGroup
 	defer serving.Wait()
@@ -91,7 +91,7 @@ func (f *fixture) sync(depth Depth) {
 	require.NoError(f, f.try(depth))
 }
 
-// contents describes all that is in a folder, but for git's and our own files.
+// contents describes everything in a folder, except git's files and this package's own.
 func (f *fixture) contents(dir string) map[string]string {
 	f.Helper()
 	found := map[string]string{}
@@ -121,7 +121,8 @@ func (f *fixture) requireSame() {
 	require.Equal(f, f.contents(f.plan.Dir), f.contents(f.work))
 }
 
-// newSession has a repository at $TOP/shop, which the user's script completes, and a worktree of it that has gone in.
+// newSession creates a repository at $TOP/shop, runs the script in it, and syncs a new worktree of it into the
+// sandbox.
 func newSession(t *testing.T, script string) *fixture {
 	t.Helper()
 	f := newFolder(t)

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// settleTime is longer than any file system's tick. A file that changed more
-// lately could change again and keep its stamp, so its sum is not remembered.
+// settleTime is longer than any file system's timestamp resolution. A file that changed more recently could change
+// again and keep its stamp, so its sum is not cached.
 const settleTime = 2 * time.Second
 
-// stamp changes whenever a settled file does. It means nothing on the other side, whose clock is another.
+// stamp changes whenever a settled file does. It is never sent to the other side, which has another clock.
 type stamp struct {
 	Inode                  uint64
 	Size, Written, Changed int64
@@ -30,20 +30,20 @@ type memo struct {
 	Sum   string
 }
 
-// memos spare unchanged files a reading.
+// sumCache holds the sums of files by name, so that unchanged files are not read again.
 type memos map[string]memo
 
-// folder is one side's files. It follows no link, and knows a file only by its
-// exact name, even where the file system ignores case.
+// folder is one side's files. It never follows a link, and finds a file only by its exact name, even on a file
+// system that ignores case.
 type folder struct {
 	ctx     context.Context
 	root    *os.Root
-	staging string // a path on the same file system, for a file until it is whole
+	staging string // a path on the same file system, where a file is written before it is renamed into place
 
-	known, learned memos           // known is never written
-	real           map[string]bool // the folders that were found to be ones
+	known, learned memos           // the sums from the last sync, which are only read, and those for the next
+	real           map[string]bool // the names that have been checked to be real folders
 
-	setAsides, parentsMade int // counts of what was done beside the changes
+	setAsides, parentsMade int // how many conflicts were set aside, and how many parent folders were created
 }
 
 func openFolder(ctx context.Context, dir, staging string, known memos) (*folder, error) {
@@ -53,7 +53,7 @@ func openFolder(ctx context.Context, dir, staging string, known memos) (*folder,
 
 func (f *folder) close() { _ = f.root.Close() }
 
-// list opens a real folder, and gives its names in order.
+// list opens a real folder, and returns its sorted names.
 func (f *folder) list(name string) (*os.File, []string, error) {
 	dir, err := f.root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
@@ -71,7 +71,7 @@ func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENAMETOOLONG)
 }
 
-// unread is the version of a file that gave err.
+// unreadable returns the version of a file that failed with err.
 func unread(err error) entry {
 	if isMissing(err) {
 		return absent
@@ -79,10 +79,11 @@ func unread(err error) entry {
 	return entry{Mode: kindStuck}
 }
 
-// plainMode drops the bits that would give a file powers, or take ours.
+// plainMode drops the setuid, setgid, sticky and shared write bits, and keeps a file readable and writable by its
+// owner.
 func plainMode(mode uint32) uint32 { return kindFile | mode&0o755 | 0o600 }
 
-// stat gives the version of a name in dir, without its sum. Pipes, sockets and devices count as absent.
+// stat returns the version of a name in dir, without its sum. Pipes, sockets and devices count as absent.
 func stat(dir *os.File, base string) (entry, stamp) {
 	var st unix.Stat_t
 	if err := unix.Fstatat(int(dir.Fd()), base, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
@@ -100,12 +101,13 @@ func stat(dir *os.File, base string) (entry, stamp) {
 	return absent, now
 }
 
-// version gives what is at a name in dir.
+// version returns the version of a name in dir, with its sum.
 func (f *folder) version(dir *os.File, name string) entry {
 	e, now := stat(dir, path.Base(name))
 	return f.summed(name, e, now)
 }
 
+// withSum adds the sum to a version, from the cache if the stamp is unchanged.
 func (f *folder) summed(name string, e entry, now stamp) entry {
 	switch {
 	case e.kind() == kindFolder:
@@ -117,7 +119,8 @@ func (f *folder) summed(name string, e entry, now stamp) entry {
 		return entry{Mode: kindStuck, Size: e.Size}
 	}
 	if m := f.known[name]; m.Stamp == now {
-		f.learned[name], e.Sum = m, m.Sum
+		f.learned[name] = m
+		e.Sum = m.Sum
 		return e
 	}
 	settled := time.Since(time.Unix(0, now.Changed)) > settleTime
@@ -138,16 +141,16 @@ func (f *folder) summed(name string, e entry, now stamp) entry {
 	return e
 }
 
-// open gives a file's content, or a link's target.
+// open returns a file's content, or a link's target.
 func (f *folder) open(name string, kind uint32) (io.ReadCloser, error) {
 	if kind == kindLink {
 		target, err := f.root.Readlink(name)
 		return io.NopCloser(strings.NewReader(target)), err
 	}
-	return f.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0) // a pipe may have taken its place
+	return f.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0) // Do not block if a pipe has replaced the file.
 }
 
-// look adds the named files to found, ignored or not.
+// lookUp adds the named files to found, whether or not they are ignored.
 func (f *folder) look(names []string, found table) {
 	byFolder := map[string][]string{}
 	for _, name := range names {
@@ -177,7 +180,7 @@ func (f *folder) listReal(name string) (*os.File, []string, error) {
 	return f.list(name)
 }
 
-// requireReal checks that name is a folder, and that no link leads to it.
+// requireReal checks that name is a folder, and that its path contains no link.
 func (f *folder) requireReal(name string) error {
 	if f.real[name] {
 		return nil

@@ -18,7 +18,8 @@ import (
 	"github.com/andon/andon/internal/git/land"
 )
 
-// lie stands in for a guest that has been taken over. It claims files in the work, and gives one content for all.
+// lie stands in for a guest that has been taken over. It claims that the work has certain files, and sends the
+// same content for all of them.
 func (f *fixture) lie(claims table, content string) error {
 	return f.syncWith(Work, func(conn net.Conn) {
 		w := newWire(conn)
@@ -235,7 +236,7 @@ func TestAFullHomeHoldsNoWorkUp(t *testing.T) {
 	assert.Equal(t, "history", f.sh(f.plan.Home, "ls"))
 }
 
-// A script stands in for git-lfs, which reads git's settings as this does, and puts them above a .lfsconfig.
+// A script stands in for git-lfs, which reads git's settings in the same way, and prefers them to a .lfsconfig.
 func TestASandboxCannotChooseTheServerThatLFSCalls(t *testing.T) {
 	for own, want := range map[string]string{"": "file:///dev/null", "git config lfs.url https://example.com/lfs": "https://example.com/lfs"} {
 		t.Run(want, func(t *testing.T) {

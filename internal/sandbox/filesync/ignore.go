@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// rule is a line of a .gitignore file. We match them ourselves, since an image may have no git.
+// rule is a line of a .gitignore file. This package matches rules itself, because an image may have no git.
 type rule struct {
-	depth       int // of the folder that has the file
+	depth       int // the depth of the folder that has the .gitignore file
 	parts       []string
 	anywhere    bool // it has no slash, and matches a name at any depth
 	foldersOnly bool
@@ -17,7 +17,7 @@ type rule struct {
 // rules are in rising order of precedence.
 type rules []rule
 
-// with adds the lines of a file in a folder at that depth.
+// with returns the rules plus those of a .gitignore file in a folder at the given depth.
 func (r rules) with(text string, depth int) rules {
 	r = slices.Clip(r)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
@@ -33,27 +33,27 @@ func (r rules) with(text string, depth int) rules {
 		next.anywhere = !strings.Contains(line, "/")
 		next.parts = splitPattern(strings.TrimPrefix(line, "/"))
 		if last := len(next.parts) - 1; !next.anywhere && next.parts[last] == "**" {
-			next.parts = append(next.parts, "*") // it matches what is in a folder, and not the folder
+			next.parts = append(next.parts, "*") // This matches what is in a folder, but not the folder itself.
 		}
 		r = append(r, next)
 	}
 	return r
 }
 
-// trimSpaces drops those at the end, unless a backslash quotes one.
+// trimSpaces removes trailing spaces, unless a backslash escapes one.
 func trimSpaces(line string) string {
 	trimmed := strings.TrimRight(line, " ")
 	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
 	return line[:min(len(trimmed)+backslashes%2, len(line))]
 }
 
-// splitPattern cuts at each slash that is not in a set.
+// splitPattern splits a pattern at each slash that is not in a [set].
 func splitPattern(pattern string) (parts []string) {
 	for start, i := 0, 0; start <= len(pattern); {
 		if i < len(pattern) && pattern[i] != '/' {
 			width, _ := matchByte(pattern[i:], 0)
 			if width == 0 {
-				width = len(pattern) // a set with no end, which nothing matches
+				width = len(pattern) // an unclosed set, which matches nothing
 			}
 			i = min(i+width, len(pattern))
 			continue
@@ -62,7 +62,9 @@ func splitPattern(pattern string) (parts []string) {
 		if len(part) > 2 && strings.Trim(part, "*") == "" {
 			part = "**"
 		}
-		parts, start, i = append(parts, part), i+1, i+1
+		parts = append(parts, part)
+		i++
+		start = i
 	}
 	return parts
 }
@@ -91,25 +93,28 @@ func matchName(pattern, name string) bool {
 		return false
 	}
 	if last := pattern[len(pattern)-1]; last != name[len(name)-1] && last != '*' && last != '?' && last != ']' {
-		return false // settles most, at once
+		return false // This fast check rejects most names.
 	}
 	return matchAround(len(pattern), len(name),
 		func(p int) bool { return pattern[p] == '*' },
 		func(p, n int) (int, bool) { return matchByte(pattern[p:], name[n]) })
 }
 
-// matchAround matches a pattern in which a star stands for any run of items. It
-// only goes back to the last star, so no pattern can make it slow.
+// matchAround matches a pattern in which a star stands for any run of items. It backtracks only to the last star,
+// so no pattern can make it slow.
 func matchAround(patternLength, length int, isStar func(p int) bool, matchOne func(p, n int) (width int, ok bool)) bool {
 	p, star, resume := 0, -1, 0
 	for n := 0; n < length; {
 		if p < patternLength && isStar(p) {
-			p, star, resume = p+1, p, n
+			star = p
+			resume = n
+			p++
 			continue
 		}
 		if p < patternLength {
 			if width, ok := matchOne(p, n); ok {
-				p, n = p+width, n+1
+				p += width
+				n++
 				continue
 			}
 		}
@@ -137,14 +142,14 @@ func matchByte(pattern string, c byte) (width int, ok bool) {
 	return 1, pattern[0] == c
 }
 
-// classes have the first and last byte of each of their ranges.
+// classes maps each character class to the first and last byte of each of its ranges.
 var classes = map[string]string{
 	"[:alnum:]": "09AZaz", "[:alpha:]": "AZaz", "[:blank:]": "\t\t  ", "[:cntrl:]": "\x00\x1f\x7f\x7f",
 	"[:digit:]": "09", "[:graph:]": "!~", "[:lower:]": "az", "[:print:]": " ~",
 	"[:punct:]": "!/:@[`{~", "[:space:]": "\t\n\r\r  ", "[:upper:]": "AZ", "[:xdigit:]": "09AFaf",
 }
 
-// className gives the one that a pattern starts with, if any.
+// className returns the character class that a pattern starts with, or "".
 func className(pattern string) string {
 	if !strings.HasPrefix(pattern, "[:") {
 		return ""

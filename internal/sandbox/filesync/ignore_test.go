@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// quirk finds a quoted slash, and uses of stars at the end of a name that git's releases do not all read alike.
+// quirk matches an escaped slash, and uses of stars at the end of a name on which git's releases disagree.
 var quirk = regexp.MustCompile(`(?s)\\/|[^/*\n]\*\*+(/|.*!)|!.*[^/*\n]\*\*`)
 
 func FuzzIgnoreRulesMeanWhatTheyDoToGit(f *testing.F) {

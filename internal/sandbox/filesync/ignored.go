@@ -7,7 +7,8 @@ import (
 	"github.com/andon/andon/internal/lib/copylist"
 )
 
-// fillIgnored sends a new sandbox the ignored files that the config names, and those kept of the last one.
+// fillIgnored sends a new sandbox the ignored files that the config names, and those that were kept from the
+// previous sandbox.
 func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
 	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: table{}}
 	if s.cloned {
@@ -40,7 +41,7 @@ func (f *folder) glob(patterns []string) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return !isSafe(name) })
 }
 
-// keepIgnored brings out the ignored files that are worth keeping.
+// keepIgnored copies out the ignored files that are small enough to keep.
 func (s *syncer) keepIgnored(ours *folder) error {
 	kept, left, err := s.guest.keepsakes(s.scope())
 	if err != nil {

@@ -15,10 +15,10 @@ import (
 	"github.com/andon/andon/internal/git/sandboxrepo"
 )
 
-// In a table, a line of the index is named by its stage and its path, and has its object's id as its sum.
+// In a table, an index entry's name is its stage followed by its path, and its Sum is its object id.
 const (
 	kindSubmodule = 0o160000
-	modeSkipped   = 1 << 20 // by a sparse checkout
+	modeSkipped   = 1 << 20 // set if a sparse checkout skips the file
 )
 
 func indexName(stage int, path string) string { return string(rune('0'+stage)) + path }
@@ -35,7 +35,7 @@ func indexTable(lines []sandboxrepo.IndexEntry) table {
 	return t
 }
 
-// index is git's file of that name, which the sandbox reads and writes without git. See gitformat-index(5).
+// index is git's index file, which the guest reads and writes without git. See gitformat-index(5).
 type index struct {
 	idSize int
 	lines  map[string]indexLine
@@ -50,8 +50,8 @@ type indexLine struct {
 const (
 	modeOffset   = 24
 	flagExtended = 0x4000
-	flagSkipped  = 0x4000 // of the extended flags
-	flagIntended = 0x2000 // by git add -N: not staged yet
+	flagSkipped  = 0x4000 // an extended flag
+	flagIntended = 0x2000 // an extended flag, set by git add -N: the file is not staged yet
 	longestName  = 0xfff
 )
 
@@ -79,18 +79,20 @@ func parseIndex(data []byte, idSize int) (index, error) {
 		line := indexLine{stat: [40]byte(data), id: data[40 : 40+idSize]}
 		flags := binary.BigEndian.Uint16(data[fixed-2:])
 		if flags&flagExtended != 0 {
-			line.extended, fixed = binary.BigEndian.Uint16(data[fixed:]), fixed+2
+			line.extended = binary.BigEndian.Uint16(data[fixed:])
+			fixed += 2
 		}
 		var length int
 		path, length = parsePath(data, fixed, version, path)
 		if length == 0 || length > len(data) {
 			return index{}, errIndex
 		}
-		x.lines[indexName(int(flags>>12&3), path)], data = line, data[length:]
+		x.lines[indexName(int(flags>>12&3), path)] = line
+		data = data[length:]
 	}
 	for len(data) >= 8 {
 		size := 8 + int(binary.BigEndian.Uint32(data[4:]))
-		if data[0] < 'A' || data[0] > 'Z' || size > len(data) { // other extensions change what the lines mean
+		if data[0] < 'A' || data[0] > 'Z' || size > len(data) { // Only an extension whose name starts with a capital is optional.
 			return index{}, errIndex
 		}
 		data = data[size:]
@@ -98,7 +100,8 @@ func parseIndex(data []byte, idSize int) (index, error) {
 	return x, nil
 }
 
-// parsePath gives the path that starts at an offset of a line, and the line's length, or 0.
+// parsePath returns the path that starts at an offset of an entry, and the entry's length. The length is 0 if the
+// entry is corrupt.
 func parsePath(line []byte, offset int, version uint32, previous string) (string, int) {
 	if version < 4 {
 		path, _, _ := bytes.Cut(line[offset:], []byte{0})
@@ -109,7 +112,8 @@ func parsePath(line []byte, offset int, version uint32, previous string) (string
 		if offset >= len(line) || dropped > len(previous) {
 			return "", 0
 		}
-		dropped, more = (dropped+1)<<7|int(line[offset]&0x7f), line[offset]&0x80 != 0
+		dropped = (dropped+1)<<7 | int(line[offset]&0x7f)
+		more = line[offset]&0x80 != 0
 	}
 	if dropped > len(previous) {
 		return "", 0
@@ -132,7 +136,7 @@ func (x index) table() table {
 	return t
 }
 
-// set leaves a line without stat data, so git reads that file once.
+// set changes or deletes an entry. A changed entry has no stat data, so git reads that file once.
 func (x index) set(name string, e entry) (err error) {
 	if e == absent {
 		delete(x.lines, name)

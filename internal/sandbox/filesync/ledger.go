@@ -10,27 +10,27 @@ import (
 	"path/filepath"
 )
 
-// ledger is what the worker remembers of a sandbox: above all the versions on
-// which both sides last agreed, by which it tells whose change a difference is.
+// ledger is what the worker remembers about a sandbox. Most of it is the versions on which both sides last
+// agreed, which show which side has changed a file. It is stored with gob, so its field names must not change.
 type ledger struct {
-	Work, Ignored, Homely table
-	WorkMemos, HomeMemos  memos
-	Wanted                table // names to look at even if they are ignored
+	Work, Ignored, Homely table // the agreed versions of the work, the ignored files and the agent's home
+	WorkMemos, HomeMemos  memos // the cached sums of the worker's files
+	Wanted                table // names to sync even if they are ignored
 
-	Refs, Index table
-	IndexStamp  string // of the worktree's index, if Index is the same as that
-	Given, Tags table  // the base and the tags, as they were sent
-	Kept        table  // the clone's other refs
-	Packs       table  // that are in quarantine
-	Shallow     []string
-	Exclude     string
-	Exclusions  string // the worktree's, when Exclude was read
-	HalfDone    bool
+	Refs, Index table    // the agreed versions of the session's refs and of the index
+	IndexStamp  string   // the stamp of the worktree's index, if Index equals that index
+	Given, Tags table    // the base branch and the tags, as they were sent
+	Kept        table    // the clone's other refs, as they were saved on the worker
+	Packs       table    // the clone's packs that are already in quarantine
+	Shallow     []string // the commits at which the clone's history is cut off
+	Exclude     string   // the clone's info/exclude
+	Exclusions  string   // the worktree's exclusions at the time when Exclude was read
+	HalfDone    bool     // a rebase or a similar operation is in progress in the clone
 
-	Boot, HomeBoot string // of the worker's machine, when each was last compared
+	Boot, HomeBoot string // the worker's boot id when the work and the home were last compared
 
-	Filled, HomeFilled, Seeded bool
-	Taken, HomeTaken           int64 // of the worker's disk, by what came out
+	Filled, HomeFilled, Seeded bool  // the work, the home and the clone have had their first copy
+	Taken, HomeTaken           int64 // how many bytes the sandbox has added to the worker's disk
 }
 
 func newLedger() *ledger {
@@ -41,17 +41,17 @@ func newLedger() *ledger {
 	}
 }
 
-// thisBoot is empty on systems other than Linux.
+// thisBoot returns an id that changes whenever this machine boots. It is empty on systems other than Linux.
 func thisBoot() string {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return string(id)
 }
 
-// intent is saved before changes are made. Without it, after a kill, a change
-// that we made would pass for one of that side's own.
+// intent lists the changes that a sync is about to make, and is saved first. Without it, a change that a killed
+// sync had made would look like that side's own.
 type intent struct{ In, Out table }
 
-// settle notes in base the changes that turn out to have been made.
+// settle records in base the intended changes that turn out to have been made.
 func (i intent) settle(base, here, there table) {
 	for name, e := range i.Out {
 		if here[name] == e {
@@ -65,8 +65,8 @@ func (i intent) settle(base, here, there table) {
 	}
 }
 
-// agree is reconcile for a table that has this name in the state folder. It
-// saves its intent, which stands until the next one, or a Sync that ends well.
+// planChanges runs reconcile for the table with this name, and saves the result as its intent. The intent is kept
+// until the next one replaces it or a Sync succeeds.
 func (s *syncer) agree(name string, base, here, there table) (in, out table, err error) {
 	file := filepath.Join(s.state, name+".intent")
 	var last intent
@@ -87,18 +87,20 @@ func (s *syncer) agree(name string, base, here, there table) (in, out table, err
 	if len(in)+len(out) == 0 {
 		return in, out, nil
 	}
-	s.dirty, s.intents = true, append(s.intents, file)
+	s.dirty = true
+	s.intents = append(s.intents, file)
 	return in, out, store(file, intent{in, out})
 }
 
 func (s *syncer) save() error { return store(filepath.Join(s.state, "ledger"), s.ledger) }
 
-// load leaves value as it is if there is no file, or a power cut has left it empty.
+// load decodes a gob file. It leaves value unchanged if the file is missing, or a power cut has left it empty.
 func load(name string, value any) error {
 	file, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer file.Close()

@@ -1,5 +1,8 @@
-// Package filesync keeps a worktree and its copy in a sandbox the same. The
+// Package filesync keeps a worktree and its copy in a sandbox the same, including commits and git's index. The
 // sandbox is not trusted: nothing that it sends can reach beyond the worktree and its branch.
+//
+// Plan.Sync runs in the bridge or the worker, and Serve runs in the guest. Start with Plan.Sync, and then
+// protocol.go. "In" always means into the sandbox, and "out" means to the worker.
 package filesync
 
 import (
@@ -22,43 +25,45 @@ import (
 
 // Plan says what a sandbox gets a copy of. It is saved as JSON.
 type Plan struct {
-	Dir      string        `json:"dir"`                // any folder
-	Checkout *git.Worktree `json:"checkout,omitempty"` // the session's, if it has one
-	// Trial says that Dir is a landing's trial checkout of that repo: it goes in, with git working, and nothing comes out.
+	Dir      string        `json:"dir"`                // the folder on the worker
+	Checkout *git.Worktree `json:"checkout,omitempty"` // the session's checkout, if it has one
+	// Trial means that Dir is a landing's trial checkout of that repository. It is copied in, with a working git
+	// folder, and nothing is copied out.
 	Trial bool     `json:"trial,omitempty"`
-	Copy  []string `json:"copy,omitempty"` // the ignored files that go in too
+	Copy  []string `json:"copy,omitempty"` // patterns of ignored files to copy in too
 	Home  string   `json:"home,omitempty"` // the agent's own files, kept from run to run
-	// Also names files in Dir to keep in step from now on, even if git ignores them.
+	// Also names files in Dir to keep in sync from now on, even if git ignores them.
 	Also []string `json:"also,omitempty"`
 	Room int64    `json:"room,omitempty"` // how much the sandbox may add to the worker's disk; 0 for defaultRoom
 }
 
 const defaultRoom = 4 << 30
 
-// CodeLeftInside is the problem of a Sync that copied all but some work, which is thus only in the sandbox.
+// CodeLeftInside is the problem code of a Sync that could not copy some work out, so that it exists only in the
+// sandbox.
 const CodeLeftInside = "work_left_inside"
 
 // Opener opens a stream to Serve. Closing it ends the call.
 type Opener func(context.Context) (io.ReadWriteCloser, error)
 
-// Depth says how much a Sync brings out.
+// Depth says how much a Sync copies out.
 type Depth int
 
 // The depths.
 const (
-	Work Depth = iota // the work and its commits; cheap enough for every look at the diff
-	Turn              // the agent's home too
-	Last              // all that is worth keeping of a sandbox that is about to be deleted
+	Work Depth = iota // the work and its commits; cheap enough to run whenever the diff is viewed
+	Turn              // also the agent's home
+	Last              // everything worth keeping from a sandbox that is about to be deleted
 )
 
-// Sync brings each side's changes since the last Sync to the other. state is a
-// folder of its own, which starts empty with each new sandbox. It can be
-// repeated after a kill at any point, and takes turns with other processes.
+// Sync copies each side's changes since the last Sync to the other side. state is a folder for its own records,
+// which must be empty for each new sandbox. Sync can be repeated after a kill at any point, and waits for other
+// processes that sync the same folder.
 func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) error {
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return err
 	}
-	// The lock is on the folder, which a session's sandbox and a job's may share.
+	// Lock the folder itself, because a session's sandbox and a job's may share it.
 	lock := flock.New(p.Dir, flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("copy files to and from the sandbox: %w", err)
@@ -75,7 +80,8 @@ func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) 
 		return err
 	}
 	defer stream.Close()
-	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
+	stop := context.AfterFunc(ctx, func() { _ = stream.Close() })
+	defer stop()
 	s.guest = newRemote(stream, s.cloned)
 
 	if err := s.run(); err != nil {
@@ -84,24 +90,24 @@ func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) 
 	return s.leftInside()
 }
 
-// syncer is one Sync.
+// syncer is the state of one Sync.
 type syncer struct {
 	Plan
 	*ledger
 	ctx    context.Context
 	state  string
 	depth  Depth
-	cloned bool
+	cloned bool // the sandbox has a git clone, and not only files
 	guest  *remote
 
 	dirty      bool     // the ledger needs saving
-	intents    []string // their files
+	intents    []string // the files of the intents that were saved
 	unsettled  bool     // another round would do more
-	distrusted bool
-	left       []string // what can't come out, and why
+	distrusted bool     // the worktree is known to be marked as untrusted
+	left       []string // what can't be copied out, and why
 }
 
-// rounds bounds the chase after files that keep changing.
+// maxRounds limits how often one Sync retries files that keep changing.
 const rounds = 3
 
 func (s *syncer) run() (err error) {
@@ -109,7 +115,8 @@ func (s *syncer) run() (err error) {
 		s.Wanted[path.Clean(name)] = entry{Mode: kindFile}
 	}
 	for range rounds {
-		s.unsettled, s.left = false, nil
+		s.unsettled = false
+		s.left = nil
 		err = s.round()
 		if err != nil || !s.unsettled {
 			break
@@ -122,12 +129,13 @@ func (s *syncer) run() (err error) {
 		return err
 	}
 	for _, file := range s.intents {
-		_ = os.Remove(file) // one that stays says only what the ledger does
+		_ = os.Remove(file) // An intent that stays is harmless, because it agrees with the ledger.
 	}
 	return nil
 }
 
-// round takes history first. A commit made meanwhile then shows as changed files, and never as undone.
+// round syncs the history before the files. A commit that is made in between then shows as changed files, and
+// never as undone.
 func (s *syncer) round() error {
 	var historyErr error
 	if s.cloned {
@@ -143,7 +151,8 @@ func (s *syncer) round() error {
 	return cmp.Or(historyErr, s.syncWork(), s.syncHome())
 }
 
-// unlessLast drops a failure to send something to a sandbox that has no more use for it.
+// unlessLast ignores a failure to copy something into a sandbox that is about to be deleted, unless the stream
+// itself has failed.
 func (s *syncer) unlessLast(err error) error {
 	if s.depth == Last {
 		return s.guest.err
@@ -151,6 +160,8 @@ func (s *syncer) unlessLast(err error) error {
 	return err
 }
 
+// distrust marks the worktree as untrusted, so that Andon's git runs no program that the sandbox's files could
+// choose.
 func (s *syncer) distrust() error {
 	if !s.cloned || s.distrusted {
 		return nil
@@ -164,6 +175,7 @@ func (s *syncer) scope() scope {
 	return scope{Ignoring: s.Checkout != nil && s.Checkout.Repo != "", Exclude: s.Exclude}
 }
 
+// leave records work that can't be copied out.
 func (s *syncer) leave(name, why string) {
 	if !s.Trial {
 		s.left = append(s.left, printable(name)+": "+why)

@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// ownPrefix starts the names of our own files in a folder, which are never copied.
+// ownPrefix starts the names of this package's own files in a folder, which are never copied.
 const ownPrefix = ".andon-sync"
 
 const maxName = 1024
@@ -26,7 +26,8 @@ func isSafe(name string) bool {
 	return true
 }
 
-// isReserved knows the spellings that the file systems of macOS and Windows take for .git.
+// isReserved reports whether a part of a path is one of this package's own files, or a spelling that macOS or
+// Windows treats as .git.
 func isReserved(part string) bool {
 	part = strings.Map(func(c rune) rune {
 		if c > unicode.MaxASCII && unicode.Is(unicode.Cf, c) {
@@ -46,8 +47,8 @@ func isReserved(part string) bool {
 
 var gitHead = lazyregexp.New(`^(ref:\s*refs/|refs/|[0-9a-fA-F]{40})`)
 
-// marksRepository reports whether a file or link would make git take its folder
-// for a bare repository, and obey the config beside it.
+// marksRepository reports whether a file or link would make git treat its folder as a bare repository, and obey
+// the config file beside it.
 func marksRepository(name string, start []byte) bool {
 	return strings.EqualFold(path.Base(name), "HEAD") && gitHead().Match(start)
 }

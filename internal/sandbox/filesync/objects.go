@@ -14,7 +14,7 @@ import (
 	"github.com/andon/andon/internal/git/sandboxrepo"
 )
 
-// cloneConfig turns off git's upkeep, whose repacking would have us fetch every commit again.
+// cloneConfig turns off git's maintenance, because a repack would make the sync fetch every commit again.
 const cloneConfig = `[core]
 	repositoryformatversion = %d
 	filemode = true
@@ -28,14 +28,18 @@ const cloneConfig = `[core]
 	email = %s
 `
 
-// seed makes an empty clone, and chooses the refs that only a new one gets.
+// seed creates an empty clone, and chooses the refs that only a new clone gets.
 func (h *history) seed() error {
-	h.Seeded, h.Given, h.Kept, h.Tags = false, table{}, table{}, table{}
+	h.Seeded = false
+	h.Given = table{}
+	h.Kept = table{}
+	h.Tags = table{}
 	seed, err := h.twin.Seed(h.ctx, h.commitsOf(h.own, h.base))
 	if err != nil {
 		return err
 	}
-	h.Exclude, h.Shallow = seed.Exclude, seed.Shallow
+	h.Exclude = seed.Exclude
+	h.Shallow = seed.Shallow
 	config := fmt.Sprintf(cloneConfig, 0, gitcmd.QuoteConfig(seed.Name), gitcmd.QuoteConfig(seed.Email))
 	if h.twin.IDLength() > 40 {
 		config = fmt.Sprintf(cloneConfig, 1, gitcmd.QuoteConfig(seed.Name), gitcmd.QuoteConfig(seed.Email)) + "[extensions]\n\tobjectformat = sha256\n"
@@ -77,7 +81,7 @@ func (h *history) commitsOf(tables ...table) (commits []string) {
 	return commits
 }
 
-// parcel sends the files that fill writes, to the same places in the clone.
+// sendGitFiles lets fill write files into a temporary folder, and copies them to the same paths in the clone.
 func (h *history) parcel(fill func(dir string) error) error {
 	dir := filepath.Join(h.state, "parcel")
 	if err := cmp.Or(os.RemoveAll(dir), os.Mkdir(dir, 0o700), fill(dir)); err != nil {
@@ -131,7 +135,7 @@ func (h *history) sendObjects(wanted []string) error {
 	})
 }
 
-// admit fetches the clone's new objects into quarantine, and lets the wanted ones into the repository.
+// admit fetches the clone's new objects into quarantine, and moves the wanted ones into the repository.
 func (h *history) admit(wanted map[string]string) error {
 	if err := h.distrust(); err != nil || len(wanted) == 0 {
 		return err
@@ -182,6 +186,7 @@ func looseID(name string) string {
 	return ""
 }
 
+// quarantine receives one object file or pack, and adds it to the quarantine.
 func (h *history) hold(c change) error {
 	file, err := os.Create(filepath.Join(h.state, "object"))
 	if err != nil {
@@ -202,8 +207,11 @@ func (h *history) hold(c change) error {
 	}
 	if id := looseID(c.Name); id != "" {
 		err = h.twin.QuarantineLoose(id, file)
-	} else if objects, err = h.twin.QuarantinePack(h.ctx, file, h.workAllowance().room()-cost(c.Now)); err == nil {
-		h.Packs[c.Name] = c.Now
+	} else {
+		objects, err = h.twin.QuarantinePack(h.ctx, file, h.workAllowance().room()-cost(c.Now))
+		if err == nil {
+			h.Packs[c.Name] = c.Now
+		}
 	}
 	if err == nil {
 		h.Taken += cost(c.Now) + objects

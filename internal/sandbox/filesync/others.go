@@ -9,8 +9,8 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// The clone's other branches, its tags and its stashes never become the user's.
-// They are kept under refs of ours, named as in the clone less "refs/".
+// The clone's other branches, its tags and its stashes never become the user's. They are kept under Andon's own
+// refs, with the clone's names minus "refs/". maxOthers limits their number.
 const maxOthers = 1000
 
 var (
@@ -18,6 +18,7 @@ var (
 	plainName = lazyregexp.New(`^[a-z]+(/[\w+@-]{1,100}(\.[\w+@-]{1,30}){0,4}){1,4}$`)
 )
 
+// keptNames returns the refs to keep, under names that are safe on any file system.
 func (h *history) keptNames(refs table) table {
 	kept, folded := table{}, map[string]bool{}
 	for _, name := range refs.names() {
@@ -29,7 +30,8 @@ func (h *history) keptNames(refs table) table {
 		if !plainName().MatchString(name) || strings.Contains(name, ".lock") || folded[strings.ToLower(name)] {
 			name = "unnamed/" + id
 		}
-		kept[name], folded[strings.ToLower(name)] = ref(id), true
+		kept[name] = ref(id)
+		folded[strings.ToLower(name)] = true
 	}
 	return kept
 }
@@ -39,7 +41,8 @@ func (h *history) keepOthers(refs table) error {
 		if err := h.twin.SetHalfDone(busy); err != nil {
 			return err
 		}
-		h.dirty, h.HalfDone = h.dirty || busy != h.HalfDone, busy
+		h.dirty = h.dirty || busy != h.HalfDone
+		h.HalfDone = busy
 	}
 	kept := h.keptNames(refs)
 	if len(kept) > maxOthers {
@@ -68,7 +71,7 @@ func (h *history) keepOthers(refs table) error {
 	return h.twin.DropMerged(h.ctx, h.commitsOf(h.base, table{"": h.own[h.twin.Branch()]}))
 }
 
-// restoreOthers gives a new clone what was kept of the last.
+// restoreOthers gives a new clone the refs that were kept from the previous one.
 func (h *history) restoreOthers() error {
 	kept, err := h.twin.Kept(h.ctx)
 	restored := table{}
@@ -89,7 +92,8 @@ func (h *history) restoreOthers() error {
 	return err
 }
 
-// headName puts a new clone back on the branch that the last one was on, which outside is a detached HEAD.
+// headName returns the HEAD for a new clone. If the previous clone was on another branch, which the worktree shows
+// as a detached HEAD, the new one returns to that branch.
 func (h *history) headName() entry {
 	head := h.refsIn[sandboxrepo.Head]
 	for _, name := range h.Kept.names() {

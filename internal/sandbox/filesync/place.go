@@ -21,19 +21,12 @@ import (
 var (
 	errChanged  = errors.New("it changed while it was being copied")
 	errUnwanted = errors.New("it may not be copied")
-	errNamesake = errors.New("this disk takes it for another file, whose name differs only in case")
+	errNamesake = errors.New("this disk treats it as another file, whose name differs only in case")
 )
 
-// change replaces one version of a file with another.
-type change struct {
-	Name      string
-	Was, Now  entry
-	Contested bool // Was is work too, and is kept under another name
-	Ignored   bool // and must stay ignored, as it may be a secret
-}
-
-// inOrder makes from the top down, and deletes from the leaves up. Deletions that
-// are in nothing's way come last, so that a cut never loses a renamed file.
+// inOrder returns the changes that turn the replaced versions into the new ones. It creates from the top down, and
+// deletes from the leaves up. Deletions that block nothing come last, so that an interrupted sync never loses a
+// renamed file.
 func inOrder(versions, replaced table) []change {
 	var first, making, last []change
 	for _, name := range versions.names() {
@@ -53,7 +46,7 @@ func inOrder(versions, replaced table) []change {
 
 func (c change) hasContent() bool { return c.Now.kind() == kindFile || c.Now.kind() == kindLink }
 
-// send writes the contents that the changes need, as they are now.
+// send writes the current contents of the files that the changes need.
 func (f *folder) send(w *wire, changes []change) {
 	for _, c := range changes {
 		if !c.hasContent() || w.err != nil {
@@ -68,7 +61,7 @@ func (f *folder) send(w *wire, changes []change) {
 	}
 }
 
-// openAs opens a file or a link, if it still is one.
+// openAs opens a file or a link, if it is still of that kind.
 func (f *folder) openAs(name string, kind uint32) (content io.ReadCloser, size int64, err error) {
 	if err := f.requireReal(path.Dir(name)); err != nil {
 		return nil, 0, err
@@ -84,16 +77,24 @@ func (f *folder) openAs(name string, kind uint32) (content io.ReadCloser, size i
 	return content, info.Size(), err
 }
 
-// receive makes one change, with its content from the wire, and gives the version that it made.
-// The file is always whole, and is left alone if it is no longer the version to be replaced.
-func (f *folder) receive(w *wire, c change, limit int64, distrust bool) (entry, error) {
+// source says whether the side that sends a change is trusted.
+type source int
+
+const (
+	fromWorker source = iota
+	fromSandbox
+)
+
+// receive applies one change, with its content from the wire, and returns the resulting version.
+// The file is replaced atomically, and only if it still has the version that the change replaces.
+func (f *folder) receive(w *wire, c change, limit int64, from source) (entry, error) {
 	if c.hasContent() {
 		defer os.Remove(f.staging)
 		start, err := f.stage(w, &c.Now, limit)
 		if err != nil {
 			return absent, err
 		}
-		if distrust && marksRepository(c.Name, start) {
+		if from == fromSandbox && marksRepository(c.Name, start) {
 			return absent, errUnwanted
 		}
 	}
@@ -106,7 +107,7 @@ func (f *folder) receive(w *wire, c change, limit int64, distrust bool) (entry, 
 	return c.Now, f.replace(c)
 }
 
-// stage writes a content at f.staging, completes its version, and gives its first bytes.
+// stage writes a content to f.staging, fills in its size and sum, and returns its first bytes.
 func (f *folder) stage(w *wire, e *entry, limit int64) (start []byte, err error) {
 	if !w.flag() {
 		return nil, errChanged
@@ -127,7 +128,7 @@ func (f *folder) stage(w *wire, e *entry, limit int64) (start []byte, err error)
 	return first.Bytes(), cmp.Or(openErr, err, file.Chmod(fs.FileMode(e.Mode).Perm()), file.Close())
 }
 
-// opening keeps the start of what is written to it.
+// headBuffer keeps the start of what is written to it.
 type opening struct{ bytes.Buffer }
 
 func (o *opening) Write(p []byte) (int, error) {
@@ -182,7 +183,7 @@ func (f *folder) hasExactly(name string) bool {
 	return len(found) > 0
 }
 
-// vacate clears a name for its next version, unless a rename will.
+// vacate removes or sets aside the old version of a name, unless the rename of the new version can replace it.
 func (f *folder) vacate(c change) error {
 	switch {
 	case c.Was == absent:
@@ -197,14 +198,16 @@ func (f *folder) vacate(c change) error {
 	case !errors.Is(err, unix.ENOTEMPTY):
 		return err
 	case c.Now == absent:
-		return nil // it holds new or ignored files, and stays
+		return nil // The folder holds new or ignored files, so it stays.
 	}
 	return f.setAside(c)
 }
 
-// hiddenConflicts is a folder that ignores itself.
+// hiddenConflicts is where conflicting versions of ignored files are kept. The folder has a .gitignore that
+// ignores all of it.
 const hiddenConflicts = ownPrefix + "-conflicts/"
 
+// setAside renames the current version of a file, so that a conflict loses nothing.
 func (f *folder) setAside(c change) error {
 	parent, base := path.Split(c.Name)
 	if c.Ignored {
@@ -213,16 +216,17 @@ func (f *folder) setAside(c change) error {
 			return err
 		}
 	}
-	f.real, f.setAsides = map[string]bool{".": true}, f.setAsides+1
+	f.real = map[string]bool{".": true}
+	f.setAsides++
 	base = strings.ToValidUTF8(base[:min(len(base), 200)], "")
 	return f.root.Rename(c.Name, fmt.Sprintf("%s%s.conflict-%s", parent, base, strings.ToLower(rand.Text()[:8])))
 }
 
-// receiveAll is for the sandbox, which trusts what it is sent. It gives the versions that it made.
+// receiveAll applies the worker's changes in the sandbox. It returns the resulting versions.
 func (f *folder) receiveAll(w *wire, changes []change) (made table, failure error) {
 	made = table{}
 	for _, c := range changes {
-		now, err := f.receive(w, c, math.MaxInt64, false)
+		now, err := f.receive(w, c, math.MaxInt64, fromWorker)
 		switch {
 		case w.err != nil:
 			return made, w.err

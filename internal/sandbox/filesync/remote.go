@@ -19,12 +19,14 @@ func newRemote(stream io.ReadWriter, cloned bool) *remote {
 	return &remote{wire: w, requests: gob.NewEncoder(w.out), cloned: cloned}
 }
 
-// call has read take the answer, if the request is accepted. What it read is good only if call succeeds.
+// call sends a request and, if it is accepted, calls read to read the answer. What was read is valid only if call
+// succeeds.
 func (r *remote) call(req request, read func()) error {
 	if r.err != nil {
 		return r.err
 	}
-	req.Protocol, req.Cloned = protocol, r.cloned
+	req.Protocol = protocol
+	req.Cloned = r.cloned
 	r.fail(r.requests.Encode(req))
 	r.flush()
 	accepted := r.flag()
@@ -40,12 +42,13 @@ func (r *remote) call(req request, read func()) error {
 
 func (r *remote) scan(a area, s scope, names []string, known table) (found table, marked bool, err error) {
 	err = r.call(request{Verb: verbScan, Area: a, Scope: s, Names: names, Known: known.digests()}, func() {
-		found, marked = r.tableOver(known), r.flag()
+		found = r.tableOver(known)
+		marked = r.flag()
 	})
 	return found, marked, err
 }
 
-// look adds the named files to found.
+// lookUp adds the named files to found.
 func (r *remote) look(a area, names []string, found table) (marked bool, err error) {
 	err = r.call(request{Verb: verbLook, Area: a, Names: names}, func() {
 		maps.Copy(found, r.table())
@@ -55,11 +58,14 @@ func (r *remote) look(a area, names []string, found table) (marked bool, err err
 }
 
 func (r *remote) keepsakes(s scope) (kept, left table, err error) {
-	err = r.call(request{Verb: verbKeepsakes, Scope: s}, func() { kept, left = r.table(), r.table() })
+	err = r.call(request{Verb: verbKeepsakes, Scope: s}, func() {
+		kept = r.table()
+		left = r.table()
+	})
 	return kept, left, err
 }
 
-// put gives the versions that the sandbox made, even if it failed at others.
+// put sends changes, and returns the versions that the sandbox made, even if other changes failed.
 func (r *remote) put(a area, from *folder, changes []change) (made table, err error) {
 	err = r.call(request{Verb: verbPut, Area: a, Changes: changes}, func() {
 		from.send(r.wire, changes)
@@ -74,7 +80,9 @@ func (r *remote) put(a area, from *folder, changes []change) (made table, err er
 
 func (r *remote) history(idSize int, knownIndex table) (refs, index table, marked bool, err error) {
 	err = r.call(request{Verb: verbHistory, Area: areaGit, IDSize: idSize, Known: knownIndex.digests()}, func() {
-		refs, index, marked = r.table(), r.tableOver(knownIndex), r.flag()
+		refs = r.table()
+		index = r.tableOver(knownIndex)
+		marked = r.flag()
 	})
 	return refs, index, marked, err
 }
@@ -84,7 +92,7 @@ func (r *remote) objects() (files table, err error) {
 	return files, err
 }
 
-// move reports whether the clone was still as the changes expect.
+// move changes the clone's refs and index. It returns false if they no longer had the expected old values.
 func (r *remote) move(idSize int, refs, staged []change) (moved bool, err error) {
 	err = r.call(request{Verb: verbMove, Area: areaGit, IDSize: idSize, Changes: refs, Staged: staged}, func() { moved = r.flag() })
 	return moved, err

@@ -12,62 +12,26 @@ import (
 	"sync"
 )
 
-// protocol is raised with each change to requests or answers, since an image may bring its own andon.
-const protocol = 1
-
-// area is one of the sandbox's folders.
-type area int
-
-const (
-	areaWork area = iota
-	areaHome
-	areaGit
-)
-
-type verb int
-
-const (
-	verbScan      verb = iota // the work and Names, as a delta from Known
-	verbLook                  // Names
-	verbKeepsakes             // the ignored files that are worth keeping
-	verbGet                   // the contents for Changes
-	verbPut                   // Changes, whose contents follow
-	verbMark                  // the folder has been filled
-	verbHistory               // the clone's refs, and its index as a delta from Known
-	verbObjects               // the files of the clone's own objects
-	verbMove                  // Changes to the clone's refs, and Staged to its index
-)
-
-// request is from the worker, and is trusted. Answers are not, so they go by wire and not as gobs.
-type request struct {
-	Protocol int
-	Verb     verb
-	Area     area
-	Cloned   bool // the work has a git folder of ours
-	Scope    scope
-	Names    []string
-	Known    digests
-	Changes  []change
-	Staged   []change
-	IDSize   int // of the clone's object ids
-}
-
-// remembered has the memos of each folder that this process has served.
+// cachedSums has the sumCache of each folder that this process has served.
 var remembered sync.Map
 
-// Serve answers one stream inside the sandbox. It calls secure before it ends each answer. A sandbox that
-// can lose its last writes must make them safe then, or an older file would later pass for a change.
+// Serve answers the requests on one stream, inside the sandbox. It calls flush before it ends each answer. A
+// sandbox that can lose its last writes must make them durable then, or an older file would later look like a
+// change.
 func Serve(stream io.ReadWriter, work, home string, secure func()) error {
 	w := newWire(stream)
 	requests := gob.NewDecoder(w.in)
 	for w.err == nil {
 		var req request
-		if err := requests.Decode(&req); errors.Is(err, io.EOF) {
+		err := requests.Decode(&req)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		err := answer(w, req, map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}[req.Area])
+		dirs := map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}
+		err = answer(w, req, dirs[req.Area])
 		secure()
 		w.putError(err)
 		w.flush()
@@ -75,7 +39,7 @@ func Serve(stream io.ReadWriter, work, home string, secure func()) error {
 	return w.err
 }
 
-// answer always writes all of its verb's answer, so that an error can follow in a known place.
+// answer always writes the whole answer for its verb, so that an error can follow at a known place.
 func answer(w *wire, req request, dir string) error {
 	s, err := openServed(req, dir)
 	w.putFlag(err == nil)
@@ -120,13 +84,14 @@ func answer(w *wire, req request, dir string) error {
 func answerForClone(w *wire, req request, c clone, marked bool) error {
 	switch req.Verb {
 	case verbHistory:
-		// git commits the index before it moves the branch, so this order never shows a commit undone.
+		// Read the refs first. git writes the index before it moves the branch, so this order never shows a commit as
+		// undone.
 		w.putTable(c.refs())
 		x, err := c.index()
 		if err == nil || !marked && os.Remove(filepath.Join(c.dir, "index")) == nil {
 			w.putDelta(x.table().deltaFrom(req.Known))
 		} else {
-			w.putDelta(delta{}) // an index that we can't read counts as unchanged, and holds no commit up
+			w.putDelta(delta{}) // An unreadable index counts as unchanged, so that commits are still copied.
 		}
 		w.putFlag(marked)
 	case verbObjects:
@@ -141,7 +106,8 @@ func answerForClone(w *wire, req request, c clone, marked bool) error {
 	return nil
 }
 
-// served is a folder in the sandbox. Its mark tells one whose files were deleted from one that came up empty.
+// servedFolder is a folder in the sandbox. Its mark file distinguishes a folder whose files were deleted from one
+// that started empty.
 type served struct {
 	*folder
 	mark string

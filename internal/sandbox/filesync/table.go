@@ -10,14 +10,14 @@ import (
 	"slices"
 )
 
-// entry is one version of a file, of a ref, or of a line of git's index.
+// entry is one version of a file, a ref or an entry of git's index.
 type entry struct {
 	Mode uint32
 	Size int64
 	Sum  string
 }
 
-// absent is the version of what does not exist.
+// absent is the version of something that does not exist.
 var absent entry
 
 // The kinds of file, numbered as by git and stat.
@@ -26,12 +26,12 @@ const (
 	kindFolder = 0o040000
 	kindFile   = 0o100000
 	kindLink   = 0o120000
-	kindStuck  = 0o010000 // it is there, but is unreadable or too large
+	kindStuck  = 0o010000 // the file exists, but is unreadable or too large
 )
 
 func (e entry) kind() uint32 { return e.Mode & kindMask }
 
-// table has the version of each name.
+// table maps names to versions.
 type table map[string]entry
 
 func (t table) set(name string, e entry) {
@@ -44,7 +44,7 @@ func (t table) set(name string, e entry) {
 
 func (t table) names() []string { return slices.Sorted(maps.Keys(t)) }
 
-// lacking gives the names of the others that t does not have.
+// lacking returns the sorted names that the other tables have and t does not.
 func (t table) lacking(others ...table) []string {
 	found := table{}
 	for _, other := range others {
@@ -57,7 +57,7 @@ func (t table) lacking(others ...table) []string {
 	return found.names()
 }
 
-// differences gives what would make old the same as t.
+// differences returns the entries that would make old equal to t. A deletion is an absent entry.
 func differences(t, old table) table {
 	changed, shared := table{}, 0
 	for name, e := range t {
@@ -77,9 +77,9 @@ func differences(t, old table) table {
 	return changed
 }
 
-// reconcile gives the versions that must go in and come out, and notes in base
-// any on which the sides have come to agree. If both changed a name, the sandbox's version
-// wins, since an agent is at work on it. A deletion never does.
+// reconcile returns the versions to copy in and out. It updates base where both sides have made the same change,
+// and reports whether there were any. If both sides changed a name, the sandbox's version wins, because an agent
+// is working on it. A deletion never wins over a change.
 func reconcile(base, here, there table) (in, out table, agreed bool) {
 	in, out = table{}, table{}
 	changed := differences(here, base)
@@ -99,13 +99,13 @@ func reconcile(base, here, there table) (in, out table, agreed bool) {
 	return in, out, agreed
 }
 
-// A table is compared in buckets, so that only the ones that differ need to be
-// sent, and the sandbox does not have to remember what it sent before.
+// Tables are compared in buckets, so that only the buckets that differ are sent, and the sandbox does not have to
+// remember what it sent before.
 const buckets = 256
 
 const digestSize = 16
 
-// digests has one for each bucket.
+// digests holds one digest for each bucket.
 type digests []byte
 
 func (d digests) of(bucket byte) []byte { return d[int(bucket)*digestSize:][:digestSize] }
@@ -124,9 +124,9 @@ func (t table) digests() digests {
 	return all
 }
 
-// delta is a table, told to someone who has another.
+// delta describes a table to someone who has another version of it.
 type delta struct {
-	differing [buckets]byte // not 0 for each bucket that entries replaces
+	differing [buckets]byte // nonzero for each bucket that entries replaces
 	entries   table
 }
 
@@ -146,6 +146,7 @@ func (t table) deltaFrom(known digests) delta {
 	return d
 }
 
+// over applies the delta to the known table, and returns the result.
 func (d delta) over(known table) table {
 	if d.differing == [buckets]byte{} && len(d.entries) == 0 {
 		return maps.Clone(known)

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// allowance is how much of the worker's disk may be taken by what comes out.
+// quota is how much the files that are copied out may add to the worker's disk.
 type allowance struct {
 	limit int64
 	taken *int64
@@ -16,7 +16,7 @@ type allowance struct {
 
 func (s *syncer) workAllowance() allowance { return allowance{cmp.Or(s.Room, defaultRoom), &s.Taken} }
 
-// homeAllowance is apart, so that what an agent installs can't crowd out its work.
+// homeQuota is separate from the work's, so that what an agent installs can't crowd out its work.
 func (s *syncer) homeAllowance() allowance {
 	return allowance{s.workAllowance().limit / 4, &s.HomeTaken}
 }
@@ -27,7 +27,7 @@ func (a allowance) full() string {
 	return "a sandbox may add at most " + humanize.IBytes(uint64(a.limit)) + " to the worker's disk"
 }
 
-// cost is about what a version takes of a disk.
+// cost estimates how much disk space a version takes.
 func cost(e entry) int64 {
 	if e == absent {
 		return 0
@@ -36,13 +36,14 @@ func cost(e entry) int64 {
 }
 
 func (c change) growth() int64 {
-	if c.Contested || c.Was.kind() == kindFolder { // it stays, or may
+	if c.Contested || c.Was.kind() == kindFolder { // The old version stays, or may stay.
 		return cost(c.Now)
 	}
 	return cost(c.Now) - cost(c.Was)
 }
 
-// leaveFile notes work that can't come out. The home and ignored files come as far as they can, and hold nothing up.
+// leaveFile records a file of the work that can't be copied out. The home and the ignored files are copied as far
+// as possible, and never fail a sync.
 func (s *syncer) leaveFile(p *pairing, name, why string) {
 	if p.area == areaWork && !p.ignored {
 		s.leave(name, why)
@@ -74,28 +75,32 @@ func (s *syncer) bringOut(p *pairing, changes []change) error {
 	})
 }
 
-// affordable drops the largest changes until the rest fit.
+// withinQuota drops the largest changes until the rest fit.
 func (s *syncer) affordable(p *pairing, changes []change) []change {
-	room, dropped := p.allowance.room(), map[string]bool{}
+	room := p.allowance.room()
+	dropped := map[string]bool{}
 	for _, c := range slices.SortedStableFunc(slices.Values(changes), func(a, b change) int { return cmp.Compare(a.growth(), b.growth()) }) {
 		room -= max(c.growth(), 0)
 		if room < 0 {
-			dropped[c.Name], s.unsettled = true, true // deletions may make room
+			dropped[c.Name] = true
+			s.unsettled = true // Deletions may make room for another round.
 			s.leaveFile(p, c.Name, p.allowance.full())
 		}
 	}
 	return slices.DeleteFunc(changes, func(c change) bool { return dropped[c.Name] })
 }
 
+// receiveChange applies one change from the sandbox, and charges it to the quota.
 func (s *syncer) take(p *pairing, c change) {
 	if c.growth() > p.allowance.room() {
-		s.guest.fail(errors.New(p.allowance.full())) // earlier files were larger than it said
+		s.guest.fail(errors.New(p.allowance.full())) // Earlier files were larger than the sandbox said.
 		return
 	}
 	asides, parents := p.ours.setAsides, p.ours.parentsMade
-	now, err := p.ours.receive(s.guest.wire, c, p.allowance.room()+c.Was.Size, true)
+	now, err := p.ours.receive(s.guest.wire, c, p.allowance.room()+c.Was.Size, fromSandbox)
 	*p.allowance.taken += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
-	// What was set aside has yet to go in, and a namesake may be among the deletions.
+	// A file that was set aside has yet to be copied in, and a file whose name differs only in case may be about to be
+	// deleted.
 	s.unsettled = s.unsettled || p.ours.setAsides > asides || errors.Is(err, errChanged) || errors.Is(err, errNamesake)
 	switch {
 	case s.guest.err != nil, errors.Is(err, errUnwanted), errors.Is(err, errChanged):

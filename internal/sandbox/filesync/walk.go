@@ -11,20 +11,13 @@ import (
 	"strings"
 )
 
-// What is kept of ignored files: enough for notes, reports and settings, and not for node_modules.
+// The limits on the ignored files that are kept: enough for notes, reports and settings, but not for node_modules.
 const (
 	maxIgnoredSize  = 64 << 20
 	maxIgnoredFiles = 2000
 )
 
 const maxRulesSize = 1 << 20
-
-// scope says which of a folder's files are the work.
-type scope struct {
-	Ignoring bool   // .gitignore files count
-	Exclude  string // more such lines
-	NoCaches bool   // folders with a CACHEDIR.TAG are left out
-}
 
 var errTooMany = fmt.Errorf("there are over %d files that git does not ignore", maxEntries)
 
@@ -33,10 +26,10 @@ type walk struct {
 	*folder
 	scope
 	limit    int
-	unsummed bool
+	unsummed bool // the files' contents are not read
 
 	found   table
-	ignored []string // the topmost only
+	ignored []string // only the topmost ignored names
 }
 
 func (f *folder) scan(s scope) (found table, ignored []string, err error) {
@@ -66,7 +59,8 @@ func (w *walk) enter(parent string, parts []string, inherited rules) error {
 		if isReserved(base) {
 			continue
 		}
-		name, parts := path.Join(parent, base), append(parts, base)
+		name := path.Join(parent, base)
+		parts := append(parts, base)
 		e, now := stat(dir, base)
 		switch {
 		case e == absent:
@@ -101,11 +95,11 @@ func (w *walk) readRules(dir *os.File, parent string) string {
 	}
 	defer file.Close()
 	var text strings.Builder
-	_, _ = io.Copy(&text, io.LimitReader(file, maxRulesSize)) // as git does, go on with what could be read
+	_, _ = io.Copy(&text, io.LimitReader(file, maxRulesSize)) // Like git, continue with whatever could be read.
 	return text.String()
 }
 
-// tree lists a file or a folder with all that is in it, without sums.
+// tree lists a file, or a folder with everything in it, without sums.
 func (f *folder) tree(name string, limit int) (table, error) {
 	w := walk{folder: f, limit: limit, unsummed: true, found: table{}}
 	if err := f.requireReal(path.Dir(name)); err != nil {
@@ -123,8 +117,8 @@ func (f *folder) tree(name string, limit int) (table, error) {
 	return w.found, err
 }
 
-// keepsakes chooses among ignored files and folders, the smallest first. A folder
-// is taken whole or left, since half of one would look installed, and be broken.
+// chooseIgnored chooses the ignored files and folders to keep, smallest first. A folder is kept whole or not at
+// all, because half of one would look installed but be broken.
 func (f *folder) keepsakes(ignored []string) (kept, left table, err error) {
 	type candidate struct {
 		name  string
@@ -153,7 +147,8 @@ func (f *folder) keepsakes(ignored []string) (kept, left table, err error) {
 			left[c.name] = entry{Mode: kindStuck}
 			continue
 		}
-		size, names = size+c.size, slices.AppendSeq(names, maps.Keys(c.files))
+		size += c.size
+		names = slices.AppendSeq(names, maps.Keys(c.files))
 	}
 	f.look(names, kept)
 	return kept, left, f.ctx.Err()

@@ -10,18 +10,10 @@ import (
 	"unicode"
 )
 
-// What one answer of the sandbox may hold.
-const (
-	maxEntries   = 1 << 20
-	maxTableSize = 128 << 20
-	maxText      = 4096
-	chunkSize    = 64 << 10
-)
-
 var errGarbled = errors.New("its answer is malformed or too large")
 
-// wire carries numbers, texts, tables and contents. It allocates nothing on the
-// word of the other side. Its first error sticks, and later reads give zeros.
+// wire reads and writes the values in protocol.go. It never allocates memory for a length that the other side
+// merely claims. It keeps its first error, and later reads return zero values.
 type wire struct {
 	in    *bufio.Reader
 	out   *bufio.Writer
@@ -80,7 +72,7 @@ func (w *wire) putBytes(b []byte) {
 	w.fail(err)
 }
 
-// bytes gives what is good until the next read.
+// bytes reads a byte string, which is valid until the next read.
 func (w *wire) bytes(limit int64) []byte {
 	b := w.chunk[:w.number(limit)]
 	if _, err := io.ReadFull(w.in, b); err != nil {
@@ -100,7 +92,7 @@ func (w *wire) putError(err error) {
 	}
 }
 
-// refusal reads what putError wrote, or gives the wire's own error.
+// readError reads what putError wrote, or returns the wire's own error.
 func (w *wire) refusal() error {
 	if !w.flag() {
 		return w.err
@@ -132,7 +124,8 @@ func (w *wire) table() table {
 	for left := w.number(maxEntries); left > 0 && w.err == nil; left-- {
 		name := w.text()
 		e := entry{Mode: uint32(w.number(math.MaxUint32)), Size: w.number(1 << 50), Sum: w.text()}
-		t[name], size = e, size+len(name)+len(e.Sum)
+		t[name] = e
+		size += len(name) + len(e.Sum)
 		if size > maxTableSize {
 			w.fail(errGarbled)
 		}
@@ -145,7 +138,7 @@ func (w *wire) putDelta(d delta) {
 	w.putTable(d.entries)
 }
 
-// tableOver reads a delta from known. The whole is bounded too, or it could grow with each answer.
+// tableOver reads a delta and applies it to known. The result is bounded too, or it could grow with each answer.
 func (w *wire) tableOver(known table) table {
 	var d delta
 	copy(d.differing[:], w.bytes(buckets))
@@ -160,7 +153,7 @@ func (w *wire) tableOver(known table) table {
 	return whole
 }
 
-// putContent sends all of from, and then whether that was read whole.
+// putContent sends everything in from, and then whether it could be read to its end.
 func (w *wire) putContent(from io.Reader) {
 	for w.err == nil {
 		n, err := from.Read(w.chunk)
@@ -175,7 +168,8 @@ func (w *wire) putContent(from io.Reader) {
 	}
 }
 
-// content reads to the end of a content even if to fails, so that the wire stays in step.
+// content copies a content to a writer. It reads to the end even if the writer fails, so that the wire stays in
+// sync.
 func (w *wire) content(to io.Writer, limit int64) (size int64, err error) {
 	for chunk := w.bytes(chunkSize); len(chunk) > 0; chunk = w.bytes(chunkSize) {
 		size += int64(len(chunk))

@@ -14,23 +14,24 @@ import (
 )
 
 const (
-	// kept is how much output can be printed while nobody is attached, and none be lost.
+	// replaySize is how much output can be printed while no bridge is attached, without losing any.
 	kept = 4 << 20
-	// finishPatience ends the wait for a process that could not be killed, and still has the terminal.
+	// finishTimeout ends the wait for a process that could not be killed and still has the terminal open.
 	finishPatience = 5 * time.Second
 )
 
-// console joins the programs' terminal to the box's. Having one of our own lets us print
-// again what a dropped connection missed, and makes a serial line behave as any other.
+// console connects the programs' terminal to the sandbox's console. Because the guest has its own terminal in
+// between, it can replay the output that a dropped connection missed, and a serial line behaves like any other
+// console.
 type console struct {
 	terminal       host.Terminal
 	master, device *os.File
-	plain          *os.File // takes the terminal's place in a box without one
-	drained        chan struct{}
+	plain          *os.File      // replaces the terminal in a sandbox that has none
+	drained        chan struct{} // closed when all output has been copied
 
 	mu     sync.Mutex
-	recent []byte
-	total  int64
+	recent []byte // the last replaySize bytes of output
+	total  int64  // the length of all output
 }
 
 func newConsole() (c *console, err error) {
@@ -59,12 +60,13 @@ func (c *console) open(how Open) (err error) {
 	}
 	go func() {
 		defer close(c.drained)
-		_, _ = io.Copy(c, output) // It ends when the last writer has gone.
+		_, _ = io.Copy(c, output) // The copy ends when the last writer closes.
 	}()
 	return nil
 }
 
-// copyInput goes on through an end of input, which is only a client going away.
+// copyInput forwards the console's input to the terminal. It continues after an end of file, which only means that
+// a client has detached.
 func (c *console) copyInput() {
 	for {
 		_, _ = io.Copy(struct{ io.Writer }{c.master}, os.Stdin)
@@ -75,9 +77,10 @@ func (c *console) copyInput() {
 func (c *console) Write(output []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.recent, c.total = append(c.recent, output...), c.total+int64(len(output))
+	c.recent = append(c.recent, output...)
+	c.total += int64(len(output))
 	c.recent = c.recent[max(len(c.recent)-kept, 0):]
-	_, _ = os.Stdout.Write(output) // Whoever attaches next asks for it again.
+	_, _ = os.Stdout.Write(output) // If this fails, the next attachment asks for a replay.
 	return len(output), nil
 }
 
@@ -88,7 +91,7 @@ func (c *console) replay(asked Replay) {
 	fmt.Printf("%s %d\n%s", asked.Mark, c.total-missed, c.recent[int64(len(c.recent))-missed:])
 }
 
-// finish gives the length of all output, once the programs have gone.
+// finish closes the terminal, waits for the remaining output, and returns the length of all output.
 func (c *console) finish() int64 {
 	_ = c.terminal.ResumeOutput() // It may have been closed already.
 	c.device.Close()

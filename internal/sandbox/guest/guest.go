@@ -1,8 +1,11 @@
-// Package guest is andon inside a sandbox. It runs a session's programs on a terminal
-// of its own, which it copies to its console, and does what the bridge asks.
+// Package guest is the andon process inside a sandbox. It runs a session's programs on its own terminal, copies
+// that terminal to the sandbox's console, and answers the bridge's calls.
+//
+// Start with protocol.go, which the bridge imports too, and then Run.
 package guest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,27 +23,28 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/andon/andon/internal/holder/host"
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/sandbox/engine"
 	"github.com/andon/andon/internal/sandbox/filesync"
 	"github.com/andon/andon/internal/sandbox/resumable"
 )
 
-// Relayed are the signals that the guest passes on to the foreground job.
+// RelayedSignals are the signals that the guest forwards to the foreground job.
 var Relayed = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
 
-// dialPatience covers a guest that has only just been started.
+// dialTimeout is long enough for a guest that has only just been started.
 const dialPatience = 30 * time.Second
 
 type guest struct {
 	*host.Local
 	console *console
-	secure  func()
-	culls   atomic.Int64 // how often limitProcesses has killed
+	secure  func()       // makes all writes durable
+	culls   atomic.Int64 // how many times limitProcesses has killed the programs
 	bridge  atomic.Pointer[yamux.Session]
 }
 
-// RunIfAsked turns this process into a guest, or a way to one, if that is what it
-// was started as. Then it does not return.
+// RunIfAsked turns this process into the guest, or into a connection to the guest, if it was started as one. In
+// that case it does not return.
 func RunIfAsked() {
 	var err error
 	switch {
@@ -59,7 +63,8 @@ func RunIfAsked() {
 }
 
 func listen(socket string) (net.Listener, error) {
-	if err := os.RemoveAll(socket); err != nil { // A box keeps its files through a stop.
+	// A sandbox keeps its files when it stops, so an old socket may exist.
+	if err := os.RemoveAll(socket); err != nil {
 		return nil, err
 	}
 	return net.Listen("unix", socket)
@@ -70,29 +75,34 @@ func runOnSocket() error {
 	if err != nil {
 		return err
 	}
-	// A container's writes outlive it.
+	// A container's writes outlive it, so there is nothing to flush.
 	return Run(func() (io.ReadWriteCloser, error) { return listener.Accept() }, func() {})
 }
 
+// dial connects this process's input and output to the guest's socket.
 func dial() error {
-	conn, err := net.Dial("unix", linkSocket)
-	for deadline := time.Now().Add(dialPatience); err != nil; conn, err = net.Dial("unix", linkSocket) {
-		if time.Now().After(deadline) {
-			return err
-		}
-		time.Sleep(2 * time.Millisecond)
+	const interval = 2 * time.Millisecond
+	deadline := time.Now().Add(dialPatience)
+	isTemporary := func(error) bool { return time.Now().Before(deadline) }
+	var conn net.Conn
+	err := retry.Policy{First: interval, Max: interval}.Do(context.Background(), isTemporary, func() (err error) {
+		conn, err = net.Dial("unix", linkSocket)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	go func() {
-		_, _ = io.Copy(conn, os.Stdin) // The bridge has gone, and the close tells the guest.
+		_, _ = io.Copy(conn, os.Stdin) // This ends when the bridge has gone. Closing tells the guest.
 		conn.Close()
 	}()
 	_, _ = io.Copy(os.Stdout, conn)
 	return nil
 }
 
-// Run is the guest. Its console is this process's input and output, and accept gives each
-// connection from the bridge. secure makes all that has been written outlive the box's
-// sudden end. Run returns only if it fails.
+// Run is the guest's main function. The console is this process's input and output, and accept returns each
+// connection from the bridge. flush must make all writes survive a sudden end of the sandbox. Run returns only if
+// it fails.
 func Run(accept func() (io.ReadWriteCloser, error), secure func()) (err error) {
 	g := &guest{secure: secure}
 	g.console, err = newConsole()
@@ -115,13 +125,13 @@ func Run(accept func() (io.ReadWriteCloser, error), secure func()) (err error) {
 	signal.Notify(signals, append(Relayed, syscall.SIGWINCH)...)
 	go g.relay(signals)
 
-	host := &resumable.Host{Serve: func(l *resumable.Link) { go g.serve(resumable.Streams(l, false)) }}
+	server := &resumable.Host{Serve: func(stream *resumable.Link) { go g.serve(resumable.ServerSession(stream)) }}
 	for {
 		conn, err := accept()
 		if err != nil {
 			return err
 		}
-		go host.Answer(conn)
+		go server.Answer(conn)
 	}
 }
 
@@ -149,12 +159,12 @@ func (g *guest) relay(signals <-chan os.Signal) {
 	}
 }
 
-// callOut passes the connections of programs inside on to the bridge.
+// forwardCallouts forwards the connections that programs in the sandbox make to the bridge.
 func (g *guest) callOut(listener net.Listener, whom Callout) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
-			time.Sleep(time.Second) // We are out of descriptors, for now.
+			time.Sleep(time.Second) // Probably out of file descriptors, for now.
 			continue
 		}
 		go func() {
@@ -188,17 +198,17 @@ func (g *guest) converse(stream Stream) {
 		g.run(stream, *call.Start)
 	case call.Mirror:
 		if stream.Send(Reply{}) == nil {
-			_ = filesync.Serve(stream, WorkDir, AgentDir, g.secure) // It has told the other side, if it could.
+			_ = filesync.Serve(stream, WorkDir, AgentDir, g.secure) // Serve has reported the error to the other side, if it could.
 		}
 	case call.Port != 0:
 		conn, err := net.Dial("tcp", net.JoinHostPort("localhost", strconv.Itoa(call.Port)))
-		stream.Send(Reply{}.Failing(err))
-		if err == nil { //nolint:errcheck // Splice notices a broken stream
+		_ = stream.Send(Reply{}.Failing(err)) // Splice notices a broken stream.
+		if err == nil {
 			Splice(stream, conn)
 		}
 	default:
 		reply, err := g.answer(call)
-		_ = stream.Send(reply.Failing(err)) // The caller has gone.
+		_ = stream.Send(reply.Failing(err)) // If this fails, the caller has gone.
 	}
 }
 

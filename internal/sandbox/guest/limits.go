@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// readFirst reads the first of these files that is there.
+// readFirst returns the contents of the first of these files that can be read.
 func readFirst(paths ...string) string {
 	for _, path := range paths {
 		if text, err := os.ReadFile(path); err == nil {
@@ -18,17 +18,18 @@ func readFirst(paths ...string) string {
 	return ""
 }
 
-// memoryKills changes whenever the kernel kills for memory: in this container, by
-// either kind of cgroup, or else in this machine.
+// memoryKills returns the kernel's count of out-of-memory kills: the container's under cgroup v2 or v1, or else
+// the machine's.
 func memoryKills() string {
 	_, rest, _ := strings.Cut(readFirst("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control", "/proc/vmstat"), "\noom_kill ")
 	count, _, _ := strings.Cut(rest, "\n")
 	return count
 }
 
-// watchKills gives a way to ask which limit, if any, has killed a process since now.
+// watchKills returns a function that explains which limit, if any, has killed a process since this call.
 func (g *guest) watchKills() (why func() string) {
-	memory, culls := memoryKills(), g.culls.Load()
+	memory := memoryKills()
+	culls := g.culls.Load()
 	return func() string {
 		switch {
 		case memoryKills() != memory:
@@ -44,8 +45,9 @@ func countOf(name string) (int, error) {
 	return strconv.Atoi(readFirst("/sys/fs/cgroup/"+name, "/sys/fs/cgroup/pids/"+name))
 }
 
-// limitProcesses keeps a limit that the engine does not, as in a pod, by killing every program once it is passed.
-// RLIMIT_NPROC would not do: it spares root, and counts a user's processes in all of a node's pods.
+// limitProcesses enforces the process limit where the engine does not, as in a pod. It kills every program once
+// the limit is exceeded. RLIMIT_NPROC would not work: it exempts root, and counts a user's processes in all pods
+// of a node.
 func (g *guest) limitProcesses(limit int) {
 	if enforced, err := countOf("pids.max"); limit == 0 || os.Getpid() != 1 || err == nil && enforced <= limit {
 		return
@@ -53,7 +55,7 @@ func (g *guest) limitProcesses(limit int) {
 	for count, err := countOf("pids.current"); err == nil; count, err = countOf("pids.current") {
 		if count > limit {
 			g.culls.Add(1)
-			_ = syscall.Kill(-1, syscall.SIGKILL) // That is all in our PID namespace but us.
+			_ = syscall.Kill(-1, syscall.SIGKILL) // This kills every other process in the PID namespace.
 		}
 		time.Sleep(500 * time.Millisecond)
 	}

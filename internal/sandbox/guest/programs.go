@@ -20,14 +20,15 @@ import (
 
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// environment puts a program's variables over the image's.
+// environment returns the image's environment, overridden by the given variables.
 func environment(given []string) (list []string) {
 	env := map[string]string{}
 	for _, variable := range slices.Concat(os.Environ(), given) {
 		name, value, _ := strings.Cut(variable, "=")
 		env[name] = value
 	}
-	env["PATH"], env[api.DeskVariable] = BinDir+":"+cmp.Or(env["PATH"], defaultPath), deskSocket
+	env["PATH"] = BinDir + ":" + cmp.Or(env["PATH"], defaultPath)
+	env[api.DeskVariable] = deskSocket
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		list = append(list, name+"="+env[name])
 	}
@@ -66,23 +67,24 @@ func isInWorktree(program string) bool {
 	return strings.Contains(program, "/") && !strings.HasPrefix(program, "/")
 }
 
-// run starts a program, and carries its input and output until it has ended.
+// run starts a program, and forwards its input and output until it has ended.
 func (g *guest) run(stream Stream, asked Start) {
 	asked.Env = environment(asked.Env)
-	mark, whyKilled := environ.Get(asked.Env, process.MarkVariable), g.watchKills()
+	mark := environ.Get(asked.Env, process.MarkVariable)
+	whyKilled := g.watchKills()
 	pipes, exit, err := g.start(asked)
 	if problem, missing := errors.AsType[*api.Problem](err); missing && !isInWorktree(asked.Argv[0]) {
 		err = problem.WithHint("it must be in the sandbox's image: add it there, or choose an image that has it")
 	}
-	stream.Send(Reply{}.Failing(err))
-	if err != nil { //nolint:errcheck // a broken stream is noticed below
+	_ = stream.Send(Reply{}.Failing(err)) // A broken stream is noticed below.
+	if err != nil {
 		return
 	}
 	var sending sync.Mutex
 	send := func(piece Piece) {
 		sending.Lock()
 		defer sending.Unlock()
-		_ = stream.Send(piece) // The program must not be held up by a caller who has gone.
+		_ = stream.Send(piece) // A caller that has gone must not block the program.
 	}
 	var copying sync.WaitGroup
 	for i, output := range []io.ReadCloser{pipes.Stdout, pipes.Stderr} {
@@ -90,11 +92,12 @@ func (g *guest) run(stream Stream, asked Start) {
 			copying.Go(func() { sendOutput(output, i == 1, send) })
 		}
 	}
-	endJob := sync.OnceFunc(func() { g.end(mark) }) // Any later, the mark may be another job's.
+	// End the job only once, because a later job may reuse the mark.
+	endJob := sync.OnceFunc(func() { g.end(mark) })
 	go func() {
 		receiveInput(stream, pipes.Stdin)
 		if asked.Wiring == AsJob {
-			endJob() // Its holder has gone.
+			endJob() // The job's holder has gone.
 		}
 	}()
 
@@ -104,7 +107,7 @@ func (g *guest) run(stream Stream, asked Start) {
 	}
 	if output, isFile := pipes.Stdout.(*os.File); isFile && asked.Wiring == AsJob {
 		endJob()
-		_ = output.SetReadDeadline(time.Now().Add(finishPatience)) // for a daemon that has shed its mark
+		_ = output.SetReadDeadline(time.Now().Add(finishPatience)) // A daemon that dropped its mark may keep the pipe open.
 		copying.Wait()
 	}
 	send(Piece{Exit: &how})
@@ -113,7 +116,8 @@ func (g *guest) run(stream Stream, asked Start) {
 
 func sendOutput(output io.ReadCloser, stderr bool, send func(Piece)) {
 	defer output.Close()
-	for buffer := make([]byte, 64<<10); ; {
+	buffer := make([]byte, 64<<10)
+	for {
 		n, err := output.Read(buffer)
 		if err != nil {
 			return
@@ -122,7 +126,7 @@ func sendOutput(output io.ReadCloser, stderr bool, send func(Piece)) {
 	}
 }
 
-// receiveInput returns when the caller hangs up.
+// receiveInput forwards a program's input until the caller closes the stream.
 func receiveInput(stream Stream, input io.WriteCloser) {
 	if input != nil {
 		defer input.Close()
@@ -133,7 +137,7 @@ func receiveInput(stream Stream, input io.WriteCloser) {
 			return
 		}
 		if input != nil {
-			_, _ = input.Write(piece.Data) // A program that has gone says so by its exit.
+			_, _ = input.Write(piece.Data) // If the program has ended, its exit reports that.
 		}
 	}
 }

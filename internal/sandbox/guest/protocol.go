@@ -15,18 +15,36 @@ import (
 	"github.com/andon/andon/internal/sandbox/filesync"
 )
 
-// The guest's paths.
+// This file is the protocol between the bridge and the guest.
+//
+// The two share one resumable stream (package resumable), which yamux divides into many streams. Each of those
+// carries one exchange. Messages are lines of JSON.
+//
+// The bridge opens a stream and sends a Call, and the guest sends a Reply. Most exchanges end there, but three go on:
+//   - After Start, both sides send Chunks: input to the guest, and output and the exit from the guest.
+//   - After FileSync, the stream carries the protocol of package filesync.
+//   - After Port, the stream carries the bytes of a TCP connection.
+//
+// The guest opens a stream when a program inside connects to its controller or to the core. It sends a Callout,
+// and the stream then carries the bytes of that connection.
+//
+// The terminal's input and output do not travel here, but through the engine's console. See Replay.
+//
+// The bridge does not trust the guest. An image can have a guest of another release, so an incompatible change
+// here must raise the version in package resumable.
+
+// The paths inside a sandbox.
 const (
 	WorkDir  = engine.Root + "/work"
 	AgentDir = engine.Root + "/agent"
-	HomeDir  = AgentDir + "/home" // kept from run to run, since agents have their history there
+	HomeDir  = AgentDir + "/home" // kept from run to run, because agents store their history there
 	BinDir   = engine.Root + "/bin"
 
 	linkSocket = engine.Root + "/link.sock"
 	deskSocket = engine.Root + "/desk.sock"
 )
 
-// MaxLine bounds a message from the other side, which for the bridge is not to be trusted.
+// MaxLine is the maximum size of a message.
 const MaxLine = 32 << 20
 
 // Call is the first message on a stream to the guest. One field is set. A Reply follows.
@@ -34,51 +52,51 @@ type Call struct {
 	Open   *Open     `json:"open,omitempty"`
 	Replay *Replay   `json:"replay,omitempty"`
 	Resize *api.Size `json:"resize,omitempty"`
-	// Finish closes the terminal, and gives the Size of all its output. Flush then
-	// prints a line's end beyond that, since an engine's log holds half a line back.
+	// Finish closes the terminal. The reply's Size is the length of all its output. Flush then prints one more
+	// newline, because an engine's log holds back an incomplete line.
 	Finish bool `json:"finish,omitempty"`
 	Flush  bool `json:"flush,omitempty"`
 
-	Start *Start `json:"start,omitempty"` // then Pieces, both ways
-	// End ends the programs with this mark or, given an empty one, all.
+	Start *Start `json:"start,omitempty"` // followed by Chunks in both directions
+	// End ends the programs that have this process mark, or all programs if it is empty.
 	End     *string `json:"end,omitempty"`
 	Signal  string  `json:"signal,omitempty"`
-	Inspect bool    `json:"inspect,omitempty"` // gives Raw and Unread
-	Drop    bool    `json:"drop,omitempty"`    // the unread input
+	Inspect bool    `json:"inspect,omitempty"` // replies with Raw and Unread
+	Drop    bool    `json:"drop,omitempty"`    // discards the unread input
 
 	Read    *Read  `json:"read,omitempty"`
 	Write   *Write `json:"write,omitempty"`
 	Resolve string `json:"resolve,omitempty"`
 
-	Listeners string `json:"listeners,omitempty"` // of this command line
+	Listeners string `json:"listeners,omitempty"` // replies with the ports on which this command line listens
 
-	Mirror bool `json:"mirror,omitempty"` // then whatever package mirror says
-	Port   int  `json:"port,omitempty"`   // then the bytes of a connection to that port
+	Mirror bool `json:"mirror,omitempty"` // followed by the file sync protocol
+	Port   int  `json:"port,omitempty"`   // followed by the bytes of a connection to that port
 }
 
-// Open makes the guest's terminal.
+// Open sets up the guest's terminal and limits. It is the first call that a new sandbox needs.
 type Open struct {
 	TTY       bool     `json:"tty"`
 	Size      api.Size `json:"size"`
 	Processes int      `json:"processes"`
-	Core      string   `json:"core,omitempty"` // an address whose connections are to go to the bridge
+	Core      string   `json:"core,omitempty"` // an address to listen on, whose connections go to the core
 }
 
-// Replay has the console print a line of Mark and an offset, and then the output from that
-// offset on. The offset is From, unless the guest has had to forget some.
+// Replay asks the guest to print a line with Mark and an offset on its console, followed by all output from that
+// offset on. The offset is From, unless the guest no longer has output that old.
 type Replay struct {
 	Mark string `json:"mark"`
 	From int64  `json:"from"`
 }
 
-// Wiring is what a program's input and outputs are.
+// Wiring says what a program's input and outputs are connected to.
 type Wiring string
 
 // The wirings.
 const (
 	OnTerminal Wiring = "terminal"
 	Piped      Wiring = "piped"
-	AsJob      Wiring = "job" // no input, one output, and nothing left running at its Exit
+	AsJob      Wiring = "job" // no input, one output, and its processes are ended before Exit is sent
 )
 
 // Start runs a program.
@@ -87,7 +105,7 @@ type Start struct {
 	Wiring Wiring `json:"wiring"`
 }
 
-// Piece is some of a program's input or output, or its end.
+// Chunk is a part of a program's input or output, or its exit.
 type Piece struct {
 	Data   []byte     `json:"data,omitempty"`
 	Stderr bool       `json:"stderr,omitempty"`
@@ -101,7 +119,7 @@ type Read struct {
 	Limit  int64  `json:"limit"`
 }
 
-// Write writes one.
+// Write writes a file.
 type Write struct {
 	Path string `json:"path"`
 	Data []byte `json:"data"`
@@ -111,7 +129,7 @@ type Write struct {
 type Reply struct {
 	Error   string `json:"error,omitempty"`
 	Missing bool   `json:"missing,omitempty"` // the error is fs.ErrNotExist
-	Left    bool   `json:"left,omitempty"`    // or has mirror.CodeLeftInside
+	Left    bool   `json:"left,omitempty"`    // the error has the code filesync.CodeLeftInside
 
 	Raw    bool   `json:"raw,omitempty"`
 	Unread int    `json:"unread,omitempty"`
@@ -122,32 +140,34 @@ type Reply struct {
 	Listeners []process.Listener `json:"listeners,omitempty"`
 }
 
-// Failing gives the reply with an error, if there is one.
+// WithError returns the reply with err in it, unless err is nil.
 func (r Reply) Failing(err error) Reply {
 	if err != nil {
-		r.Error, r.Missing, r.Left = err.Error(), errors.Is(err, fs.ErrNotExist), api.HasCode(err, filesync.CodeLeftInside)
+		r.Error = err.Error()
+		r.Missing = errors.Is(err, fs.ErrNotExist)
+		r.Left = api.HasCode(err, filesync.CodeLeftInside)
 	}
 	return r
 }
 
-// Callout is the first message on a stream from the guest, and says whom a program inside has called.
+// Callout is the first message on a stream from the guest. It says what a program in the sandbox has connected to.
 type Callout struct {
-	Core bool `json:"core,omitempty"` // and not its desk
+	Core bool `json:"core,omitempty"` // the core; if false, the controller
 }
 
-// Stream carries lines of JSON, and then perhaps plain bytes.
+// Stream carries lines of JSON, which may be followed by raw bytes.
 type Stream struct {
 	io.WriteCloser
 	*bufio.Reader
 }
 
-// NewStream takes over a connection.
+// NewStream returns a stream that owns the connection.
 func NewStream(conn io.ReadWriteCloser) Stream { return Stream{conn, bufio.NewReader(conn)} }
 
 // Send writes a message.
 func (s Stream) Send(message any) error { return json.NewEncoder(s.WriteCloser).Encode(message) }
 
-// Receive reads one.
+// Receive reads a message.
 func (s Stream) Receive(message any) error {
 	var line []byte
 	for more := true; more; {
@@ -155,7 +175,8 @@ func (s Stream) Receive(message any) error {
 		if err != nil {
 			return err
 		}
-		line, more = append(line, part...), isPrefix
+		line = append(line, part...)
+		more = isPrefix
 		if len(line) > MaxLine {
 			return errors.New("the sandbox sent too long a message")
 		}
@@ -183,7 +204,7 @@ func (s Stream) Ask(message any) (reply Reply, err error) {
 // Splice copies both ways until either side ends, and closes both.
 func Splice(a, b io.ReadWriteCloser) {
 	pump := func(to, from io.ReadWriteCloser) {
-		_, _ = io.Copy(to, from) // However it ends, the other side learns of it by the close.
+		_, _ = io.Copy(to, from) // However the copy ends, the close tells the other side.
 		to.Close()
 	}
 	go pump(a, b)

@@ -13,35 +13,22 @@ import (
 	"github.com/hashicorp/yamux"
 )
 
-// version must rise with any change to the guest's protocol, since an image can bring a guest of its own.
-const version = 1
-
-// A greeting is a line, which may follow what is left of an earlier connection.
-const (
-	hello  = "andon-hello %d %s %s %d\n"  // the version, the link's id, a nonce, and how much has been received
-	answer = "andon-answer %d %s %t %d\n" // the version, that nonce, whether the link is new, and the same
-)
-
-// The errors that another connection would not mend.
-var (
-	ErrForgotten = errors.New("the sandbox has started again, and its programs have ended")
-	ErrVersion   = errors.New("the andon in the sandbox is of another release\nset guest in the runtime's config to a Linux build of the worker's release; or leave guest out, and put that build in the image")
-)
-
-// Caller is the end that makes the connections.
+// Client is the end that makes the connections: the bridge.
 type Caller struct {
 	*Link
-	id    string
-	known bool
+	id    string // identifies the stream to the server
+	known bool   // whether a handshake has succeeded before
 }
 
-// NewCaller makes a link that the other side has never seen.
+// NewClient returns a client with a new stream, which the server has never seen.
 func NewCaller() *Caller { return &Caller{Link: New(), id: rand.Text()} }
 
-// Greet readies a new connection to carry the link, or closes it.
+// Handshake prepares a new connection to carry the stream. If it fails, it closes the connection.
 func (c *Caller) Greet(conn io.ReadWriteCloser, patience time.Duration) (_ *Connection, err error) {
-	defer time.AfterFunc(patience, func() { conn.Close() }).Stop()
-	greeted, nonce := &Connection{conn: conn, reader: bufio.NewReader(conn)}, rand.Text()
+	timer := time.AfterFunc(patience, func() { conn.Close() })
+	defer timer.Stop()
+	greeted := &Connection{conn: conn, reader: bufio.NewReader(conn)}
+	nonce := rand.Text()
 	_, err = fmt.Fprintf(conn, "\n"+hello, version, c.id, nonce, c.progress())
 	var theirs int
 	var isNew bool
@@ -63,7 +50,7 @@ func (c *Caller) Greet(conn io.ReadWriteCloser, patience time.Duration) (_ *Conn
 	return nil, err
 }
 
-// scanLine skips to a line of this format.
+// scanLine skips lines until one matches the format, and parses that one.
 func scanLine(reader *bufio.Reader, format string, into ...any) error {
 	for {
 		line, err := reader.ReadSlice('\n')
@@ -76,9 +63,10 @@ func scanLine(reader *bufio.Reader, format string, into ...any) error {
 	}
 }
 
-// Host is the end that is called. A new link takes the place of the last.
+// Server is the end that accepts connections: the guest. It has one stream at a time, and a new stream replaces
+// the previous one.
 type Host struct {
-	Serve func(*Link) // is given each new link, and must not wait
+	Serve func(*Link) // called with each new stream; must not block
 
 	mu      sync.Mutex
 	id      string
@@ -87,7 +75,7 @@ type Host struct {
 	carried sync.WaitGroup
 }
 
-// Answer greets a connection, and has it carry its link in the background.
+// Accept answers a connection's handshake, and then uses the connection for the stream in the background.
 func (h *Host) Answer(conn io.ReadWriteCloser) {
 	greeted := &Connection{conn: conn, reader: bufio.NewReader(conn)}
 	var id, nonce string
@@ -106,27 +94,38 @@ func (h *Host) Answer(conn io.ReadWriteCloser) {
 		h.carried.Wait()
 	}
 	if isNew {
-		h.id, h.link = id, New()
+		h.id = id
+		h.link = New()
 		h.Serve(h.link)
 	}
 	link := h.link
 	h.carrier = greeted
 	h.carried.Go(func() {
-		_, _ = fmt.Fprintf(conn, "\n"+answer, version, nonce, isNew, link.progress()) // If this fails, so does Carry.
-		_ = link.Carry(greeted)                                                       // The caller will call again.
+		_, _ = fmt.Fprintf(conn, "\n"+answer, version, nonce, isNew, link.progress()) // If this fails, so does Run.
+		_ = link.Carry(greeted)                                                       // The client reconnects.
 	})
 }
 
-// Streams puts many streams on a link. One end is the caller, and the other is not.
-func Streams(link *Link, caller bool) *yamux.Session {
-	settings := yamux.DefaultConfig()
-	// The link looks after silence, and a stream must wait out any outage.
-	settings.EnableKeepAlive, settings.ConnectionWriteTimeout, settings.StreamOpenTimeout = false, 1000*time.Hour, 0
-	settings.MaxStreamWindowSize, settings.AcceptBacklog, settings.LogOutput = 1<<20, 64, io.Discard
-	open := yamux.Server
-	if caller {
-		open = yamux.Client
-	}
-	streams, _ := open(link, settings) // It fails only on bad settings.
-	return streams
+// ClientSession multiplexes the client's end of a stream.
+func ClientSession(link *Link) *yamux.Session {
+	session, _ := yamux.Client(link, yamuxConfig()) // It fails only on a bad config.
+	return session
+}
+
+// ServerSession multiplexes the server's end of a stream.
+func ServerSession(link *Link) *yamux.Session {
+	session, _ := yamux.Server(link, yamuxConfig()) // It fails only on a bad config.
+	return session
+}
+
+func yamuxConfig() *yamux.Config {
+	config := yamux.DefaultConfig()
+	// Turn off yamux's own timeouts. Stream detects a silent connection, and calls must survive any outage.
+	config.EnableKeepAlive = false
+	config.ConnectionWriteTimeout = 1000 * time.Hour
+	config.StreamOpenTimeout = 0
+	config.MaxStreamWindowSize = 1 << 20
+	config.AcceptBacklog = 64
+	config.LogOutput = io.Discard
+	return config
 }

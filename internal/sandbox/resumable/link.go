@@ -1,39 +1,20 @@
-// Package resumable is a stream of bytes that outlasts the connections which carry
-// it. Each side keeps what the other has not acknowledged, and sends that again
-// on the next connection, so an agent's pipes lose nothing to a dropped one.
+// Package resumable provides a byte stream that outlives the connections which carry it. Each side keeps what the
+// other has not acknowledged, and sends it again on the next connection, so that an agent's pipes lose nothing
+// when a connection drops.
+//
+// The bridge is the client and the guest is the server. Start with protocol.go.
 package resumable
 
 import (
 	"bufio"
 	"encoding/binary"
-	"errors"
 	"io"
 	"sync"
 	"time"
 )
 
-const (
-	maxFrame   = 64 << 10
-	maxUnacked = 4 << 20
-	ackEvery   = 256 << 10
-
-	// A connection that is silent for silenceLimit is taken to have dropped.
-	pingEvery    = 10 * time.Second
-	silenceLimit = 35 * time.Second
-
-	// frameStart lets a serial port, which has no end of connection, notice that a new one has begun.
-	frameStart = 0xa7d0a7d0
-)
-
-var errGarbled = errors.New("the connection is garbled")
-
-// header comes before each piece of data.
-type header struct {
-	Start, Length uint32
-	Received      int64
-}
-
-// Link is one end. Reads and writes wait while no connection carries it.
+// Stream is one end of the stream. While there is no connection, reads wait, and writes are buffered up to
+// maxUnacked.
 type Link struct {
 	*io.PipeReader
 	arrivals *io.PipeWriter
@@ -41,12 +22,12 @@ type Link struct {
 	mu       sync.Mutex
 	changed  sync.Cond
 	unacked  []byte
-	acked    int64 // where unacked starts
+	acked    int64 // the offset in the stream at which unacked starts
 	received int64
 	closed   bool
 }
 
-// New makes a link with no connection.
+// New returns a stream with no connection.
 func New() *Link {
 	l := &Link{}
 	l.changed.L = &l.mu
@@ -54,6 +35,7 @@ func New() *Link {
 	return l
 }
 
+// update runs a function under the lock, and wakes every goroutine that waits for a change.
 func (l *Link) change(change func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -61,19 +43,23 @@ func (l *Link) change(change func()) {
 	l.changed.Broadcast()
 }
 
+// Write queues data for sending. It waits while too much is unacknowledged.
 func (l *Link) Write(data []byte) (n int, err error) {
 	l.change(func() {
 		for len(l.unacked) > maxUnacked && !l.closed {
 			l.changed.Wait()
 		}
-		err = io.ErrClosedPipe
-		if !l.closed {
-			l.unacked, n, err = append(l.unacked, data...), len(data), nil
+		if l.closed {
+			err = io.ErrClosedPipe
+			return
 		}
+		l.unacked = append(l.unacked, data...)
+		n = len(data)
 	})
 	return n, err
 }
 
+// Close ends the stream for good.
 func (l *Link) Close() error {
 	l.change(func() { l.closed = true })
 	return l.arrivals.Close()
@@ -85,30 +71,32 @@ func (l *Link) progress() int64 {
 	return l.received
 }
 
-// acknowledge forgets what the other side says that it has.
+// acknowledge discards the data that the other side has received.
 func (l *Link) acknowledge(received int64) (err error) {
 	l.change(func() {
-		err = errGarbled
-		if received >= l.acked && received <= l.acked+int64(len(l.unacked)) {
-			l.unacked, l.acked, err = l.unacked[received-l.acked:], received, nil
+		if received < l.acked || received > l.acked+int64(len(l.unacked)) {
+			err = errGarbled
+			return
 		}
+		l.unacked = l.unacked[received-l.acked:]
+		l.acked = received
 	})
 	return err
 }
 
-// Connection carries a link. It has been greeted, and only one carries a link at a time.
+// Connection is a connection whose handshake has succeeded. A stream uses only one at a time.
 type Connection struct {
 	conn    io.ReadWriteCloser
 	reader  *bufio.Reader
-	peerHas int64
+	peerHas int64 // how many bytes the other side had received at the handshake
 
-	ping, over bool // guarded by the link's lock
+	ping, over bool // guarded by the stream's lock
 }
 
-// Close ends Carry.
+// Close closes the connection, which ends Run.
 func (c *Connection) Close() error { return c.conn.Close() }
 
-// Carry returns once the connection has dropped, and closes it.
+// Run sends and receives the stream's data over a connection until that drops, and then closes it.
 func (l *Link) Carry(c *Connection) error {
 	var sending sync.WaitGroup
 	defer sending.Wait()
@@ -125,8 +113,10 @@ func (l *Link) send(c *Connection) {
 	defer c.Close()
 	pings := time.AfterFunc(pingEvery, func() { l.change(func() { c.ping = true }) })
 	defer pings.Stop()
-	sent, told := c.peerHas, l.progress()
-	for frame := []byte(nil); ; pings.Reset(pingEvery) {
+	sent := c.peerHas
+	told := l.progress()
+	var frame []byte
+	for {
 		l.mu.Lock()
 		for sent == l.acked+int64(len(l.unacked)) && l.received-told < ackEvery && !c.ping && !c.over && !l.closed {
 			l.changed.Wait()
@@ -135,7 +125,9 @@ func (l *Link) send(c *Connection) {
 		if !over {
 			data := l.unacked[sent-l.acked:]
 			data = data[:min(len(data), maxFrame)]
-			sent, told, c.ping = sent+int64(len(data)), l.received, false
+			sent += int64(len(data))
+			told = l.received
+			c.ping = false
 			frame, _ = binary.Append(frame[:0], binary.BigEndian, header{frameStart, uint32(len(data)), told}) // Its size is fixed.
 			frame = append(frame, data...)
 		}
@@ -146,13 +138,15 @@ func (l *Link) send(c *Connection) {
 		if _, err := c.conn.Write(frame); err != nil {
 			return
 		}
+		pings.Reset(pingEvery)
 	}
 }
 
 func (l *Link) receive(c *Connection) error {
 	silence := time.AfterFunc(silenceLimit, func() { c.Close() })
 	defer silence.Stop()
-	for buffer := make([]byte, maxFrame); ; silence.Reset(silenceLimit) {
+	buffer := make([]byte, maxFrame)
+	for ; ; silence.Reset(silenceLimit) {
 		var h header
 		if err := binary.Read(c.reader, binary.BigEndian, &h); err != nil {
 			return err

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// fraying is a connection that breaks in the middle of a write, after so many bytes.
+// breakingConn is a connection that breaks in the middle of a write, after a given number of bytes.
 type fraying struct {
 	net.Conn
 	left int
@@ -37,7 +37,7 @@ func TestEveryByteArrivesOnceThroughDroppedConnections(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{1})
 	sent := make([]byte, 3*maxUnacked)
 	_, _ = random.Read(sent)
-	// Each end reads whether or not it can write, as it must: acknowledgements come between the data.
+	// Each end must read even while it can't write, because acknowledgements arrive between the data.
 	arrived := make(chan []byte, 2)
 	exchange := func(l *Link) {
 		go io.Copy(l, io.LimitReader(bytes.NewReader(sent), int64(len(sent)))) //nolint:errcheck // what arrives tells
@@ -86,7 +86,7 @@ func TestAHostThatStartedAgainIsNoticed(t *testing.T) {
 	require.ErrorIs(t, greet(&Host{Serve: first.Serve}), ErrForgotten)
 }
 
-// replayed is a connection on which the other side has said all that it will.
+// recordedConn is a connection whose input is fixed in advance.
 type replayed struct {
 	io.Reader
 	io.Writer

@@ -10,7 +10,8 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// container describes the box's. Unless lent is empty, that file is mounted as the guest.
+// container returns the options for creating the sandbox's container. If mountedGuest is not empty, that file is
+// mounted as the guest program.
 func (e Engine) container(b engine.Box, lent string) client.ContainerCreateOptions {
 	const cpuPeriod = 100_000 // microseconds
 	memory := int64(b.MemoryMiB) << 20
@@ -20,12 +21,12 @@ func (e Engine) container(b engine.Box, lent string) client.ContainerCreateOptio
 		IpcMode:     container.IPCModePrivate,
 		NetworkMode: container.NetworkMode(e.config.Network),
 		Runtime:     e.config.Runtime,
-		Init:        new(false), // the guest is one
-		// We attach, and record the output ourselves. Podman has no log driver that keeps it byte for byte.
+		Init:        new(false), // the guest reaps orphans itself
+		// Andon attaches and records the output itself. Podman has no log driver that keeps it byte for byte.
 		LogConfig: container.LogConfig{Type: "none"},
 		Resources: container.Resources{
 			Memory: memory, MemorySwap: memory,
-			// Unlike NanoCPUs, a quota may be more than the machine has.
+			// Unlike NanoCPUs, a quota may exceed what the machine has.
 			CPUPeriod: cpuPeriod, CPUQuota: int64(b.CPUs * cpuPeriod),
 			PidsLimit: new(int64(b.Processes)),
 		},

@@ -12,8 +12,8 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// deliver makes box.Root, with any guest in it, in a container that is not running. It goes
-// through the API, so it needs no program in the image and no disk shared with the engine.
+// copyIn creates engine.Root in a container that is not running, and copies the guest program there if one is
+// given. It uses the API, so it needs no program in the image and no disk that is shared with the engine.
 func deliver(ctx context.Context, docker *client.Client, id, guest string) error {
 	archive, writer := io.Pipe()
 	defer archive.Close()
@@ -24,7 +24,7 @@ func deliver(ctx context.Context, docker *client.Client, id, guest string) error
 
 func pack(w io.Writer, guest string) error {
 	archive := tar.NewWriter(w)
-	// Any user can write there, since the image's may have any id.
+	// Every user can write there, because the image's user may have any id.
 	if err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "." + engine.Root, Mode: 0o1777}); err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-// Package docker makes each sandbox a container, through the Engine API.
+// Package docker runs each sandbox as a container, through the Docker Engine API. It runs in the worker and in
+// bridges. Start with Definition, and then Start in start.go.
 package docker
 
 import (
@@ -11,6 +12,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
@@ -18,15 +20,19 @@ import (
 const (
 	ownerLabel = "andon.owner"
 
-	// answerLimit bounds a call that an engine in good health answers at once.
+	codeDocker = "docker_failed"
+
+	// callTimeout bounds a call that a healthy engine answers at once.
 	answerLimit = 30 * time.Second
-	// workLimit bounds the making or removal of a container, which may have very many files.
+	// slowCallTimeout bounds the creation or removal of a container, which may have very many files.
 	workLimit = 3 * time.Minute
 )
 
-var errForeign = fmt.Errorf("%w, and another's container has its name", engine.ErrGone)
+var errForeign = fmt.Errorf("%w, and another container has its name", engine.ErrGone)
 
-var errWindows = errors.New("the Docker engine runs Windows containers\nswitch it to Linux containers")
+func windowsEngineError() error {
+	return api.Failure(codeDocker, "the Docker engine runs Windows containers").WithHint("switch it to Linux containers")
+}
 
 // Definition registers the engine as the runtime "docker".
 var Definition = engine.Definition{
@@ -44,7 +50,7 @@ func (e Engine) Probe(ctx context.Context) error {
 	return e.call(ctx, answerLimit, func(ctx context.Context, docker *client.Client) error {
 		answer, err := docker.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
 		if err == nil && answer.OSType == "windows" {
-			return errWindows
+			return windowsEngineError()
 		}
 		return err
 	})
@@ -66,7 +72,7 @@ func (e Engine) Fate(ctx context.Context, b engine.Box) (fate string, err error)
 }
 
 func fateOf(state *container.State, b engine.Box) string {
-	const killed = 128 + 9
+	const killed = 128 + 9 // the exit code after SIGKILL
 	switch {
 	case state.Running:
 		return ""
@@ -92,7 +98,7 @@ func (e Engine) Remove(ctx context.Context, b engine.Box) error {
 
 func (e Engine) remove(ctx context.Context, b engine.Box) error {
 	err := e.callOn(ctx, b, workLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
-		// The volumes are those that the image asked for. Named ones stay.
+		// This removes the anonymous volumes that the image asked for. Named volumes stay.
 		_, err := docker.ContainerRemove(ctx, found.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 		if !errdefs.IsConflict(err) {
 			return err
@@ -118,7 +124,7 @@ func (e Engine) remove(ctx context.Context, b engine.Box) error {
 	return err
 }
 
-// call lends a client for a while. A stream that it opens outlasts both.
+// call runs use with a new client and a timeout. A stream that use opens outlives both.
 func (e Engine) call(ctx context.Context, limit time.Duration, use func(context.Context, *client.Client) error) error {
 	docker, err := e.connect()
 	if err != nil {
@@ -130,7 +136,7 @@ func (e Engine) call(ctx context.Context, limit time.Duration, use func(context.
 	return explain(docker, use(ctx, docker))
 }
 
-// callOn is call, for the box's container.
+// callOnContainer is like call, but also finds the sandbox's container.
 func (e Engine) callOn(ctx context.Context, b engine.Box, limit time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
 	if err := b.Recall(&e.config.Host); err != nil {
 		return err
@@ -144,7 +150,8 @@ func (e Engine) callOn(ctx context.Context, b engine.Box, limit time.Duration, u
 	})
 }
 
-// find gives the box's container. Callers go on with its id, which no other can take over as it could the name.
+// find returns the sandbox's container. Callers continue with its id, because another container could take over
+// the name.
 func find(ctx context.Context, docker *client.Client, b engine.Box) (container.InspectResponse, error) {
 	answer, err := docker.ContainerInspect(ctx, b.Name, client.ContainerInspectOptions{})
 	found := answer.Container
@@ -154,7 +161,7 @@ func find(ctx context.Context, docker *client.Client, b engine.Box) (container.I
 	case err != nil:
 		return found, err
 	case found.Config == nil || found.State == nil:
-		return found, fmt.Errorf("the engine's account of %s is incomplete", b.Name)
+		return found, fmt.Errorf("the engine's description of %s is incomplete", b.Name)
 	}
 	if owner, labelled := found.Config.Labels[ownerLabel]; !labelled || owner != b.Owner {
 		return found, errForeign

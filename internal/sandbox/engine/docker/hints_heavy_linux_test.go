@@ -31,7 +31,7 @@ func TestAContainerStartsOnceTheUserHasTheGroupOrAnEngineOfTheirOwn(t *testing.T
 		require.NoError(t, os.Chown(socket, owner, dockerGroup))
 		require.NoError(t, os.Chmod(socket, 0o660))
 	}
-	// A process gets its groups as it starts, so each attempt is a new one.
+	// A process gets its groups when it starts, so each attempt needs a new process.
 	startAsUser := func(socket string, groups ...uint32) (string, error) {
 		cmd := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run=^"+t.Name()+"$")
 		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "TMPDIR=" + home, hostVariable + "=unix://" + socket}

@@ -67,7 +67,7 @@ func (s *standInEngine) listen(t *testing.T, socket string) {
 	t.Cleanup(server.Close)
 }
 
-// newSocketPath also hides the user's own Docker settings.
+// newSocketPath returns a path for an engine's socket. It also hides the user's own Docker settings.
 func newSocketPath(t *testing.T) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "andon") //nolint:usetesting // t.TempDir is too long to hold a socket
@@ -78,7 +78,7 @@ func newSocketPath(t *testing.T) string {
 	return filepath.Join(dir, "engine")
 }
 
-// startOn starts a new box, and checks that it runs if the start succeeded.
+// startOn starts a new sandbox on an engine. If the start succeeds, it checks that the sandbox is running.
 func startOn(t *testing.T, host string) error {
 	t.Helper()
 	e := Engine{Config{Host: host}}

@@ -15,6 +15,7 @@ import (
 	"github.com/moby/moby/client"
 	"golang.org/x/sys/unix"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
@@ -29,15 +30,15 @@ func (e Engine) Check() error {
 	}
 	switch err := unix.Access(socket, unix.W_OK); {
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("this user may not use the Docker engine at %s\n"+
-			"join the docker group and log in again, or run a rootless engine and set host under [runtimes.docker] to its socket; then %s", socket, engine.RestartAdvice)
+		return api.Failure(codeDocker, "this user may not use the Docker engine at %s", socket).
+			WithHint("join the docker group and log in again, or run a rootless engine and set host under [runtimes.docker] to its socket; then %s", engine.RestartAdvice)
 	case err != nil:
-		return fmt.Errorf("there is no Docker engine at %s\nstart one, or set host under [runtimes.docker]", socket)
+		return api.Failure(codeDocker, "there is no Docker engine at %s", socket).WithHint("start one, or set host under [runtimes.docker]")
 	}
 	return nil
 }
 
-// connect makes a client, which agrees on an API version with its first call.
+// connect returns a client, which negotiates the API version on its first call.
 func (e Engine) connect() (*client.Client, error) {
 	if err := e.Check(); err != nil {
 		return nil, err
@@ -52,35 +53,38 @@ func (e Engine) connect() (*client.Client, error) {
 	}
 	docker, err := client.New(options...)
 	if err != nil {
-		return nil, fmt.Errorf("can't use the Docker engine at %s: %w\n"+
-			"check that address, and that DOCKER_CERT_PATH is a folder with ca.pem, cert.pem and key.pem; then %s", host, err, engine.RestartAdvice)
+		return nil, api.Failure(codeDocker, "can't use the Docker engine at %s: %w", host, err).
+			WithHint("check that address, and that DOCKER_CERT_PATH is a folder with ca.pem, cert.pem and key.pem; then %s", engine.RestartAdvice)
 	}
 	return docker, nil
 }
 
-// explain words the errors of an engine that is down.
+// explain adds a hint to the errors of an engine that is down.
 func explain(docker *client.Client, err error) error {
 	if client.IsErrConnectionFailed(err) || errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("the Docker engine at %s does not answer: %w\nstart it, and see that %s works", docker.DaemonHost(), err, infoCommand(docker))
+		return api.Failure(codeDocker, "the Docker engine at %s does not answer: %w", docker.DaemonHost(), err).WithHint("start it, and see that %s works", infoCommand(docker))
 	}
 	return err
 }
 
-// infoCommand is for a hint. It names the engine, because the docker command may default to another one.
+// infoCommand returns a command for a hint. It names the engine, because the docker command may default to another
+// one.
 func infoCommand(docker *client.Client) string {
 	return engine.SuggestCommand("docker", "--host", docker.DaemonHost(), "info")
 }
 
-// host is the config's, or else the one that the docker command would use.
+// host returns the engine's address from the config, or else the one that the docker command would use.
 func (e Engine) host() (string, error) {
 	host := cmp.Or(e.config.Host, os.Getenv(client.EnvOverrideHost), contextHost(), client.DefaultDockerHost)
 	if !strings.HasPrefix(host, "unix://") && !strings.HasPrefix(host, "tcp://") {
-		return "", fmt.Errorf("can't reach a Docker engine through %s\nset host under [runtimes.docker] to a unix:// or tcp:// address", host)
+		return "", api.Failure(codeDocker, "can't reach a Docker engine through %s", host).
+			WithHint("set host under [runtimes.docker] to a unix:// or tcp:// address")
 	}
 	return host, nil
 }
 
-// contextHost is where Docker Desktop, Colima and rootless engines say that they listen.
+// contextHost returns the address in the current Docker context, which Docker Desktop, Colima and rootless engines
+// set.
 func contextHost() string {
 	var settings struct{ CurrentContext string }
 	readSettings("config.json", &settings)
@@ -93,7 +97,8 @@ func contextHost() string {
 	return meta.Endpoints.Docker.Host
 }
 
-// readSettings reads a file of the docker command's. Like that command, it does without one that is missing or broken.
+// readSettings reads one of the docker command's JSON files. Like that command, it ignores a missing or broken
+// file.
 func readSettings(name string, into any) {
 	folder := os.Getenv("DOCKER_CONFIG")
 	if folder == "" {

@@ -15,11 +15,11 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// lend gives a file with the guest for an engine to mount, which is far quicker than a copy, and lets
-// containers share its memory. It is a link in the box's folder, so an upgrade does not take it away.
-// It is empty where a mount could not work.
+// guestToMount returns a file with the guest program for the engine to mount, or "" if a mount could not work.
+// Mounting is much faster than copying, and lets containers share the program's memory. The file is a hard link in
+// the sandbox's folder, so that an upgrade does not remove it.
 func lend(host string, b engine.Box) string {
-	_, err := os.Stat("/sys/fs/selinux/enforce") // A container may not run our files there.
+	_, err := os.Stat("/sys/fs/selinux/enforce") // With SELinux, a container may not run this machine's files.
 	if b.Guest == "" || !strings.HasPrefix(host, "unix://") || err == nil {
 		return ""
 	}
@@ -42,20 +42,20 @@ func linkGuest(b engine.Box, link string) error {
 	if info.Mode()&0o555 == 0o555 && os.Link(guest, link) == nil {
 		return nil
 	}
-	// It is on another disk, is not ours to link to, or is not for every user to run.
+	// The program is on another disk, can't be linked by this user, or can't be run by every user. Use a cached copy.
 	copies := filepath.Join(b.Cache, "guests")
 	cached := filepath.Join(copies, fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano()))
 	if err := os.Link(cached, link); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// Each box has a link of its own, so older copies can go.
+	// Each sandbox has its own link, so older copies can be deleted.
 	if err := errors.Join(os.RemoveAll(copies), os.MkdirAll(copies, 0o700)); err != nil {
 		return err
 	}
 	if err := copyProgram(guest, link); err != nil {
 		return err
 	}
-	_ = os.Link(link, cached) // Another start may have been quicker.
+	_ = os.Link(link, cached) // Another start may have cached it first.
 	return nil
 }
 

@@ -14,10 +14,11 @@ import (
 	"github.com/moby/moby/api/types/registry"
 )
 
-// hubServer is the name under which logins to Docker Hub are kept.
+// hubServer is the name under which logins to Docker Hub are stored.
 const hubServer = "https://index.docker.io/v1/"
 
-// loginFor gives what `docker login` kept for an image's registry, as the engine takes it. It may be empty.
+// loginFor returns what `docker login` stored for an image's registry, encoded for the engine. It returns "" if
+// there is no login.
 func loginFor(ctx context.Context, image string) (string, error) {
 	name, err := reference.ParseNormalizedNamed(image)
 	if err != nil {
@@ -44,14 +45,17 @@ func loginFor(ctx context.Context, image string) (string, error) {
 	if login == (registry.AuthConfig{}) {
 		return "", nil
 	}
-	login.Auth, login.ServerAddress = "", server
+	login.Auth = ""
+	login.ServerAddress = server
 	return authconfig.Encode(login)
 }
 
-// askHelper gives nothing if the helper fails, as it does when it has no login. The image may well be public.
+// askHelper gets a login from a credential helper. It returns an empty login if the helper fails, as it does when
+// it has none, because the image may be public.
 func askHelper(ctx context.Context, helper, server string) registry.AuthConfig {
 	cmd := exec.CommandContext(ctx, "docker-credential-"+helper, "get")
-	cmd.Stdin, cmd.WaitDelay = strings.NewReader(server), time.Second
+	cmd.Stdin = strings.NewReader(server)
+	cmd.WaitDelay = time.Second
 	output, err := cmd.Output()
 	var kept struct{ Username, Secret string }
 	switch {

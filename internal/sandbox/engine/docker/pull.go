@@ -2,23 +2,24 @@ package docker
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/moby/moby/api/types/jsonstream"
 	"github.com/moby/moby/client"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// tellEvery keeps a long pull from filling the screen.
+// reportInterval keeps a long pull from filling the screen.
 const tellEvery = 2 * time.Second
 
 func pull(ctx context.Context, docker *client.Client, image string, patience *engine.Patience) error {
 	patience.Tell("Pulling " + image)
 	if err := followPull(ctx, docker, image, patience); err != nil {
-		return fmt.Errorf("can't pull the image %s: %w\ncheck its name, build it, or run `docker login` if it is private", image, err)
+		return api.Failure(codeDocker, "can't pull the image %s: %w", image, err).
+			WithHint("check its name, build it, or run `docker login` if it is private")
 	}
 	patience.Tell("Pulled " + image)
 	return nil
@@ -53,20 +54,22 @@ func followPull(ctx context.Context, docker *client.Client, image string, patien
 	return nil
 }
 
-// layers is how far a pull has come, by each layer's id.
+// layers is the progress of a pull, by layer id.
 type layers map[string]layer
 
 type layer struct{ size, fetched, unpacked int64 }
 
-// advance reports whether a message tells of progress, which one about a retry does not.
+// advance applies a message, and reports whether it shows progress. A message about a retry does not.
 func (l layers) advance(message jsonstream.Message) bool {
 	before := l[message.ID]
 	now := before
 	switch count := message.Progress; {
 	case message.Status == "Downloading" && count != nil:
-		now.size, now.fetched = max(count.Total, count.Current), max(now.fetched, count.Current)
+		now.size = max(count.Total, count.Current)
+		now.fetched = max(now.fetched, count.Current)
 	case message.Status == "Extracting" && count != nil:
-		now.fetched, now.unpacked = now.size, count.Current
+		now.fetched = now.size
+		now.unpacked = count.Current
 	case message.Status == "Download complete":
 		now.fetched = now.size
 	}

@@ -12,12 +12,14 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
 func (e Engine) Start(ctx context.Context, b engine.Box, progress func(string)) error {
 	if b.Image == "" {
-		return errors.New("the session has no image\npass --image, or set image under [runtimes.docker]; deploy/agent.Dockerfile builds one")
+		return api.Failure(codeDocker, "the session has no image").
+			WithHint("pass --image, or set image under [runtimes.docker]; deploy/agent.Dockerfile builds one")
 	}
 	if err := b.Recall(&e.config.Host); err != nil && !errors.Is(err, engine.ErrGone) {
 		return err
@@ -38,16 +40,16 @@ func (e Engine) start(ctx context.Context, docker *client.Client, b engine.Box, 
 	found, err := find(ctx, docker, b)
 	switch {
 	case errors.Is(err, errForeign):
-		return fmt.Errorf("a container named %s exists, and is not ours\nrename or remove it", b.Name)
+		return api.Failure(codeDocker, "a container named %s exists, and is not ours", b.Name).WithHint("rename or remove it")
 	case errors.Is(err, engine.ErrGone):
-		// Otherwise the pull would fail, with a hint that blames the image.
+		// Check this first, or the pull would fail with a hint that blames the image.
 		if answer, err := docker.Ping(ctx, client.PingOptions{}); err == nil && answer.OSType == "windows" {
-			return errWindows
+			return windowsEngineError()
 		}
 		lent := lend(docker.DaemonHost(), b)
 		err = e.startNew(ctx, docker, b, lent, patience)
 		if err != nil && lent != "" && (strings.Contains(err.Error(), lent) || strings.Contains(err.Error(), engine.GuestFile)) {
-			// The engine does not see our disk, as when this worker is itself in a container.
+			// The engine can't see this machine's disk, as when the worker itself runs in a container. Copy the guest instead.
 			err = e.startNew(ctx, docker, b, "", patience)
 		}
 	case err == nil && !found.State.Running:
@@ -56,7 +58,7 @@ func (e Engine) start(ctx context.Context, docker *client.Client, b engine.Box, 
 	return err
 }
 
-// startNew leaves nothing if it fails.
+// startNew creates and starts a container. If it fails, it leaves nothing behind.
 func (e Engine) startNew(ctx context.Context, docker *client.Client, b engine.Box, lent string, patience *engine.Patience) (err error) {
 	defer func() {
 		if err != nil {
@@ -71,9 +73,10 @@ func (e Engine) startNew(ctx context.Context, docker *client.Client, b engine.Bo
 		made, err = e.create(ctx, docker, b, lent)
 	}
 	if err != nil {
-		return fmt.Errorf("can't make a container of %s: %w\ncheck the image's name, and the settings under [runtimes.docker]", b.Image, err)
+		return api.Failure(codeDocker, "can't make a container of %s: %w", b.Image, err).
+			WithHint("check the image's name, and the settings under [runtimes.docker]")
 	}
-	// Among these is each limit that the engine's kernel can't apply.
+	// The warnings include each limit that the engine's kernel can't apply.
 	for _, warning := range made.Warnings {
 		patience.Tell("Docker warns: " + warning)
 	}
@@ -81,7 +84,8 @@ func (e Engine) startNew(ctx context.Context, docker *client.Client, b engine.Bo
 	return run(ctx, docker, made.ID, b, lent != "")
 }
 
-// create waits for the answer even if the start is cancelled, since the engine would go on without us.
+// create waits for the engine's answer even if the start is cancelled, because the engine would create the
+// container anyway.
 func (e Engine) create(ctx context.Context, docker *client.Client, b engine.Box, lent string) (client.ContainerCreateResult, error) {
 	if err := b.Note(docker.DaemonHost()); err != nil {
 		return client.ContainerCreateResult{}, err
@@ -91,17 +95,17 @@ func (e Engine) create(ctx context.Context, docker *client.Client, b engine.Box,
 	return docker.ContainerCreate(ctx, e.container(b, lent))
 }
 
-// discard removes what a start made before it failed, also if it was cancelled.
+// discard removes what a failed or cancelled start has created.
 func (e Engine) discard(ctx context.Context, b engine.Box) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
 	defer cancel()
-	_ = e.remove(ctx, b) // The first error is the one to tell, and the note stays for the next Remove.
+	_ = e.remove(ctx, b) // The start's error is the one to report. The location stays for the next Remove.
 }
 
-// restart runs a container that has stopped, or whose first start was cut short.
+// restart starts a container that has stopped, or whose first start was interrupted.
 func restart(ctx context.Context, docker *client.Client, found container.InspectResponse, b engine.Box) error {
 	isGuest := func(point container.MountPoint) bool { return point.Destination == engine.GuestFile }
-	// After an upgrade, the copy that is inside may be the only one.
+	// After an upgrade, the copy of the guest in the container may be the only one.
 	_, missing := os.Stat(b.Guest)
 	return run(ctx, docker, found.ID, b, missing != nil || slices.ContainsFunc(found.Mounts, isGuest))
 }
@@ -119,9 +123,9 @@ func run(ctx context.Context, docker *client.Client, id string, b engine.Box, ha
 	case err == nil:
 		return nil
 	case b.Guest == "" && strings.Contains(err.Error(), "executable file not found"):
-		return fmt.Errorf("the image %s has no andon on its PATH\n"+
-			"on Linux, install andon again with CGO_ENABLED=0, then restart the worker (for a core on your own machine, `andon shutdown` and `andon`); "+
-			"or build on deploy/agent.Dockerfile, or set guest under [runtimes.docker] to a Linux build", b.Image)
+		return api.Failure(codeDocker, "the image %s has no andon on its PATH", b.Image).
+			WithHint("on Linux, install andon again with CGO_ENABLED=0, then " + engine.RestartAdvice + "; " +
+				"or build on deploy/agent.Dockerfile, or set guest under [runtimes.docker] to a Linux build")
 	}
-	return fmt.Errorf("can't start the container: %w\ncheck the settings under [runtimes.docker]", err)
+	return api.Failure(codeDocker, "can't start the container: %w", err).WithHint("check the settings under [runtimes.docker]")
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// detachKeys can't be turned off, and the usual ones would hold back each Ctrl-P. No UTF-8 text has these bytes.
+// detachKeys is a sequence that no UTF-8 text contains. Detaching can't be turned off, and the default keys would
+// hold back each Ctrl-P.
 const detachKeys = "\xff,\xfe,\xfd,\xfc,\xfb,\xfa,\xf9,\xf8"
 
 var errStopped = errors.New("the container is not running")
@@ -21,7 +22,7 @@ var errStopped = errors.New("the container is not running")
 func (e Engine) Console(ctx context.Context, b engine.Box) (console engine.Console, err error) {
 	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		if !found.State.Running {
-			return errStopped // An attachment would wait in silence for its next start.
+			return errStopped // An attachment would wait silently for the container's next start.
 		}
 		if !b.TTY {
 			console, err = follow(ctx, docker, found.ID)
@@ -48,7 +49,7 @@ type terminal struct {
 func (t terminal) Resize(ctx context.Context, size api.Size) error {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	defer t.docker.Close() // only its idle connections
+	defer t.docker.Close() // This closes only its idle connections.
 	_, err := t.docker.ContainerResize(ctx, t.id, client.ContainerResizeOptions{Width: uint(size.Cols), Height: uint(size.Rows)})
 	return explain(t.docker, err)
 }

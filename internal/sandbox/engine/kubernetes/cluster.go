@@ -27,30 +27,33 @@ import (
 
 const rightsAdvice = "give the worker's account the Role in docs/kubernetes.md"
 
-// place is the note that is kept of a box.
+// location says where a sandbox's pod is. It is saved in the sandbox's folder.
 type place struct {
 	Kubeconfig string `json:"kubeconfig"`
 	Context    string `json:"context"`
 	Namespace  string `json:"namespace"`
-	// Restarts is the container's count when Start last saw it run. A higher one tells of a crash since.
-	Restarts  int32 `json:"restarts"`
-	Delivered bool  `json:"delivered"` // the guest, which an upgrade may since have taken from this machine
+	// Restarts is the container's restart count when Start last saw it running. A higher count means that it has
+	// crashed since.
+	Restarts int32 `json:"restarts"`
+	// Delivered is true once the guest program is in the pod. An upgrade may since have removed it from this machine.
+	Delivered bool `json:"delivered"`
 }
 
-// cluster is a client for a place. client-go shares connections between those with the same settings.
+// cluster is a client for one location. client-go shares connections between clients with the same settings.
 type cluster struct {
 	place
 	config *rest.Config
 	rest   *rest.RESTClient
 }
 
-// choose gives the place for a tenant's next pod.
+// clusterFor returns a client for the place where a tenant's next pod will run.
 func (e Engine) choose(tenant string) (cluster, error) {
 	c, err := connect(place{Kubeconfig: e.config.Kubeconfig, Context: e.config.Context, Namespace: e.config.Namespace})
 	c.Namespace = namespaceOf(c.Namespace, tenant)
 	return c, err
 }
 
+// savedCluster returns a client for the location that was saved when the sandbox was created.
 func recall(b engine.Box) (cluster, error) {
 	var at place
 	if err := b.Recall(&at); err != nil {
@@ -59,7 +62,7 @@ func recall(b engine.Box) (cluster, error) {
 	return connect(at)
 }
 
-// namespaceOf gives each tenant a namespace that no other has.
+// namespaceOf returns a tenant's namespace. No two tenants get the same one.
 func namespaceOf(base, tenant string) string {
 	const longest, hashed = 63, 8
 	if tenant == "" || tenant == api.DefaultTenant {
@@ -70,26 +73,29 @@ func namespaceOf(base, tenant string) string {
 	if plain == tenant && len(name) <= longest {
 		return name
 	}
-	// A plain name never has two dashes in a row.
+	// A plain name never has two dashes in a row, so a hashed name can't collide with one.
 	sum := sha256.Sum256([]byte(tenant))
 	return fmt.Sprintf("%s--%x", name[:min(len(name), longest-2-2*hashed)], sum[:hashed])
 }
 
-// client-go would log to the session's terminal.
+// silenceLogs stops client-go from logging to the session's terminal.
 var hush = sync.OnceFunc(func() { klog.SetLogger(klog.Logger{}) })
 
-// connect fills in what the place leaves open. It only reads files.
+// connect returns a client, and fills in the empty fields of the location from the kubeconfig. It only reads
+// files.
 func connect(at place) (cluster, error) {
 	hush()
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = at.Kubeconfig, nil
+	rules.ExplicitPath = at.Kubeconfig
+	rules.MigrationRules = nil
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: at.Context})
 	c, err := load(loader, at)
 	switch {
 	case clientcmd.IsEmptyConfig(err):
-		return c, errors.New("no Kubernetes cluster is set up\nset kubeconfig under [runtimes.kubernetes], or run the worker in a pod")
+		return c, api.Failure(codeKubernetes, "no Kubernetes cluster is set up").
+			WithHint("set kubeconfig under [runtimes.kubernetes], or run the worker in a pod")
 	case err != nil:
-		return c, fmt.Errorf("can't use the kubeconfig: %w\ncheck kubeconfig and context under [runtimes.kubernetes]", err)
+		return c, api.Failure(codeKubernetes, "can't use the kubeconfig: %w", err).WithHint("check kubeconfig and context under [runtimes.kubernetes]")
 	}
 	return c, nil
 }
@@ -107,17 +113,22 @@ func load(loader clientcmd.ClientConfig, at place) (c cluster, err error) {
 	if err != nil {
 		return c, err
 	}
-	at.Context, at.Namespace = cmp.Or(at.Context, file.CurrentContext), cmp.Or(at.Namespace, namespace)
+	at.Context = cmp.Or(at.Context, file.CurrentContext)
+	at.Namespace = cmp.Or(at.Namespace, namespace)
 	c.place = at
 
-	// It knows only the type of errors. We decode the rest.
+	// The scheme has only the type of errors. send decodes everything else.
 	scheme := runtime.NewScheme()
 	scheme.AddUnversionedTypes(corev1.SchemeGroupVersion, &metav1.Status{})
 	c.config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	c.config.APIPath, c.config.GroupVersion = "/api", &corev1.SchemeGroupVersion
-	c.config.UserAgent, c.config.QPS, c.config.WarningHandler = "andon", -1, rest.NoWarnings{}
+	c.config.APIPath = "/api"
+	c.config.GroupVersion = &corev1.SchemeGroupVersion
+	c.config.UserAgent = "andon"
+	c.config.QPS = -1 // no rate limit
+	c.config.WarningHandler = rest.NoWarnings{}
 	if helper := c.config.ExecProvider; helper != nil {
-		helper.StdinUnavailable, helper.StdinUnavailableMessage = true, "the terminal is the session's"
+		helper.StdinUnavailable = true
+		helper.StdinUnavailableMessage = "the terminal is the session's"
 	}
 	if err := useAuthProvider(c.config); err != nil {
 		return c, err
@@ -130,7 +141,7 @@ func (c cluster) pods(method string) *rest.Request {
 	return c.rest.Verb(method).Namespace(c.Namespace).Resource("pods")
 }
 
-// send makes a request. Its body and its answer may each be nil.
+// send makes a request with JSON bodies. Both body and answer may be nil.
 func send(ctx context.Context, request *rest.Request, body, answer any) error {
 	if body != nil {
 		data, err := json.Marshal(body)
@@ -147,14 +158,15 @@ func send(ctx context.Context, request *rest.Request, body, answer any) error {
 	return json.Unmarshal(data, answer)
 }
 
-// isMissing tells the API's own "not found" for a kind of thing from that of a proxy before it.
+// isMissing reports whether the API itself said that a resource of this kind was not found. A proxy's 404 does not
+// count.
 func isMissing(err error, resource string) bool {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
 		status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == resource
 }
 
-// getPodsCommand is for a hint. It names the cluster, because kubectl may default to another one.
+// getPodsCommand returns a command for a hint. It names the cluster, because kubectl may default to another one.
 func (c cluster) getPodsCommand() string {
 	words := []string{"kubectl", "get", "pods", "--namespace", c.Namespace}
 	if c.Kubeconfig != "" {
@@ -166,21 +178,22 @@ func (c cluster) getPodsCommand() string {
 	return engine.SuggestCommand(words...)
 }
 
-// explain adds the next step to an error of the API's.
+// explain adds a hint to an error from the API.
 func (c cluster) explain(err error) error {
 	_, unreachable := errors.AsType[*url.Error](err)
 	_, refused := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case unreachable || errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("the Kubernetes cluster at %s does not answer: %w\nsee that %s works", c.config.Host, err, c.getPodsCommand())
+		return api.Failure(codeKubernetes, "the Kubernetes cluster at %s does not answer: %w", c.config.Host, err).WithHint("see that %s works", c.getPodsCommand())
 	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("the Kubernetes cluster at %s does not know us: %w\nlog in again, and see that %s works", c.config.Host, err, c.getPodsCommand())
+		return api.Failure(codeKubernetes, "the Kubernetes cluster at %s does not accept the worker's login: %w", c.config.Host, err).
+			WithHint("log in again, and see that %s works", c.getPodsCommand())
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
-		return fmt.Errorf("the cluster refused: %w\n%s", err, rightsAdvice)
+		return api.Failure(codeKubernetes, "the cluster refused: %w", err).WithHint("%s", rightsAdvice)
 	case isMissing(err, "namespaces"):
-		return fmt.Errorf("there is no namespace %s\nmake it, or set namespace under [runtimes.kubernetes]", c.Namespace)
+		return api.Failure(codeKubernetes, "there is no namespace %s", c.Namespace).WithHint("make it, or set namespace under [runtimes.kubernetes]")
 	case refused:
-		return fmt.Errorf("the cluster refused: %w\ncheck the settings under [runtimes.kubernetes]", err)
+		return api.Failure(codeKubernetes, "the cluster refused: %w", err).WithHint("check the settings under [runtimes.kubernetes]")
 	}
 	return err
 }

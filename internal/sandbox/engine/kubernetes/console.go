@@ -55,7 +55,7 @@ func (t *terminal) Resize(ctx context.Context, size api.Size) error {
 	}
 }
 
-// Next gives client-go each size to send, and nil at the end.
+// Next is called by client-go for each size to send. It returns nil when the attachment has ended.
 func (t *terminal) Next() *remotecommand.TerminalSize {
 	select {
 	case size := <-t.sizes:

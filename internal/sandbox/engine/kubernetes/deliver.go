@@ -16,13 +16,13 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// The pod starts as a shell that waits for the guest, which then comes through an exec.
-// So it reaches any node and any image, with no registry of ours.
+// The pod starts as a shell that waits for the guest program, which is then uploaded through an exec. This works
+// with any node and any image, and needs no registry.
 const (
 	awaitGuest = `until [ -x "$1" ]; do sleep 0.05 2>/dev/null || sleep 1; done; exec "$@"`
 
-	// It takes the image's andon if that is the same build, and otherwise prints a line to ask for
-	// ours. Its input also ends if the connection breaks, so it counts the bytes.
+	// receiveGuest uses the image's andon if that is the same build. Otherwise it prints a line to ask for the upload.
+	// It checks the size, because a broken connection also ends its input.
 	receiveGuest = `file=$1 size=$2 head=$3 sum=$4
 		[ -x "$file" ] && exit
 		mkdir -p "${file%/*}" || exit
@@ -35,7 +35,8 @@ const (
 		rm -f "$file.$$"
 		exit 1`
 
-	// headBytes of a Go program hold its build id, which is a hash of all the rest.
+	// headBytes is how much of the program is hashed. That part of a Go program holds its build id, which is a hash of
+	// the rest.
 	headBytes = 64 << 10
 )
 
@@ -83,7 +84,8 @@ func (c cluster) upload(ctx context.Context, b engine.Box, patience *engine.Pati
 	input := io.MultiReader(cue{asking}, io.TeeReader(file, &sent))
 	done := make(chan error, 1)
 	go func() { done <- c.exec(ctx, b, command, input, output) }()
-	for before := uint64(0); ; {
+	var before uint64
+	for {
 		select {
 		case err := <-done:
 			return err
@@ -97,7 +99,7 @@ func (c cluster) upload(ctx context.Context, b engine.Box, patience *engine.Pati
 	}
 }
 
-// cue is an empty reader that ends once a byte has come from another.
+// waitForByte is an empty reader that ends only after a byte has arrived from another reader.
 type cue struct{ from io.Reader }
 
 func (c cue) Read([]byte) (int, error) {

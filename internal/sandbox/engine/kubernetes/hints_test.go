@@ -78,7 +78,7 @@ func firstState(spec corev1.PodSpec) corev1.ContainerState {
 	return corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
 }
 
-// useMemory kills the container if its limit is lower than that.
+// useMemory kills the container if its memory limit is lower than mib.
 func (n *standInNode) useMemory(mib int64) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

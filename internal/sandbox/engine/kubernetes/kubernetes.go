@@ -1,5 +1,8 @@
-// Package kubernetes makes each sandbox a pod. It uses client-go's REST client and not
-// the clientset, whose registry of every type each andon process would build as it starts.
+// Package kubernetes runs each sandbox as a pod. It runs in the worker and in bridges. Start with Definition, and
+// then Start in start.go.
+//
+// It uses client-go's REST client and not the clientset, because every andon process would otherwise build the
+// clientset's registry of types at startup.
 package kubernetes
 
 import (
@@ -16,6 +19,7 @@ import (
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
@@ -24,11 +28,13 @@ const (
 	boxLabel      = "andon.box"
 	containerName = "session"
 
-	// answerLimit bounds a call that a cluster in good health answers at once.
+	codeKubernetes = "kubernetes_failed"
+
+	// callTimeout bounds a call that a healthy cluster answers at once.
 	answerLimit = 30 * time.Second
 )
 
-var errForeign = fmt.Errorf("%w, and another's pod has its name", engine.ErrGone)
+var errForeign = fmt.Errorf("%w, and another pod has its name", engine.ErrGone)
 
 // Definition registers the engine as the runtime "kubernetes".
 var Definition = engine.Definition{
@@ -47,7 +53,7 @@ func (e Engine) Check() error {
 	return err
 }
 
-// rights are those that no session can do without, as verb, resource and subresource.
+// rights lists the permissions that every session needs, each as a verb, a resource and a subresource.
 var rights = [][3]string{
 	{"get", "pods"}, {"create", "pods"}, {"delete", "pods"},
 	{"create", "pods", "attach"}, {"create", "pods", "exec"}, {"get", "pods", "log"},
@@ -73,9 +79,9 @@ func (e Engine) Probe(ctx context.Context) error {
 		}
 	}
 	if len(lacking) > 0 {
-		return fmt.Errorf("in the namespace %s, Kubernetes does not let us %s\n%s", c.Namespace, strings.Join(lacking, ", "), rightsAdvice)
+		return api.Failure(codeKubernetes, "in the namespace %s, Kubernetes does not let us %s", c.Namespace, strings.Join(lacking, ", ")).WithHint("%s", rightsAdvice)
 	}
-	// A dry run meets what else could refuse a pod: a missing namespace, a quota, a security standard.
+	// A dry run finds whatever else could reject a pod, such as a missing namespace, a quota or a security standard.
 	trial := engine.Box{Name: "andon-probe", Sandbox: e.config.Sandbox}
 	trial.Image = "andon-probe"
 	return c.explain(send(ctx, c.pods(http.MethodPost).Param("dryRun", "All"), e.pod(trial), nil))
@@ -99,7 +105,8 @@ func (e Engine) Fate(ctx context.Context, b engine.Box) (fate string, err error)
 	return fate, err
 }
 
-// callOn resolves a box to its cluster, namespace and pod, for a while. A stream that it opens outlasts that.
+// callOnPod finds a sandbox's cluster and pod, and runs use with a timeout. A stream that use opens outlives the
+// timeout.
 func callOn(ctx context.Context, b engine.Box, use func(context.Context, cluster, *corev1.Pod) error) error {
 	c, err := recall(b)
 	if err != nil {
@@ -114,7 +121,7 @@ func callOn(ctx context.Context, b engine.Box, use func(context.Context, cluster
 	return c.explain(err)
 }
 
-// find gives the box's pod.
+// find returns the sandbox's pod.
 func (c cluster) find(ctx context.Context, b engine.Box) (*corev1.Pod, error) {
 	var pod corev1.Pod
 	switch err := send(ctx, c.pods(http.MethodGet).Name(b.Name), nil, &pod); {
@@ -129,17 +136,16 @@ func (c cluster) find(ctx context.Context, b engine.Box) (*corev1.Pod, error) {
 	return &pod, nil
 }
 
-// poll calls done until it says so or fails: often at first, and less as the wait grows long.
+// poll calls done until it returns true or an error. The interval grows with the time waited.
 func poll(ctx context.Context, done func(waited time.Duration) (bool, error)) error {
-	for start := time.Now(); ; {
+	start := time.Now()
+	for {
 		waited := time.Since(start)
 		if finished, err := done(waited); finished || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, min(100*time.Millisecond+waited/20, time.Second)) {
 			return ctx.Err()
-		case <-time.After(min(100*time.Millisecond+waited/20, time.Second)):
 		}
 	}
 }

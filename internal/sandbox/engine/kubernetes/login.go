@@ -8,9 +8,9 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// useAuthProvider sets up a kubeconfig's auth-provider, if it has one. client-go keeps one provider
-// for each cluster address until the process ends, so a worker would never see a new login. The
-// address is only that cache's key, and here it includes the tokens.
+// useAuthProvider sets up a kubeconfig's auth-provider, if it has one. client-go caches one provider for each
+// cluster address until the process ends, so a worker would never see a new login. The address is used only as the
+// cache's key, so a hash of the tokens is added to it.
 func useAuthProvider(config *rest.Config) error {
 	settings := config.AuthProvider
 	if settings == nil {

@@ -20,7 +20,7 @@ func idToken(expiry time.Time) string {
 }
 
 // standInCluster stands in for both an API server and its identity provider.
-// It admits only the token that it gives for the refresh token "valid".
+// It accepts only the token that it issues for the refresh token "valid".
 func standInCluster(t *testing.T, token string) *httptest.Server {
 	t.Helper()
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

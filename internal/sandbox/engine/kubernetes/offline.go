@@ -2,8 +2,6 @@ package kubernetes
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -12,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
@@ -19,11 +18,11 @@ func (c cluster) policies(method string) *rest.Request {
 	return c.rest.Verb(method).AbsPath("/apis/networking.k8s.io/v1").Namespace(c.Namespace).Resource("networkpolicies")
 }
 
-// checkFence refuses an offline pod that might be online after all.
+// checkIsolation rejects an offline pod that might still have network access.
 func (e Engine) checkFence(ctx context.Context, c cluster, b engine.Box) error {
 	if !e.config.EnforcesNetworkPolicy {
-		return errors.New("a pod is offline only if the cluster enforces a NetworkPolicy, and no API says whether it does\n" +
-			"if yours does, set enforces_network_policy = true under [runtimes.kubernetes]")
+		return api.Failure(codeKubernetes, "a pod is offline only if the cluster enforces a NetworkPolicy, and no API says whether it does").
+			WithHint("if yours does, set enforces_network_policy = true under [runtimes.kubernetes]")
 	}
 	var list networkingv1.NetworkPolicyList
 	if err := send(ctx, c.policies(http.MethodGet), nil, &list); err != nil {
@@ -31,19 +30,19 @@ func (e Engine) checkFence(ctx context.Context, c cluster, b engine.Box) error {
 	}
 	for _, policy := range list.Items {
 		if policy.Name == b.Name && policy.Labels[ownerLabel] != b.Owner {
-			return fmt.Errorf("a NetworkPolicy named %s exists in %s, and is not ours\nremove it", b.Name, c.Namespace)
+			return api.Failure(codeKubernetes, "a NetworkPolicy named %s exists in %s, and is not ours", b.Name, c.Namespace).WithHint("remove it")
 		}
-		// Policies add up: what one allows, no other can forbid.
+		// Policies are additive, so no policy can forbid what another allows.
 		selector, err := metav1.LabelSelectorAsSelector(&policy.Spec.PodSelector)
 		if len(policy.Spec.Egress)+len(policy.Spec.Ingress) > 0 && (err != nil || selector.Matches(labels.Set(metadata(b).Labels))) {
-			return fmt.Errorf("the pod can't be offline, because the NetworkPolicy %s in %s would let traffic through\n"+
-				"keep that policy from selecting pods with the label %s", policy.Name, c.Namespace, boxLabel)
+			return api.Failure(codeKubernetes, "the pod can't be offline, because the NetworkPolicy %s in %s would let traffic through", policy.Name, c.Namespace).
+				WithHint("keep that policy from selecting pods with the label %s", boxLabel)
 		}
 	}
 	return nil
 }
 
-// fence makes the policy that cuts an offline box's pod off. Attach and exec don't cross the pod's network.
+// isolate creates the network policy that cuts off an offline pod. Attach and exec do not use the pod's network.
 func (c cluster) fence(ctx context.Context, b engine.Box) error {
 	if !b.Offline {
 		return nil

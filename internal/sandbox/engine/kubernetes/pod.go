@@ -36,9 +36,9 @@ func (e Engine) pod(b engine.Box) *corev1.Pod {
 		VolumeMounts: []corev1.VolumeMount{{Name: "root", MountPath: engine.Root}},
 	}
 	spec := corev1.PodSpec{
-		// The kubelet empties the volumes of a pod that has ended, so one must not end when its container does.
+		// The kubelet empties the volumes of a pod that has ended, so the pod must not end when its container does.
 		RestartPolicy: corev1.RestartPolicyAlways,
-		// When a node is drained, this is the time that the agent has to end in, and its work to be copied out.
+		// When a node is drained, this is the time for the agent to exit and for its work to be copied out.
 		TerminationGracePeriodSeconds: new(int64(60)),
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),
@@ -47,7 +47,9 @@ func (e Engine) pod(b engine.Box) *corev1.Pod {
 		Volumes:                       []corev1.Volume{{Name: "root", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
 	}
 	if user := int64(e.config.User); user != 0 {
-		spec.SecurityContext.RunAsUser, spec.SecurityContext.RunAsGroup, spec.SecurityContext.RunAsNonRoot = &user, &user, new(true)
+		spec.SecurityContext.RunAsUser = &user
+		spec.SecurityContext.RunAsGroup = &user
+		spec.SecurityContext.RunAsNonRoot = new(true)
 	}
 	if e.config.RuntimeClass != "" {
 		spec.RuntimeClassName = &e.config.RuntimeClass
@@ -67,7 +69,7 @@ func (e Engine) pod(b engine.Box) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metadata(b), Spec: spec}
 }
 
-// nodeSelector keeps a pod off the nodes of a mixed cluster that could not run its guest.
+// nodeSelector keeps a pod off the nodes of a mixed cluster that could not run its guest program.
 func (e Engine) nodeSelector(b engine.Box) map[string]string {
 	selector := map[string]string{corev1.LabelOSStable: "linux"}
 	if guest, err := elf.Open(b.Guest); err == nil {

@@ -12,28 +12,29 @@ import (
 )
 
 const (
-	// quietFor is how long a step may take before it is worth a line.
+	// reportAfter is how long a step may take before it is reported.
 	quietFor = 2 * time.Second
-	// pullLimits is how many start limits a pull gets on top, since the kubelet says nothing until it is done.
+	// pullTimeoutFactor is how many extra start timeouts a pull gets, because the kubelet reports nothing until a pull
+	// is done.
 	pullLimits = 4
 )
 
-// besideThePoint are warnings that don't hold up a pod which has a node.
+// harmlessWarnings are the reasons of warnings that do not delay a pod which has a node.
 var besideThePoint = []string{"FailedScheduling", "MissingClusterDNS", "DNSConfigForming"}
 
-// teller says what a pod is waiting for.
+// waitReporter reports what a pod is waiting for.
 type teller struct {
 	patience *engine.Patience
 	limit    time.Duration
 
 	scheduled bool
-	pulling   time.Time // since when
+	pulling   time.Time // when the pull began
 	pulled    bool
 }
 
 func (t *teller) tell(pod *corev1.Pod, events []corev1.Event, waited time.Duration) {
 	if scheduling := conditionOf(pod, corev1.PodScheduled); scheduling.Status == corev1.ConditionFalse {
-		// It is not hopeless: the cluster may grow, or another pod may end.
+		// Keep waiting, because the cluster may grow or another pod may end.
 		t.patience.Tell("The pod can't be scheduled: " + scheduling.Message)
 		return
 	}
@@ -52,7 +53,8 @@ func (t *teller) tellOf(events []corev1.Event, image string) {
 		if t.pulling.IsZero() {
 			t.pulling = time.Now()
 		}
-		line, taken := "Pulling "+image, time.Since(t.pulling)
+		line := "Pulling " + image
+		taken := time.Since(t.pulling)
 		if roughly := taken.Truncate(10 * time.Second); roughly > 0 {
 			line = fmt.Sprintf("%s, for %s now", line, roughly)
 		}
@@ -78,7 +80,7 @@ func hasEvent(events []corev1.Event, reason string) bool {
 	return slices.ContainsFunc(events, func(event corev1.Event) bool { return event.Reason == reason })
 }
 
-// events gives those of a pod, oldest first. We can do without any that we may not read.
+// events returns a pod's events, oldest first. They are optional, so it returns none if they can't be read.
 func (c cluster) events(ctx context.Context, pod *corev1.Pod) []corev1.Event {
 	var list corev1.EventList
 	_ = send(ctx, c.rest.Get().Namespace(c.Namespace).Resource("events").Param("fieldSelector", "involvedObject.uid="+string(pod.UID)), nil, &list)

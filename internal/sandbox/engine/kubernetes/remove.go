@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// forceAfter is how long a node gets to say that a pod has gone. A dead one never does.
+	// forceAfter is how long a node has to confirm that a pod is gone. A dead node never does.
 	forceAfter  = 45 * time.Second
 	hurryLimit  = 10 * time.Second
 	removeLimit = forceAfter + answerLimit
@@ -55,24 +55,27 @@ func remove(ctx context.Context, b engine.Box) error {
 	return b.Forget()
 }
 
-// removePod returns once the pod has gone. Each request names its uid, so none can hit a later pod of that name.
+// removePod returns once the pod is gone. Each request names the pod's UID, so that it can't affect a later pod
+// with the same name.
 func (c cluster) removePod(ctx context.Context, b engine.Box, pod *corev1.Pod) error {
-	// The work is out by now, so it needs no grace. But with none, the API would not wait for the node.
+	// The work has been copied out, so the pod needs no grace period. But with zero, the API would not wait for the
+	// node.
 	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(1)), Preconditions: &metav1.Preconditions{UID: &pod.UID}}
 	eviction := policyv1.Eviction{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
 		ObjectMeta: metav1.ObjectMeta{Name: b.Name}, DeleteOptions: &options,
 	}
-	// A disruption budget may refuse, though it is not meant to keep a session from ending.
+	// A disruption budget may refuse the eviction, but it should not keep a session from ending.
 	if err := send(ctx, c.pods(http.MethodPost).Name(b.Name).SubResource("eviction").MaxRetries(0), eviction, nil); err != nil {
 		if err := c.deletePod(ctx, b, options); err != nil {
 			return err
 		}
 	}
 	if pod.DeletionTimestamp != nil {
-		// A kubelet does not shorten a grace that has begun, and no process can kill the first of its container.
+		// A kubelet does not shorten a grace period that has begun, and SIGKILL from inside a container does not reach its
+		// first process.
 		hurry, cancel := context.WithTimeout(ctx, hurryLimit)
-		_ = c.signal(hurry, b, "SIGABRT") // At worst we wait.
+		_ = c.signal(hurry, b, "SIGABRT") // If this fails, the removal only takes longer.
 		cancel()
 	}
 	return poll(ctx, func(waited time.Duration) (bool, error) {

@@ -18,7 +18,8 @@ import (
 
 func (e Engine) Start(ctx context.Context, b engine.Box, progress func(string)) error {
 	if b.Image == "" {
-		return errors.New("the session has no image\npass --image, or set image under [runtimes.kubernetes]; deploy/agent.Dockerfile builds one")
+		return api.Failure(codeKubernetes, "the session has no image").
+			WithHint("pass --image, or set image under [runtimes.kubernetes]; deploy/agent.Dockerfile builds one")
 	}
 	c, err := recall(b)
 	if isGone(err) {
@@ -37,7 +38,7 @@ func (e Engine) start(ctx context.Context, c cluster, b engine.Box, patience *en
 	pod, err := c.find(ctx, b)
 	switch {
 	case errors.Is(err, errForeign):
-		return fmt.Errorf("a pod named %s exists in %s, and is not ours\nremove it", b.Name, c.Namespace)
+		return api.Failure(codeKubernetes, "a pod named %s exists in %s, and is not ours", b.Name, c.Namespace).WithHint("remove it")
 	case isGone(err):
 	case err != nil:
 		return err
@@ -51,20 +52,22 @@ func (e Engine) start(ctx context.Context, c cluster, b engine.Box, patience *en
 			return err
 		}
 	}
-	c.Restarts, c.Delivered = 0, false
+	c.Restarts = 0
+	c.Delivered = false
 	err = e.create(ctx, c, b, patience)
 	if err == nil {
 		err = c.bringUp(ctx, b, patience)
 	}
 	if err != nil {
-		_ = remove(context.WithoutCancel(ctx), b) // The first error is the one to tell, and the note stays for the next Remove.
+		_ = remove(context.WithoutCancel(ctx), b) // The start's error is the one to report. The location stays for the next Remove.
 	}
 	return err
 }
 
-// create makes the pod, after what it needs.
+// create creates the pod and, if necessary, its tenant's namespace. It retries errors that pass by themselves.
 func (e Engine) create(ctx context.Context, c cluster, b engine.Box, patience *engine.Patience) error {
-	triedNamespace := b.Tenant == "" || b.Tenant == api.DefaultTenant // whose namespace is the operator's to make
+	// The default tenant's namespace is for the operator to create.
+	triedNamespace := b.Tenant == "" || b.Tenant == api.DefaultTenant
 	return poll(ctx, func(waited time.Duration) (bool, error) {
 		err := e.submit(ctx, c, b)
 		switch {
@@ -76,14 +79,15 @@ func (e Engine) create(ctx context.Context, c cluster, b engine.Box, patience *e
 				patience.Tell("Waiting for the service account of the namespace " + c.Namespace)
 			}
 			return false, nil
-		case apierrors.IsConflict(err): // with another pod's count against a quota
+		case apierrors.IsConflict(err): // Another pod was counted against a quota at the same time.
 			return false, nil
 		}
 		return true, err
 	})
 }
 
-// submit waits for the answer even if the start is cancelled, since the cluster might go on without us.
+// submit waits for the cluster's answer even if the start is cancelled, because the cluster might create the pod
+// anyway.
 func (e Engine) submit(ctx context.Context, c cluster, b engine.Box) error {
 	if err := b.Note(c.place); err != nil {
 		return err
@@ -96,7 +100,8 @@ func (e Engine) submit(ctx context.Context, c cluster, b engine.Box) error {
 	return send(ctx, c.pods(http.MethodPost), e.pod(b), nil)
 }
 
-// makeNamespace makes a tenant's. It stays, since another of their sessions may be starting in it.
+// makeNamespace creates a tenant's namespace. It is never removed, because another of the tenant's sessions may be
+// starting in it.
 func (c cluster) makeNamespace(ctx context.Context, b engine.Box) error {
 	namespace := corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name: c.Namespace, Labels: map[string]string{ownerLabel: b.Owner}, Annotations: map[string]string{"andon.tenant": b.Tenant},
@@ -107,14 +112,15 @@ func (c cluster) makeNamespace(ctx context.Context, b engine.Box) error {
 	return nil
 }
 
-// bringUp waits for the pod's container to run, and gives it the guest.
+// bringUp waits for the pod's container to run, and uploads the guest program.
 func (c cluster) bringUp(ctx context.Context, b engine.Box, patience *engine.Patience) error {
 	teller := teller{patience: patience, limit: time.Duration(b.StartLimitSeconds) * time.Second}
-	mayHurry := b.Guest != "" && !c.Delivered && b.TTY // Logs are refused until the status has come.
+	// A sandbox without a terminal must wait for the status, because the API refuses its logs until then.
+	mayHurry := b.Guest != "" && !c.Delivered && b.TTY
 	err := poll(ctx, func(waited time.Duration) (bool, error) {
 		pod, err := c.find(ctx, b)
 		if isGone(err) {
-			return false, errors.New("the pod was deleted as it started\nsee that the cluster has room, and try again")
+			return false, api.Failure(codeKubernetes, "the pod was deleted as it started").WithHint("see that the cluster has room, and try again")
 		}
 		if err != nil {
 			return false, err
@@ -128,7 +134,7 @@ func (c cluster) bringUp(ctx context.Context, b engine.Box, patience *engine.Pat
 		}
 		events := c.events(ctx, pod)
 		teller.tell(pod, events, waited)
-		// The event comes up to a second before the status. If we fail, the status will say why.
+		// The event arrives up to a second before the status. If this early upload fails, the status will show why.
 		if mayHurry && hasEvent(events, "Started") {
 			mayHurry = false
 			return c.deliver(ctx, b, patience) == nil, nil

@@ -32,7 +32,7 @@ func TestAPodOnABusyNodeIsWaitedFor(t *testing.T) {
 	assert.ErrorContains(t, waiting("ErrImagePull", "context deadline exceeded"), "can't pull")
 }
 
-// The server is a stand-in, since a real one does this only by a race.
+// The server is a stand-in, because a real one does this only in a race.
 func TestAPodThatLosesARaceForAQuotaIsSubmittedAgain(t *testing.T) {
 	var tries atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -2,16 +2,16 @@ package kubernetes
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// statusOf is that of our container. An admission hook may have added others.
+// statusOf returns the status of the session's container. An admission hook may have added other containers.
 func statusOf(pod *corev1.Pod) corev1.ContainerStatus {
 	for _, status := range pod.Status.ContainerStatuses {
 		if status.Name == containerName {
@@ -35,7 +35,7 @@ func isOver(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 }
 
-// fateOf says why the container that ran after so many restarts does not any more.
+// stopReasonOf returns why the container that was running at this restart count has stopped, or "" if it has not.
 func fateOf(pod *corev1.Pod, restarts int32, b engine.Box) string {
 	if isOver(pod) {
 		if why := cmp.Or(pod.Status.Message, conditionOf(pod, corev1.DisruptionTarget).Message); why != "" {
@@ -56,16 +56,17 @@ func fateOf(pod *corev1.Pod, restarts int32, b engine.Box) string {
 	return fmt.Sprintf("the pod's container stopped, with code %d", end.ExitCode)
 }
 
-// isFromLoad knows the failures of a node that starts many pods at once. Its kubelet tries again.
+// isFromLoad reports whether a failure comes from a node that is starting many pods at once. Its kubelet retries
+// those.
 func isFromLoad(reason, message string) bool {
 	says := func(words string) bool { return strings.Contains(message, words) }
 	return says("pull QPS exceeded") || reason == "CreateContainerError" && (says("deadline exceeded") || says("failed to reserve container name"))
 }
 
-// hopeless gives the reason not to wait for a container to run, if there is one.
+// permanentFailure returns an error if there is no point in waiting for the container to run.
 func hopeless(pod *corev1.Pod, b engine.Box) error {
 	if isOver(pod) {
-		return errors.New(fateOf(pod, 0, b) + "\nsee that the cluster has room, and try again")
+		return api.Failure(codeKubernetes, "%s", fateOf(pod, 0, b)).WithHint("see that the cluster has room, and try again")
 	}
 	status := statusOf(pod)
 	var reason, message string
@@ -80,7 +81,8 @@ func hopeless(pod *corev1.Pod, b engine.Box) error {
 	}
 	switch reason {
 	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
-		return fmt.Errorf("can't pull the image %s: %s\ncheck its name, or set pull_secrets under [runtimes.kubernetes] if it is private", b.Image, message)
+		return api.Failure(codeKubernetes, "can't pull the image %s: %s", b.Image, message).
+			WithHint("check its name, or set pull_secrets under [runtimes.kubernetes] if it is private")
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError", "StartError":
 		return startError(message, b)
 	}
@@ -90,11 +92,12 @@ func hopeless(pod *corev1.Pod, b engine.Box) error {
 func startError(message string, b engine.Box) error {
 	switch {
 	case !strings.Contains(message, "executable file not found"):
-		return fmt.Errorf("can't start the pod's container: %s\ncheck the image, and the settings under [runtimes.kubernetes]", message)
+		return api.Failure(codeKubernetes, "can't start the pod's container: %s", message).
+			WithHint("check the image, and the settings under [runtimes.kubernetes]")
 	case b.Guest == "":
-		return fmt.Errorf("the image %s has no andon on its PATH\n"+
-			"on Linux, install andon again with CGO_ENABLED=0, then restart the worker (for a core on your own machine, `andon shutdown` and `andon`); "+
-			"or build on deploy/agent.Dockerfile, or set guest under [runtimes.kubernetes] to a Linux build", b.Image)
+		return api.Failure(codeKubernetes, "the image %s has no andon on its PATH", b.Image).
+			WithHint("on Linux, install andon again with CGO_ENABLED=0, then " + engine.RestartAdvice + "; " +
+				"or build on deploy/agent.Dockerfile, or set guest under [runtimes.kubernetes] to a Linux build")
 	}
-	return fmt.Errorf("the image %s has no sh\nuse one with a shell, such as deploy/agent.Dockerfile builds", b.Image)
+	return api.Failure(codeKubernetes, "the image %s has no sh", b.Image).WithHint("use one with a shell, such as deploy/agent.Dockerfile builds")
 }

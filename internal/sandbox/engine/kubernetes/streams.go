@@ -15,8 +15,8 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// stream attaches to a box's container or, given a command, runs that in it. It returns when that ends.
-// Clusters before 1.30, and some proxies, take SPDY and not WebSockets.
+// stream attaches to a sandbox's container or, given a command, runs it there. It returns when the attachment or
+// the command ends. It falls back to SPDY, because clusters before 1.30 and some proxies do not accept WebSockets.
 func (c cluster) stream(ctx context.Context, b engine.Box, command []string, options remotecommand.StreamOptions) error {
 	action := "exec"
 	if command == nil {
@@ -43,7 +43,7 @@ func (c cluster) stream(ctx context.Context, b engine.Box, command []string, opt
 	return spdy.StreamWithContext(ctx, options)
 }
 
-// exec is stream for a command, whose complaint becomes the error if it fails.
+// exec runs a command in the container. If the command fails, its error output becomes the error.
 func (c cluster) exec(ctx context.Context, b engine.Box, command []string, input io.Reader, output io.Writer) error {
 	var complaint engine.Complaint
 	err := c.stream(ctx, b, command, remotecommand.StreamOptions{Stdin: input, Stdout: output, Stderr: &complaint})
@@ -63,24 +63,25 @@ func (e Engine) Dial(ctx context.Context, b engine.Box) (stream io.ReadWriteClos
 	return stream, err
 }
 
-// duplex is our end of a stream that client-go carries.
+// duplex is this side's end of a stream that client-go forwards.
 type duplex struct {
 	output *io.PipeReader
 	input  *io.PipeWriter
 	cancel context.CancelFunc
 }
 
-// open runs carry until the result is closed, and returns once it has connected.
+// open runs forward in the background until the returned stream is closed. It returns once forward has connected.
 func open(ctx context.Context, carry func(ctx context.Context, input io.Reader, output io.Writer) error) (io.ReadWriteCloser, error) {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	theirInput, input := io.Pipe()
 	output, theirOutput := io.Pipe()
 	stream := duplex{output, input, cancel}
 
-	connected, ended := make(chan struct{}), make(chan error, 1)
+	connected := make(chan struct{})
+	ended := make(chan error, 1)
 	go func() {
 		defer cancel()
-		// The first read of its input is client-go's only sign of having connected.
+		// client-go's first read of the input is the only sign that it has connected.
 		err := carry(lasting, announcing{theirInput, sync.OnceFunc(func() { close(connected) })}, theirOutput)
 		theirInput.CloseWithError(err)
 		theirOutput.CloseWithError(err)
@@ -104,7 +105,7 @@ func (d duplex) Close() error {
 	return errors.Join(d.input.Close(), d.output.Close())
 }
 
-// announcing calls a function before each read.
+// notifyingReader calls a function before each read.
 type announcing struct {
 	reader   io.Reader
 	announce func()

@@ -7,15 +7,16 @@ import (
 	"time"
 )
 
-// keptInCache is how many guests' disks the cache holds, and how many snapshots. A running machine has open what it needs.
+// keptInCache is how many guest disks the cache holds, and also how many snapshots. Evicting one is safe, because
+// a running machine has its files open.
 const keptInCache = 3
 
 func (m machine) cache() string { return filepath.Join(m.Cache, "microvm") }
 
-// touch notes that a file in the cache is being used, and reports whether it is there.
+// touch marks a file in the cache as recently used, and reports whether it exists.
 func touch(path string) bool { return os.Chtimes(path, time.Time{}, time.Now()) == nil }
 
-// makeRoom makes room for one more file that matches pattern, by removing those that were used longest ago.
+// makeRoom makes room for one more file that matches pattern, by removing the least recently used.
 func makeRoom(cache, pattern string) {
 	entries, _ := os.ReadDir(cache)
 	var files []os.FileInfo
@@ -27,6 +28,6 @@ func makeRoom(cache, pattern string) {
 	}
 	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, file := range files[min(len(files), keptInCache-1):] {
-		_ = os.Remove(filepath.Join(cache, file.Name())) // It only takes room.
+		_ = os.Remove(filepath.Join(cache, file.Name())) // A file that stays only takes up space.
 	}
 }

@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// tailBytes holds a kernel's panic with its trace, and what came before.
+	// tailBytes is enough for a kernel panic with its trace, and the lines before it.
 	tailBytes   = 8 << 10
 	quotedLines = 6
 	kernelPanic = "Kernel panic"
 )
 
-// console is the serial line. Reading it ends when the hypervisor does.
+// console is the machine's console. Reads end when the hypervisor exits.
 type console struct {
 	machine       machine
 	input, output *os.File
@@ -48,9 +48,9 @@ func (c *console) Read(p []byte) (int, error) {
 		return n, err
 	}
 	if at := bytes.LastIndex(c.tail, []byte(kernelPanic)); at >= 0 {
-		// Only that line: the ones before it are a program's, and may hold secrets.
+		// Save only that line. The lines before it are a program's output, and may hold secrets.
 		line, _, _ := bytes.Cut(c.tail[at:], []byte("\n"))
-		_ = os.WriteFile(c.machine.file(panicFile), line, 0o600) // Without it, the fate is only less exact.
+		_ = os.WriteFile(c.machine.file(panicFile), line, 0o600) // Without the file, the stop reason is only less exact.
 	}
 	return n, err
 }
@@ -61,9 +61,10 @@ func (c *console) Close() error { return errors.Join(c.input.Close(), c.output.C
 
 func (c *console) Resize(context.Context, api.Size) error { return errors.ErrUnsupported }
 
-// await reads until text has come.
+// await reads until the text has arrived.
 func (c *console) await(text string) error {
-	for buffer := make([]byte, tailBytes/2); !bytes.Contains(c.tail, []byte(text)); {
+	buffer := make([]byte, tailBytes/2)
+	for !bytes.Contains(c.tail, []byte(text)) {
 		if _, err := c.Read(buffer); err != nil {
 			return err
 		}
@@ -84,7 +85,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// lastLines quotes the end of some output on one line. It leaves out the trace after a kernel's panic.
+// lastLines returns the last few lines of some output, joined into one. It leaves out the trace after a kernel
+// panic.
 func lastLines(output []byte) string {
 	var lines []string
 	for line := range strings.Lines(ansi.Strip(strings.ToValidUTF8(string(output), "?"))) {

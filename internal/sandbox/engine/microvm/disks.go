@@ -12,12 +12,14 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+
+	"github.com/andon/andon/api"
 )
 
-// superblockEnd is where the description of an ext4 file system ends.
+// superblockEnd is the offset at which the superblock of an ext4 file system ends.
 const superblockEnd = 2048
 
-// image is a folder that deploy/guest-image made. No machine writes to it.
+// image is a folder that deploy/guest-image built. No machine writes to it.
 type image string
 
 func (i image) kernel() string { return filepath.Join(string(i), "vmlinux") }
@@ -25,34 +27,37 @@ func (i image) initrd() string { return filepath.Join(string(i), "initrd") }
 func (i image) root() string   { return filepath.Join(string(i), "root.ext4") }
 
 func (i image) check() error {
-	const nextStep = "make one with deploy/guest-image, and give its folder's full path"
+	const hint = "make one with deploy/guest-image, and give its folder's full path"
 	if !filepath.IsAbs(string(i)) {
-		return fmt.Errorf("%q is not a guest image\n%s", string(i), nextStep)
+		return api.Failure(codeMicroVM, "%q is not a guest image", string(i)).WithHint("%s", hint)
 	}
 	for _, path := range []string{i.kernel(), i.initrd(), i.root()} {
-		if info, err := os.Stat(path); err != nil {
-			return fmt.Errorf("%s is not a guest image: %w\n%s", i, err, nextStep)
-		} else if !info.Mode().IsRegular() || info.Size() == 0 {
-			return fmt.Errorf("%s is not a guest image: %s is empty, or no file\n%s", i, filepath.Base(path), nextStep)
+		info, err := os.Stat(path)
+		if err != nil {
+			return api.Failure(codeMicroVM, "%s is not a guest image: %w", i, err).WithHint("%s", hint)
+		}
+		if !info.Mode().IsRegular() || info.Size() == 0 {
+			return api.Failure(codeMicroVM, "%s is not a guest image: %s is empty, or not a file", i, filepath.Base(path)).WithHint("%s", hint)
 		}
 	}
 	return nil
 }
 
-// makeDisk makes the disk that a machine writes to, unless it has one. It takes room only as it fills.
+// makeDisk creates the disk that a machine writes to, unless it exists. The file is sparse, so it takes space only
+// as it fills.
 func makeDisk(ctx context.Context, path string, gib int) error {
 	if exists(path) {
 		return nil
 	}
-	// A new file reads as zeros, so none need be written.
+	// A new file reads as zeros, so mke2fs need not write any.
 	return format(ctx, path, int64(gib)<<30, "-L", diskLabel, "-m", "1", "-O", "sparse_super2", "-E", "lazy_itable_init=1,lazy_journal_init=1,nodiscard,num_backup_sb=0")
 }
 
-// guestDisk gives a disk that holds the program guest, as /andon. All machines share it.
+// guestDisk returns the path of a cached disk that holds the guest program as /andon. All machines share it.
 func guestDisk(ctx context.Context, guest, cache string) (string, error) {
 	program, err := os.Open(guest)
 	if err != nil {
-		return "", fmt.Errorf("can't read the guest: %w\ncheck guest under [runtimes.microvm]", err)
+		return "", api.Failure(codeMicroVM, "can't read the guest: %w", err).WithHint("check guest under [runtimes.microvm]")
 	}
 	defer program.Close()
 	info, err := program.Stat()
@@ -94,27 +99,27 @@ func copyProgram(program io.Reader, path string) error {
 	return errors.Join(err, file.Chmod(0o755), file.Close())
 }
 
-// format makes a file that holds a file system. It appears whole, or not at all.
+// format creates a file with an ext4 file system. The file appears only when it is complete.
 func format(ctx context.Context, path string, size int64, options ...string) error {
 	mke2fs, err := findMke2fs()
 	if err != nil {
 		return err
 	}
 	partial := path + ".partial"
-	_ = os.Remove(partial) // The mke2fs of a starter that was killed may still be writing to it.
+	_ = os.Remove(partial) // The mke2fs of a start that was killed may still be writing to the old file.
 	defer os.Remove(partial)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(partial, nil, 0o600), os.Truncate(partial, size)); err != nil {
 		return err
 	}
 	arguments := slices.Concat([]string{"-q", "-F", "-t", "ext4", "-b", "4096"}, options, []string{partial})
 	if output, err := exec.CommandContext(ctx, mke2fs, arguments...).CombinedOutput(); err != nil {
-		return fmt.Errorf("can't make a disk for the virtual machine: %w: %s\ncheck that %s has room", err, lastLines(output), filepath.Dir(path))
+		return api.Failure(codeMicroVM, "can't make a disk for the virtual machine: %w: %s", err, lastLines(output)).WithHint("check that %s has room", filepath.Dir(path))
 	}
 	return os.Rename(partial, path)
 }
 
 func findMke2fs() (string, error) {
-	// It needs no root, though only root's PATH may have it.
+	// mke2fs does not need root, but its folder may be only on root's PATH.
 	if path, err := exec.LookPath("/sbin/mke2fs"); err == nil {
 		return path, nil
 	}

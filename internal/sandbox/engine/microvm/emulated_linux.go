@@ -8,22 +8,23 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// suitEmulation does what only an emulated machine needs.
+// prepareEmulation does the steps that only an emulated machine needs.
 func suitEmulation(p plan) error {
 	if !p.Emulated {
 		return nil
 	}
-	// A switch of process is dear here, and a program that prints would be switched out at each line.
+	// A context switch is expensive under emulation, and a program that prints would be preempted at each line.
 	if mount("debugfs", "/debug", "debugfs", 0, "") == nil {
-		_ = write("/debug/sched/features", "NO_WAKEUP_PREEMPTION") // A kernel without it is only slower.
+		_ = write("/debug/sched/features", "NO_WAKEUP_PREEMPTION") // A kernel without this setting is only slower.
 	}
 	return awaitWake()
 }
 
-// awaitWake waits where a snapshot may be taken, and then makes this machine unlike the others that go on from it.
+// awaitWake waits at the point where a snapshot may be taken. It then sets the clock and reseeds the random
+// generator, so that machines which resume from one snapshot differ.
 func awaitWake() error {
 	const promptMilliseconds = 20
-	// The host can't tell when a resumed machine is ready for input, so we keep saying so.
+	// The host can't tell when a resumed machine is ready for input, so repeat the prompt.
 	for ready := 0; ready <= 0; {
 		fmt.Print(waitingText)
 		ready, _ = unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}, promptMilliseconds)

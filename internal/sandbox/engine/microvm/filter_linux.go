@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// instruction is one of an eBPF program.
+// instruction is one instruction of an eBPF program.
 type instruction struct {
 	code      uint8
 	registers uint8 // the source, then the destination, in four bits each
@@ -17,8 +17,8 @@ type instruction struct {
 	constant  uint32
 }
 
-// closeAddresses has the kernel drop every packet that would leave for a closed address. A route
-// would not do: any program can bind its socket to the device, and so send without one.
+// closeAddresses makes the kernel drop every outgoing packet to a closed address. A route would not be enough,
+// because any program can bind its socket to the device and send without one.
 func closeAddresses(n *network) error {
 	if n == nil || len(n.Closed) == 0 {
 		return nil
@@ -29,7 +29,7 @@ func closeAddresses(n *network) error {
 		code, license unsafe.Pointer
 	}{unix.BPF_PROG_TYPE_CGROUP_SKB, uint32(len(code)), unsafe.Pointer(&code[0]), unsafe.Pointer(&license[0])}
 	program, _, errno := unix.Syscall(unix.SYS_BPF, unix.BPF_PROG_LOAD, uintptr(unsafe.Pointer(&load)), unsafe.Sizeof(load))
-	// A signal, as Go sends itself, cuts the kernel's check of the program short.
+	// A signal, such as those that the Go runtime sends itself, interrupts the kernel's check of the program.
 	for errno == unix.EAGAIN {
 		program, _, errno = unix.Syscall(unix.SYS_BPF, unix.BPF_PROG_LOAD, uintptr(unsafe.Pointer(&load)), unsafe.Sizeof(load))
 	}
@@ -49,6 +49,8 @@ func closeAddresses(n *network) error {
 	return nil
 }
 
+// filter returns an eBPF program that passes packets to the loopback and the name server, and drops those to
+// closed addresses.
 func filter(n *network) []instruction {
 	const (
 		drop, pass         = 0, 1
@@ -61,7 +63,7 @@ func filter(n *network) []instruction {
 		set, copyRegister  = unix.BPF_ALU64 | unix.BPF_MOV, unix.BPF_ALU64 | unix.BPF_MOV | unix.BPF_X
 		unless, call, exit = unix.BPF_JMP32 | unix.BPF_JNE, unix.BPF_JMP | unix.BPF_CALL, unix.BPF_JMP | unix.BPF_EXIT
 	)
-	// decide ends the program if register 0 holds value.
+	// decide ends the program with the verdict if register 0 holds the value.
 	decide := func(value, verdict uint32) []instruction {
 		return []instruction{{unless, 0, 2, value}, {set, 0, 0, verdict}, {code: exit}}
 	}

@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// A restart through the keyboard's controller is what ends Firecracker.
+	// Firecracker exits when the guest reboots through the keyboard controller.
 	firecrackerArguments = "reboot=k i8042.noaux i8042.nomux i8042.dumbkbd swiotlb=noforce "
-	// guestCID is the lowest that a guest may have. Each machine has a vsock to itself.
+	// guestCID is the lowest context id that a guest may have. Machines can share it, because each has its own vsock.
 	guestCID = 3
 )
 
-// The bodies of Firecracker's API.
+// The request bodies of Firecracker's API.
 type (
 	machineConfiguration struct {
 		VCPUCount  int `json:"vcpu_count"`
@@ -50,7 +50,7 @@ type (
 	}
 )
 
-// firecracker is set up through its API, after it has started.
+// firecracker is the Firecracker hypervisor, which is set up through its API after it has started.
 type firecracker struct {
 	program string
 	taps    []Tap
@@ -61,12 +61,13 @@ func (firecracker) String() string { return "Firecracker" }
 func (firecracker) needsKVM() bool { return true }
 
 func (f firecracker) command(b boot) []string {
-	// It would log to the console, and with a line for each byte that it drops there. A fatal error still goes to its stderr.
+	// Turn off the log, which would go to the console with a line for each byte dropped there. A fatal error still
+	// goes to stderr.
 	return []string{f.program, "--api-sock", b.Socket + apiSocket, "--level", "Off"}
 }
 
 func (f firecracker) launch(ctx context.Context, b boot, c *console) error {
-	// Firecracker drops output that does not fit.
+	// Firecracker drops output that does not fit in the pipe.
 	widenPipe(c.output)
 	api := newFirecrackerAPI(b.machine)
 	defer api.CloseIdleConnections()
@@ -75,7 +76,7 @@ func (f firecracker) launch(ctx context.Context, b boot, c *console) error {
 		return err
 	}
 	for _, d := range b.drives {
-		// By default it would not pass on a request to flush.
+		// With the default cache type, Firecracker would ignore the guest's requests to flush.
 		device := blockDevice{DriveID: d.name, PathOnHost: d.path, IsReadOnly: d.readOnly, CacheType: "Writeback"}
 		if err := api.put(ctx, "/drives/"+d.name, device); err != nil {
 			return err
@@ -99,12 +100,13 @@ func (f firecracker) launch(ctx context.Context, b boot, c *console) error {
 	return api.put(ctx, "/actions", instanceAction{"InstanceStart"})
 }
 
-// takeTap attaches the first tap that is free. Linux lets only one process open each, so no list is kept.
+// takeTap attaches the first free tap. No list of used taps is needed, because Linux lets only one process open
+// each.
 func (f firecracker) takeTap(ctx context.Context, api firecrackerAPI) (_ *network, err error) {
 	for _, tap := range f.taps {
 		err = api.put(ctx, "/network-interfaces/eth0", networkInterface{"eth0", tap.Device})
 		if err == nil {
-			// The config has checked these.
+			// Config.Normalize has validated these.
 			return &network{Address: netip.MustParsePrefix(tap.Address), Gateway: netip.MustParseAddr(tap.Gateway), DNS: netip.MustParseAddr(tap.DNS)}, nil
 		}
 	}
@@ -142,21 +144,24 @@ func (api firecrackerAPI) put(ctx context.Context, path string, body any) error 
 	fault := struct {
 		Message string `json:"fault_message"`
 	}{response.Status}
-	_ = json.NewDecoder(response.Body).Decode(&fault) // The status stands in.
+	_ = json.NewDecoder(response.Body).Decode(&fault) // Without a message, the HTTP status is used.
 	return fmt.Errorf("it refused %s: %s", path, lastLines([]byte(fault.Message)))
 }
 
-// connectVsock asks Firecracker to join a connection to the guest's port. It hangs up if nothing listens there.
+// connectVsock asks Firecracker to connect conn to the guest's port. Firecracker closes conn if nothing listens
+// there.
 func connectVsock(conn net.Conn) (io.ReadWriteCloser, error) {
 	if _, err := fmt.Fprintf(conn, "CONNECT %d\n", vsockPort); err != nil {
 		return nil, err
 	}
-	// A byte at a time, since the guest's own follow at once.
+	// Read one byte at a time, because the guest's data follows the answer immediately.
 	var answer []byte
-	for next := make([]byte, 1); next[0] != '\n' && len(answer) < len("OK 4294967295\n"); answer = append(answer, next[0]) {
+	next := make([]byte, 1)
+	for next[0] != '\n' && len(answer) < len("OK 4294967295\n") {
 		if _, err := io.ReadFull(conn, next); err != nil {
 			return nil, err
 		}
+		answer = append(answer, next[0])
 	}
 	if !regexp.MustCompile(`^OK \d+\n$`).Match(answer) {
 		return nil, fmt.Errorf("its vsock said %q", answer)

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// addTap gives the stand-in a tap, and lists it in the config.
+// addTap creates a tap for the stand-in, and lists it in the config.
 func (f *fixture) addTap(device, address, gateway string) (path string) {
 	f.Offline = false
 	f.settings.Taps = append(f.settings.Taps, Tap{Device: device, Address: address, Gateway: gateway, DNS: gateway})

@@ -20,10 +20,10 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// patience is how long one test may take. Only a broken one takes that long.
+// testTimeout is how long one test may take. Only a broken test takes that long.
 const patience = 5 * time.Minute
 
-// sharedCache lasts through all tests.
+// sharedCache is a cache folder that all tests share.
 var sharedCache string
 
 func TestMain(m *testing.M) {
@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// fixture is one box, which a test can change before it starts.
+// fixture is one sandbox, whose settings a test can change before starting it.
 type fixture struct {
 	Engine
 	engine.Box
@@ -52,7 +52,7 @@ type fixture struct {
 	steps []string
 }
 
-// newFixture has an image that only a stand-in can boot.
+// newFixture returns a fixture with an image that only a stand-in can boot.
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "andon, ") //nolint:usetesting // t.TempDir is too long to hold a socket
@@ -84,7 +84,7 @@ func (f *fixture) write(name, text string) string {
 	return path
 }
 
-// scriptQEMU puts a shell script in QEMU's place. Its function boot stands in for a machine that comes up.
+// scriptQEMU replaces QEMU with a shell script. The script can call boot to stand in for a machine that comes up.
 func (f *fixture) scriptQEMU(script string) {
 	f.settings.QEMU = f.write("qemu", fmt.Sprintf("#!/bin/sh\nboot() { printf '%s'; exec cat; }\n%s\n", waitingText+readyText, script))
 }

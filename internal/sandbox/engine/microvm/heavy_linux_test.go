@@ -40,7 +40,7 @@ var makeRig = sync.OnceValues(func() ([]byte, error) {
 	return script.Output()
 })
 
-// rig gives the real QEMU, and an image with busybox and git.
+// rig returns the paths of the real QEMU and of an image with busybox and git.
 func rig(t *testing.T) (qemu, image string) {
 	t.Helper()
 	output, err := makeRig()
@@ -91,7 +91,7 @@ func (f *realFixture) connect() {
 	caller := resumable.NewCaller()
 	greeted, err := caller.Greet(conn, patience)
 	require.NoError(f.t, err)
-	streams := resumable.Streams(caller.Link, true)
+	streams := resumable.ClientSession(caller.Link)
 	go func() {
 		defer streams.Close()
 		_ = caller.Carry(greeted)
@@ -197,7 +197,7 @@ func TestAMachineConfinesItsPrograms(t *testing.T) {
 	assert.Contains(t, f.run("for i in $(seq 64); do sleep 600 & done"), "can't fork")
 	output, exit := f.runToExit(`exec dd if=/dev/zero of=/dev/null count=1 bs=$(awk '/MemTotal/ { print $2 - 1024 }' /proc/meminfo)k`)
 	assert.Contains(t, exit.Cause, "ran out of memory", "it exited with %d: %s", exit.Code, output)
-	// Its first byte shows that the kernel printed nothing of that.
+	// The console's first byte shows that the kernel printed nothing about the kill.
 	f.requireConsoleCarries()
 }
 
@@ -260,7 +260,7 @@ func TestTheNetworkLeadsOutButNotToTheHostsLoopback(t *testing.T) {
 	assert.Equal(t, "reached", get("10.0.2.2", loopback, patience))
 }
 
-// ownAddress is one by which others reach this machine.
+// ownAddress returns an address of this machine that is not its loopback.
 func ownAddress(t *testing.T) string {
 	t.Helper()
 	addresses, err := net.InterfaceAddrs()

@@ -3,7 +3,6 @@ package microvm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,10 +10,12 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// kernelArguments suit every hypervisor. Only a panic is printed, and it ends the machine.
+// kernelArguments are used with every hypervisor. The kernel prints nothing but a panic, and a panic ends the
+// machine.
 const kernelArguments = "console=ttyS0 8250.nr_uarts=1 loglevel=1 nowatchdog panic=-1 audit=0 cryptomgr.notests "
 
 var kvmDevice = "/dev/kvm"
@@ -23,14 +24,14 @@ var kvmDevice = "/dev/kvm"
 type hypervisor interface {
 	fmt.Stringer
 	needsKVM() bool
-	// checkProgram finds out whether the hypervisor's program runs at all.
+	// checkProgram returns an error if the hypervisor's program does not run at all.
 	checkProgram(ctx context.Context) error
 	command(b boot) []string
-	// launch does whatever is left to do, once that command runs, for the kernel to start.
+	// launch does whatever else is needed for the kernel to start, once the command is running.
 	launch(ctx context.Context, b boot, c *console) error
 }
 
-// hypervisors lists what the config allows and this machine has, fastest first.
+// hypervisors returns those that the config allows and this machine has, fastest first.
 func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
 	s := e.settings
 	firecrackerPath, noFirecracker := findProgram(cmp.Or(s.Firecracker, "firecracker"), "install Firecracker, or set firecracker under [runtimes.microvm]")
@@ -50,8 +51,8 @@ func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
 	case len(found) > 0:
 		return found, nil
 	case noFirecracker == nil && !firecrackerHasNetwork && s.Hypervisor != hypervisorQEMU:
-		return nil, errors.New("a guest of Firecracker has a network only through a tap device, and none is set\n" +
-			"under [runtimes.microvm], list taps or set offline = true; or use QEMU, which needs neither")
+		return nil, api.Failure(codeMicroVM, "a guest of Firecracker has a network only through a tap device, and none is set").
+			WithHint("under [runtimes.microvm], list taps or set offline = true; or use QEMU, which needs neither")
 	case s.Hypervisor == hypervisorFirecracker:
 		return nil, noFirecracker
 	}
@@ -61,7 +62,7 @@ func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
 func findProgram(name, nextStep string) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", fmt.Errorf("can't find the program %s\n%s", name, nextStep)
+		return "", api.Failure(codeMicroVM, "can't find the program %s", name).WithHint("%s", nextStep)
 	}
 	return path, nil
 }
@@ -74,7 +75,7 @@ func (f firecracker) checkProgram(ctx context.Context) error {
 
 func checkRuns(ctx context.Context, program, setting string) error {
 	if err := exec.CommandContext(ctx, program, "--version").Run(); err != nil {
-		return fmt.Errorf("can't run %s: %w\ninstall it again, or set %s under [runtimes.microvm]", program, err, setting)
+		return api.Failure(codeMicroVM, "can't run %s: %w", program, err).WithHint("install it again, or set %s under [runtimes.microvm]", setting)
 	}
 	return nil
 }
@@ -82,13 +83,13 @@ func checkRuns(ctx context.Context, program, setting string) error {
 func checkKVM() error {
 	device, err := os.OpenFile(kvmDevice, os.O_RDWR, 0)
 	if err != nil {
-		return fmt.Errorf("can't use KVM: %w\n"+
-			"join the group kvm, log in again and %s; or let QEMU emulate: under [runtimes.microvm], leave hypervisor and accelerator out", err, engine.RestartAdvice)
+		return api.Failure(codeMicroVM, "can't use KVM: %w", err).
+			WithHint("join the group kvm, log in again and %s; or let QEMU emulate: under [runtimes.microvm], leave hypervisor and accelerator out", engine.RestartAdvice)
 	}
 	return device.Close()
 }
 
-// dial connects to the guest through a hypervisor's socket. Only the handshake is bound to ctx.
+// dial connects to the guest through a hypervisor's socket. ctx limits the handshake, but not the returned stream.
 func dial(ctx context.Context, socket string, handshake func(net.Conn) (io.ReadWriteCloser, error)) (io.ReadWriteCloser, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {

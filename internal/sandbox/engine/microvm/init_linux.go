@@ -15,20 +15,22 @@ import (
 )
 
 const (
-	// initArgument is what an image's initrd runs andon with, once it has mounted /dev and our disk.
+	// initArgument is the argument with which an image's initrd runs andon, after it has mounted /dev and the guest
+	// disk.
 	initArgument = "guest-init"
 	// user is the id of the guest's user and group.
 	user      = 1000
 	openFiles = 1 << 20
 )
 
-// runIfInit turns this process into the first one of a virtual machine, if that is what it is. Then it does not return.
+// runIfInit turns this process into the init process of a virtual machine, if it was started as one. In that case
+// it does not return.
 func runIfInit() {
 	if !isInit() {
 		return
 	}
 	fmt.Fprintln(os.Stderr, "andon:", runInit())
-	// Our exit makes the kernel panic, which would cut that line short.
+	// Wait for that line to be sent, because the exit makes the kernel panic.
 	_ = unix.IoctlSetInt(unix.Stderr, unix.TCSBRK, 1)
 	os.Exit(1)
 }
@@ -66,7 +68,8 @@ func runInit() error {
 	return guest.Run(accept, unix.Sync)
 }
 
-// loadModules loads a group of the initrd's modules, whose names give their order. A kernel with them built in has none.
+// loadModules loads a group of the initrd's modules, in the order of their names. The group is empty if the kernel
+// has them built in.
 func loadModules(group string) error {
 	paths, _ := filepath.Glob(filepath.Join("/modules", group, "*.ko"))
 	for _, path := range paths {
@@ -83,7 +86,8 @@ func loadModules(group string) error {
 	return nil
 }
 
-// limit puts us in a control group, which then looks as a container's does. Memory needs no limit here.
+// applyLimits moves this process into a cgroup that looks like a container's, and sets its limits. The machine's
+// size already limits memory.
 func limit(p plan) error {
 	const group, period = cgroups + "/box", 100_000
 	quota := "max"
@@ -101,8 +105,9 @@ func limit(p plan) error {
 	)
 }
 
-// dropPrivileges makes us the user, and lets no program that we run become another. We alone keep
-// the right to pass limits: Go dies if it can't start a thread, and a fork bomb must not end the machine.
+// dropPrivileges switches to the guest's user, and keeps child programs from gaining privileges. Only this process
+// may still exceed resource limits, because Go dies if it can't start a thread, and a fork bomb must not end the
+// machine.
 func dropPrivileges() error {
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
 	kept := [2]unix.CapUserData{{Effective: 1 << unix.CAP_SYS_RESOURCE, Permitted: 1 << unix.CAP_SYS_RESOURCE}}

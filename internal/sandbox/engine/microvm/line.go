@@ -9,19 +9,19 @@ import (
 	"net"
 )
 
-// A virtio port is one endless line of bytes: neither end can count on seeing the other close, and
-// what one connection left unread comes to the next. So marks in the line part the connections.
-// The host opens one with a random name, and skips all that comes before the guest repeats it.
+// A virtio port is one endless stream of bytes. Neither end can rely on seeing the other close, and what one
+// connection leaves unread reaches the next. So markers in the stream separate the connections. The host opens a
+// connection with a random name, and skips everything until the guest repeats that name.
 const (
-	escape     = 0xfe // rare in text; one of these follows it
+	escape     = 0xfe // rare in text; one of the next three bytes follows it
 	literal    = 'L'  // the byte escape itself
-	opening    = 'O'  // then the name
+	opening    = 'O'  // followed by the name
 	closing    = 'C'
 	nameLength = 16
 	lineBuffer = 32 << 10 // the most that Linux's driver moves at once
 )
 
-// line reads and writes the present connection.
+// framedPort reads and writes the current connection on a virtio port.
 type line struct {
 	in  *bufio.Reader
 	out io.Writer
@@ -36,7 +36,7 @@ func (l line) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Read ends at the next mark, and leaves it there.
+// Read returns io.EOF at the next marker, and leaves the marker unread.
 func (l line) Read(p []byte) (n int, err error) {
 	for n < len(p) && (n == 0 || l.in.Buffered() > 1) {
 		if _, err := l.in.Peek(1); err != nil {
@@ -67,19 +67,21 @@ func (l line) mark(kind byte, name string) error {
 	return err
 }
 
-// awaitOpening skips to the start of a connection, and gives its name.
+// awaitOpening skips to the start of the next connection, and returns its name.
 func (l line) awaitOpening() (string, error) {
 	for {
-		if _, err := l.in.ReadSlice(escape); errors.Is(err, bufio.ErrBufferFull) {
+		_, err := l.in.ReadSlice(escape)
+		if errors.Is(err, bufio.ErrBufferFull) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		mark, err := l.in.Peek(1 + nameLength)
 		if err != nil {
 			return "", err
 		}
-		// One that was cut short runs into the next.
+		// An opening marker that was cut short contains the start of the next marker.
 		if name := string(mark[1:]); mark[0] == opening && bytes.IndexByte(mark, escape) < 0 {
 			_, err := l.in.Discard(len(mark))
 			return name, err
@@ -87,9 +89,10 @@ func (l line) awaitOpening() (string, error) {
 	}
 }
 
-// connectLine is the host's side.
+// connectPort opens a connection from the host's side.
 func connectLine(conn net.Conn) (io.ReadWriteCloser, error) {
-	l, name := newLine(conn), rand.Text()[:nameLength]
+	l := newLine(conn)
+	name := rand.Text()[:nameLength]
 	err := l.mark(opening, name)
 	for answer := ""; err == nil && answer != name; {
 		answer, err = l.awaitOpening()
@@ -100,9 +103,11 @@ func connectLine(conn net.Conn) (io.ReadWriteCloser, error) {
 	}{l, conn}, err
 }
 
-// serveLine is the guest's side. A read of port gives io.EOF when the host has gone, and the next waits for it.
+// servePort accepts connections on the guest's side. A read of port must return io.EOF once when the host
+// has gone, and then wait for the host to return.
 func serveLine(port io.ReadWriter) (accept func() (io.ReadWriteCloser, error)) {
-	l, conns := newLine(port), make(chan net.Conn)
+	l := newLine(port)
+	conns := make(chan net.Conn)
 	var failure error
 	go func() {
 		defer close(conns)
@@ -111,7 +116,9 @@ func serveLine(port io.ReadWriter) (accept func() (io.ReadWriteCloser, error)) {
 			name, err := l.awaitOpening()
 			if errors.Is(err, io.EOF) {
 				continue
-			} else if failure = err; err != nil {
+			}
+			if err != nil {
+				failure = err
 				return
 			}
 			ours, theirs := net.Pipe()

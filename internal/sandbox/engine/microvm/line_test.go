@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// wire gives the two ends of a line that, like a virtio port, holds what has not been read.
+// wire returns the two ends of a connection that, like a virtio port, keeps unread data.
 func wire(t require.TestingT) (ends [2]net.Conn) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
 	require.NoError(t, err)

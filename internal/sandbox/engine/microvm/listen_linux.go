@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// acceptor gives each connection from the host in turn.
+// acceptor returns the next connection from the host.
 type acceptor = func() (io.ReadWriteCloser, error)
 
 func listen(p plan) (acceptor, error) {
@@ -66,7 +66,8 @@ func listenOnPort() (acceptor, error) {
 	return serveLine(&port{Writer: file, raw: raw, hostAway: true}), nil
 }
 
-// moveConsoleToPort leaves only our errors on the kernel's console.
+// moveConsoleToPort moves this process's input and output to a virtio port. Only its errors stay on the kernel's
+// console.
 func moveConsoleToPort() error {
 	file, err := openPort(consolePort, 0)
 	if err != nil {
@@ -77,7 +78,7 @@ func moveConsoleToPort() error {
 }
 
 func openPort(number, flags int) (*os.File, error) {
-	// The driver adds it a moment later, and the host bounds the wait.
+	// The driver adds the port a moment after it loads. The host's boot timeout bounds this wait.
 	for ; ; time.Sleep(time.Millisecond) {
 		if paths, _ := filepath.Glob(fmt.Sprint("/dev/vport*p", number)); len(paths) > 0 {
 			if file, err := os.OpenFile(paths[0], os.O_RDWR|flags, 0); !errors.Is(err, unix.ENXIO) {
@@ -87,8 +88,8 @@ func openPort(number, flags int) (*os.File, error) {
 	}
 }
 
-// port is the guest's end of a virtio port. The driver gives an end of file for as long as the
-// host is away; this gives it once, and then waits.
+// port is the guest's end of a virtio port. The driver returns an end of file for as long as the host is
+// disconnected. Read returns it only once, and then waits.
 type port struct {
 	io.Writer
 	raw      syscall.RawConn
@@ -100,11 +101,13 @@ func (p *port) Read(buffer []byte) (n int, err error) {
 		n, err = unix.Read(int(fd), buffer)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
-			// Data does not show that the host is here: it can come before the word of that.
+			// Only EAGAIN shows that the host is connected. Data can arrive before the driver learns of the connection.
 			p.hostAway = false
 			return false
 		case n == 0:
-			done, p.hostAway, err = !p.hostAway, true, io.EOF
+			done = !p.hostAway
+			p.hostAway = true
+			err = io.EOF
 			return done
 		}
 		return true

@@ -17,20 +17,21 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/andon/andon/internal/lib/process"
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-// A machine's files. Only the disk lasts from one boot to the next.
+// The files of a machine. Only the disk is kept from one boot to the next.
 const (
 	diskFile   = "disk.ext4"
 	inputFile  = "console.in"
 	outputFile = "console.out"
 	logFile    = "hypervisor.log"
-	readyFile  = "ready" // its boot has finished
-	panicFile  = "panic" // what its kernel said as it died
+	readyFile  = "ready" // exists once the boot has finished
+	panicFile  = "panic" // the kernel's panic message
 )
 
-// The ends of its sockets' paths.
+// The suffixes of a machine's sockets.
 const (
 	apiSocket   = ".api"
 	vsockSocket = ".vsk"
@@ -41,11 +42,11 @@ const (
 const (
 	pollInterval = 10 * time.Millisecond
 	stopLimit    = 30 * time.Second
-	// mostCPUs is Firecracker's limit.
+	// maxCPUs is Firecracker's limit.
 	mostCPUs = 32
 )
 
-// machine is a box as the host sees it.
+// machine is a sandbox as the host sees it.
 type machine struct{ engine.Box }
 
 func (m machine) file(name string) string { return filepath.Join(m.Folder, "machine", name) }
@@ -61,7 +62,8 @@ func (m machine) lock(ctx context.Context) (unlock func(), err error) {
 	return func() { lock.Close() }, nil
 }
 
-// running relies on the hypervisor being the only reader of the console's input. A pid could be reused.
+// running reports whether the hypervisor is alive, by checking that the console's input has a reader. A pid would
+// not be reliable, because it can be reused.
 func (m machine) running() bool {
 	input, err := os.OpenFile(m.file(inputFile), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -71,7 +73,7 @@ func (m machine) running() bool {
 	return true
 }
 
-// checkUp says why the guest can't be reached.
+// checkUp returns an error that says why the guest can't be reached, or nil if it can.
 func (m machine) checkUp() error {
 	switch {
 	case !exists(m.file(diskFile)):
@@ -84,7 +86,7 @@ func (m machine) checkUp() error {
 	return nil
 }
 
-// fate says why a machine has stopped.
+// stopReason returns why a machine has stopped.
 func (m machine) fate() string {
 	if words := lastLines(m.read(panicFile)); words != "" {
 		return "the virtual machine crashed: " + words
@@ -95,7 +97,7 @@ func (m machine) fate() string {
 	return "the virtual machine's hypervisor was killed, as when the host restarts or runs out of memory"
 }
 
-// read gives the end of a file, if it is there.
+// read returns the end of one of the machine's files, or nil if it is missing.
 func (m machine) read(name string) []byte {
 	file, err := os.Open(m.file(name))
 	if err != nil {
@@ -107,9 +109,9 @@ func (m machine) read(name string) []byte {
 	return end
 }
 
-// spawn starts the hypervisor, and gives its console. The process holds both ends of each FIFO, so
-// it notices nobody's coming and going. It carries a mark of its own in place of a session's:
-// stop finds it by that, and the end of a run passes it by.
+// spawn starts the hypervisor, and returns its console. The hypervisor holds both ends of each FIFO, so it does
+// not notice clients that attach and detach. It has its own process mark instead of the session's, so that stop
+// can find it and the end of a run does not kill it.
 func (m machine) spawn(argv []string) (*console, error) {
 	if err := m.removeRunFiles(inputFile, outputFile, logFile, readyFile, panicFile); err != nil {
 		return nil, err
@@ -141,11 +143,12 @@ func (m machine) spawn(argv []string) (*console, error) {
 		console.Close()
 		return nil, err
 	}
-	go command.Wait() //nolint:errcheck // this only reaps it; any process can ask for its fate
+	go command.Wait() //nolint:errcheck // this only reaps the process; StopReason explains its end
 	return console, nil
 }
 
-// awaitSocket connects to a socket that the hypervisor is about to make. If that ends first, it gives io.EOF, as the console would.
+// awaitSocket connects to a socket that the hypervisor is about to create. If the hypervisor exits first, it
+// returns io.EOF, as the console would.
 func (m machine) awaitSocket(ctx context.Context, suffix string) (net.Conn, error) {
 	for m.running() {
 		if conn, err := new(net.Dialer).DialContext(ctx, "unix", m.Socket+suffix); err == nil {
@@ -163,7 +166,7 @@ func (m machine) stop(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stopLimit)
 	defer cancel()
 	for {
-		// A process shows no mark while it starts or ends, so the console has the last word.
+		// A process's mark can't be read while it starts or exits, so the console decides whether it is gone.
 		process.End(func() []int { return process.Marked(m.Folder) }, 0)
 		if !m.running() {
 			return m.removeRunFiles()
@@ -174,7 +177,7 @@ func (m machine) stop(ctx context.Context) error {
 	}
 }
 
-// removeRunFiles removes the sockets, and these files.
+// removeRunFiles removes the machine's sockets and the named files.
 func (m machine) removeRunFiles(names ...string) error {
 	paths := []string{m.Socket + apiSocket, m.Socket + vsockSocket, m.Socket + portSocket, m.Socket + stateSocket}
 	for _, name := range names {
@@ -193,11 +196,10 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// pause sleeps for one poll interval. If ctx ends first, it returns the cause.
 func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
+	if !retry.Sleep(ctx, pollInterval) {
 		return context.Cause(ctx)
-	case <-time.After(pollInterval):
-		return nil
 	}
+	return nil
 }

@@ -1,7 +1,8 @@
-// Package microvm makes boxes that are virtual machines, with Firecracker or QEMU.
+// Package microvm runs each sandbox as a virtual machine, with Firecracker or QEMU.
 //
-// A machine is a hypervisor process and a folder. Its serial console is the process's input and
-// output, on two FIFOs there. Inside, runIfInit makes the system ready and becomes the guest.
+// A machine is a hypervisor process and a folder. Its console is the hypervisor's input and output, on two FIFOs
+// in that folder. Most of this package runs in the worker and in bridges; start with Start in start.go. runIfInit
+// in init_linux.go runs inside the machine, where it sets up the system and becomes the guest.
 package microvm
 
 import (
@@ -12,9 +13,12 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
+
+const codeMicroVM = "microvm_failed"
 
 // Definition registers the engine as the runtime "microvm".
 var Definition = engine.Definition{
@@ -31,13 +35,16 @@ func (e Engine) Settings() config.Sandbox { return e.settings.Sandbox }
 
 func (e Engine) Check() error {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		return errors.New("virtual machines need Linux on x86-64\nuse another runtime, or a worker on such a machine")
+		return api.Failure(codeMicroVM, "virtual machines need Linux on x86-64").
+			WithHint("use another runtime, or a worker on such a machine")
 	}
-	if _, err := e.hypervisors(true); err != nil {
+	const offline = true // A session can ask to be offline, so a missing network does not rule the engine out.
+	if _, err := e.hypervisors(offline); err != nil {
 		return err
 	}
 	if e.settings.Image == "" {
-		return errors.New("no guest image is set\nmake one with deploy/guest-image, and name it as image under [runtimes.microvm]")
+		return api.Failure(codeMicroVM, "no guest image is set").
+			WithHint("make one with deploy/guest-image, and name it as image under [runtimes.microvm]")
 	}
 	_, err := findMke2fs()
 	return err
@@ -76,7 +83,7 @@ func (e Engine) Dial(ctx context.Context, b engine.Box) (io.ReadWriteCloser, err
 	if err := m.checkUp(); err != nil {
 		return nil, err
 	}
-	// The config may have changed since the boot, so the sockets say which hypervisor this is.
+	// The config may have changed since the boot, so the sockets decide which hypervisor this is.
 	if exists(m.Socket + vsockSocket) {
 		return dial(ctx, m.Socket+vsockSocket, connectVsock)
 	}
@@ -95,7 +102,7 @@ func (Engine) Fate(_ context.Context, b engine.Box) (string, error) {
 
 func (Engine) Remove(ctx context.Context, b engine.Box) error {
 	m := machine{b}
-	// This also cuts short a boot, which holds the lock.
+	// Stop before locking, to interrupt a boot, which holds the lock.
 	if err := m.stop(ctx); err != nil || !exists(m.Folder) {
 		return err
 	}

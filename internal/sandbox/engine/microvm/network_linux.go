@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startNetwork brings up the loopback, and n if there is one.
+// startNetwork brings up the loopback device, and eth0 if n is not nil.
 func startNetwork(n *network) error {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

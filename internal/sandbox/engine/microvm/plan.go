@@ -7,11 +7,12 @@ import (
 )
 
 const (
-	// planVariable is a kernel argument, which Linux hands to the first process as a variable.
+	// planVariable is a kernel argument, which Linux passes to the init process as an environment variable.
 	planVariable = "ANDON_PLAN"
-	// readyText is what that process prints once the guest can be dialled.
+	// readyText is what the init process prints once the guest accepts connections.
 	readyText = "andon: the machine is ready"
-	// waitingText is what it prints, unseen, while it waits for a line of wakeFormat: the time and a seed.
+	// waitingText is an invisible prompt that the init process prints while it waits for a line of wakeFormat, which
+	// holds the time and a random seed.
 	waitingText = "\x1b]7420;waiting\a"
 	wakeFormat  = "%d %s\n"
 	vsockPort   = 7420
@@ -23,17 +24,18 @@ const (
 	consolePort = 2
 )
 
-// The disks' labels, since hypervisors differ in the order of devices. deploy/guest-image knows the first two.
+// The disks are found by label, because hypervisors order devices differently. deploy/guest-image uses the first
+// two.
 const (
 	guestLabel = "andon-guest"
 	imageLabel = "andon-image"
 	diskLabel  = "andon-disk"
 )
 
-// plan tells a machine's first process what to set up.
+// plan tells a machine's init process what to set up.
 type plan struct {
-	Vsock     bool // or else virtio-serial ports
-	Emulated  bool // then it waits to be woken, before it mounts its disk
+	Vsock     bool // if false, virtio-serial ports are used
+	Emulated  bool // if true, the process waits to be woken before it mounts its disk
 	CPUs      float64
 	Processes int
 	Network   *network
@@ -42,12 +44,12 @@ type plan struct {
 type network struct {
 	Address      netip.Prefix
 	Gateway, DNS netip.Addr
-	// Closed are the addresses to which nothing may be sent, DNS aside.
+	// Closed lists the addresses to which nothing may be sent. DNS is exempt.
 	Closed []netip.Prefix
 }
 
 func (p plan) argument() string {
-	text, _ := json.Marshal(p) // All its types can be.
+	text, _ := json.Marshal(p) // Every field can be encoded.
 	return planVariable + "=" + base64.RawURLEncoding.EncodeToString(text)
 }
 

@@ -10,14 +10,15 @@ import (
 	"strings"
 )
 
-// emulatedArguments leave out what is slow to emulate and of no use here: guards against flaws of
-// a real CPU, tracing, and the keys that modules are signed with.
+// emulatedArguments turn off what is slow to emulate and not needed here: mitigations for flaws of real CPUs,
+// tracing, and the keys for module signatures.
 const emulatedArguments = "mitigations=off init_on_alloc=0 no_timer_check initcall_blacklist=" +
 	"init_blk_tracer,trace_eval_init,tracer_init_tracefs,init_kprobe_trace,slab_sysfs_init," +
 	"cubictcp_register,crypto_kdf108_init,load_system_certificate_list,init_ima "
 
-// qemu runs QEMU's microvm machine. Its vsock would need a device of the host's, so a virtio-serial
-// port stands in. The console is on another: the UART, which moves a byte at a time, is left to the kernel.
+// qemu is the QEMU hypervisor, with its microvm machine type. Its vsock would need a device on the host, so a
+// virtio-serial port is used instead. The console is on a second port, because the UART moves one byte at a time.
+// Only the kernel uses the UART.
 type qemu struct {
 	program, accelerator string
 	hostLoopback         bool
@@ -36,10 +37,12 @@ func (qemu) launch(context.Context, boot, *console) error { return nil }
 
 func (q qemu) command(b boot) []string {
 	plan := plan{Emulated: !q.needsKVM(), CPUs: b.CPUs, Processes: b.Processes}
-	cpu, arguments := "host", kernelArguments+"reboot=t pci=off "
+	cpu := "host"
+	arguments := kernelArguments + "reboot=t pci=off "
 	if !q.needsKVM() {
-		// With these two features Linux takes paths that are slower to emulate.
-		cpu, arguments = "max,la57=off,erms=off", arguments+emulatedArguments+clockArguments()
+		// With these two CPU features, Linux takes paths that are slower to emulate.
+		cpu = "max,la57=off,erms=off"
+		arguments += emulatedArguments + clockArguments()
 	}
 	argv := []string{
 		q.program, "-name", b.Name, "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
@@ -66,14 +69,15 @@ func (q qemu) command(b boot) []string {
 	return append(argv, "-kernel", b.image.kernel(), "-initrd", b.image.initrd(), "-append", arguments+plan.argument())
 }
 
-// userNetwork is the one that QEMU makes without root, by opening a socket of its own for each of
-// the guest's. Several addresses on it lead to the host's loopback, and QEMU can't close them.
+// userNetwork describes QEMU's user-mode network, which needs no root because QEMU opens a socket for each of the
+// guest's. Several of its addresses lead to the host's loopback, and QEMU can't block them, so the guest's kernel
+// must.
 func (q qemu) userNetwork() *network {
 	n := &network{
 		Address: netip.MustParsePrefix("10.0.2.15/24"),
 		Gateway: netip.MustParseAddr("10.0.2.2"),
 		DNS:     netip.MustParseAddr("10.0.2.3"),
-		// Link-local is where a cloud hands out the host's credentials.
+		// The link-local range is closed because cloud providers serve the host's credentials there.
 		Closed: []netip.Prefix{
 			netip.MustParsePrefix("0.0.0.0/8"), netip.MustParsePrefix("127.0.0.0/8"),
 			netip.MustParsePrefix("169.254.0.0/16"), netip.MustParsePrefix("224.0.0.0/3"),
@@ -85,8 +89,8 @@ func (q qemu) userNetwork() *network {
 	return n
 }
 
-// clockArguments give an emulated guest the rate of the host's cycle counter, which it shares. On a
-// busy host it would hang while measuring that. Linux's BogoMIPS are twice the rate in MHz.
+// clockArguments tells an emulated guest the rate of the host's cycle counter, which it shares. On a busy host,
+// the guest would hang while measuring it. Linux's BogoMIPS are twice the rate in MHz.
 func clockArguments() string {
 	cpus, _ := os.ReadFile("/proc/cpuinfo")
 	match := regexp.MustCompile(`(?m)^bogomips\s*: (\S+)`).FindSubmatch(cpus)
@@ -97,5 +101,5 @@ func clockArguments() string {
 	return fmt.Sprintf("tsc=reliable tsc_early_khz=%.0f ", mips*500)
 }
 
-// option quotes a value in one of QEMU's lists.
+// option escapes a value for one of QEMU's comma-separated lists.
 func option(value string) string { return strings.ReplaceAll(value, ",", ",,") }

@@ -16,12 +16,12 @@ import (
 const (
 	hostname = "andon"
 	cgroups  = "/sys/fs/cgroup"
-	// diskOptions write a file's data along with its size, each second. So a machine that is killed
-	// loses its last second or two, and is not left with files that are there but empty.
+	// diskOptions write a file's data together with its size, every second. A machine that is killed then loses its
+	// last second or two, but is not left with empty files.
 	diskOptions = "nodelalloc,commit=1,noinit_itable"
 )
 
-// enterRoot makes the system that programs see: the image, with our disk laid over it for what they write.
+// enterRoot builds the file system that programs see: the image, with the machine's disk as a writable overlay.
 func enterRoot() error {
 	const safe = unix.MS_NOSUID | unix.MS_NODEV
 	if err := mountLabelled(imageLabel, "/image", unix.MS_RDONLY, ""); err != nil {
@@ -41,7 +41,7 @@ func enterRoot() error {
 		mount("/disk/box", "/root"+engine.Root, "", unix.MS_BIND, ""),
 		mount("/guest", "/root/run/guest", "", unix.MS_MOVE, ""),
 		mount("/dev", "/root/dev", "", unix.MS_MOVE, ""),
-		// An initrd can't be pivoted from.
+		// pivot_root does not work from an initrd.
 		os.Chdir("/root"), mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."),
 
 		mount("proc", "/proc", "proc", safe, ""),
@@ -59,7 +59,7 @@ func enterRoot() error {
 }
 
 func mountLabelled(label, target string, flags uintptr, options string) error {
-	const labelOffset = 1024 + 120 // the superblock's, and the label's in that
+	const labelOffset = 1024 + 120 // the superblock's offset, plus the label's within it
 	devices, _ := filepath.Glob("/dev/vd?")
 	for _, path := range devices {
 		device, err := os.Open(path)
@@ -67,7 +67,7 @@ func mountLabelled(label, target string, flags uintptr, options string) error {
 			return err
 		}
 		found := make([]byte, 16)
-		_, _ = device.ReadAt(found, labelOffset) // What is too short has no label.
+		_, _ = device.ReadAt(found, labelOffset) // A device that is too short has no label.
 		device.Close()
 		if unix.ByteSliceToString(found) == label {
 			return mount(path, target, "ext4", flags, options)
@@ -86,7 +86,7 @@ func mount(source, target, kind string, flags uintptr, options string) error {
 	return nil
 }
 
-// writeEtc writes what a container's engine would: the names of the machine, its name server and its user.
+// writeEtc writes the files that a container engine would: the host names, the name server and the user.
 func writeEtc(n *network) error {
 	resolver := ""
 	if n != nil {
@@ -102,10 +102,10 @@ func writeEtc(n *network) error {
 	)
 }
 
-// replace does not write through a link.
+// replace writes a file, without following a symlink at its path.
 func replace(path, text string) error { return errors.Join(os.RemoveAll(path), write(path, text)) }
 
-// addAccount puts a line in a list of users or groups, unless the image has one for our id.
+// addAccount adds a line to a list of users or groups, unless the image already has one for the guest's id.
 func addAccount(path, line string) error {
 	list, _ := os.ReadFile(path) // The image may have none.
 	if regexp.MustCompile(fmt.Sprintf(`(?m)^[^:]*:[^:]*:%d:`, user)).Match(list) {

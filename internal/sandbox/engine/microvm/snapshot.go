@@ -16,22 +16,22 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// An emulated boot takes seconds, and is the same for every machine until it mounts its own disk.
-// So the first process waits there, the first machine is saved, and later ones go on from that.
+// An emulated boot takes seconds, and is the same for every machine until it mounts its own disk. So the init
+// process waits at that point, the first machine is saved as a snapshot, and later machines resume from it.
 
-// emulate boots on QEMU's emulator.
+// emulate boots the machine on QEMU's emulator, from a snapshot if there is one.
 func (b boot) emulate(ctx context.Context, q qemu, limit time.Duration, progress func(string)) error {
 	snapshot := b.snapshot(q)
 	if touch(snapshot) {
 		if err := b.with(ctx, resuming{q, snapshot}, limit, progress); err == nil || ctx.Err() != nil {
 			return err
 		}
-		_ = os.Remove(snapshot) // It may be another QEMU's. Another machine may have removed it.
+		_ = os.Remove(snapshot) // It may be from another QEMU. Another machine may already have removed it.
 	}
 	return b.with(ctx, saving{q, snapshot}, limit, progress)
 }
 
-// snapshot is named for all that a saved machine depends on.
+// snapshot returns the snapshot's path, whose name is a hash of everything that a saved machine depends on.
 func (b boot) snapshot(q qemu) string {
 	name := sha256.New()
 	fmt.Fprintln(name, q, q.hostLoopback, b.Offline, b.MemoryMiB, b.CPUs, b.Processes, clockArguments())
@@ -43,7 +43,7 @@ func (b boot) snapshot(q qemu) string {
 	for _, d := range b.drives {
 		if file, err := os.Open(d.path); err == nil {
 			if d.readOnly {
-				_, _ = io.CopyN(name, file, superblockEnd) // It has the file system's UUID.
+				_, _ = io.CopyN(name, file, superblockEnd) // The superblock has the file system's UUID.
 			}
 			size, _ := file.Seek(0, io.SeekEnd)
 			fmt.Fprintln(name, size)
@@ -53,13 +53,13 @@ func (b boot) snapshot(q qemu) string {
 	return filepath.Join(b.cache(), fmt.Sprintf("snapshot-%.8x", name.Sum(nil)))
 }
 
-// wake lets the first process go on, with the time and a seed that no other machine has.
+// wake lets the init process continue, and sends it the time and a unique random seed.
 func wake(c *console) error {
 	_, err := fmt.Fprintf(c, wakeFormat, time.Now().UnixNano(), rand.Text()+rand.Text())
 	return err
 }
 
-// resuming goes on from a snapshot.
+// resuming is QEMU, started from a snapshot.
 type resuming struct {
 	qemu
 	snapshot string
@@ -80,8 +80,9 @@ func (r resuming) launch(ctx context.Context, b boot, c *console) error {
 		return err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	_, _ = io.Copy(conn, state) // QEMU exits if it did not get all, and need not read the last of it.
+	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stop()
+	_, _ = io.Copy(conn, state) // QEMU exits if the snapshot is incomplete, and need not read its last bytes.
 	conn.Close()
 	if err := c.await(waitingText); err != nil {
 		return err
@@ -89,7 +90,7 @@ func (r resuming) launch(ctx context.Context, b boot, c *console) error {
 	return wake(c)
 }
 
-// saving boots, and makes the snapshot on the way.
+// saving is QEMU, booting normally and saving a snapshot on the way.
 type saving resuming
 
 func (s saving) command(b boot) []string {
@@ -100,7 +101,7 @@ func (s saving) launch(ctx context.Context, b boot, c *console) error {
 	if err := c.await(waitingText); err != nil {
 		return err
 	}
-	_ = s.save(ctx, b) // Without it, the next machine only boots as this one did.
+	_ = s.save(ctx, b) // Without a snapshot, the next machine boots as this one did.
 	return wake(c)
 }
 
@@ -115,7 +116,11 @@ func (s saving) save(ctx context.Context, b boot) error {
 		return err
 	}
 	defer listener.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close(); listener.Close() })()
+	stopClosing := context.AfterFunc(ctx, func() {
+		conn.Close()
+		listener.Close()
+	})
+	defer stopClosing()
 	if err := os.MkdirAll(b.cache(), 0o700); err != nil {
 		return err
 	}
@@ -140,7 +145,8 @@ func (s saving) save(ctx context.Context, b boot) error {
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { state.Close() })()
+	stopClosingState := context.AfterFunc(ctx, func() { state.Close() })
+	defer stopClosingState()
 	_, err = io.Copy(file, state)
 	if err := errors.Join(err, state.Close(), m.finishMigration(ctx)); err != nil {
 		return err
@@ -148,7 +154,7 @@ func (s saving) save(ctx context.Context, b boot) error {
 	return file.CloseAtomicallyReplace()
 }
 
-// monitor speaks QMP, QEMU's protocol of control.
+// monitor is a client for QMP, QEMU's control protocol.
 type monitor struct {
 	*json.Encoder
 	*json.Decoder
@@ -159,10 +165,10 @@ type monitorCommand struct {
 	Arguments map[string]any `json:"arguments,omitempty"`
 }
 
-// run gives the status in the command's answer, if there is one.
+// run sends a command, and returns the status in its answer, if there is one.
 func (m monitor) run(command monitorCommand) (status string, err error) {
 	for err = m.Encode(command); err == nil; {
-		var message struct { // or else a greeting or an event
+		var message struct { // A greeting or an event has neither field.
 			Return *struct{ Status string }
 			Error  *struct{ Desc string }
 		}
@@ -177,7 +183,8 @@ func (m monitor) run(command monitorCommand) (status string, err error) {
 	return "", err
 }
 
-// finishMigration has the machine run on, since QEMU stops one that it has sent away.
+// finishMigration waits until the snapshot is saved, and then resumes the machine, which QEMU stops after a
+// migration.
 func (m monitor) finishMigration(ctx context.Context) error {
 	for {
 		switch status, err := m.run(monitorCommand{Execute: "query-migrate"}); {

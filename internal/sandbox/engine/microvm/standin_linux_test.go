@@ -27,13 +27,13 @@ import (
 	"github.com/andon/andon/internal/sandbox/guest"
 )
 
-// This is a stand-in for Firecracker, written from its API's spec (1.17) and its doc on vsock. It
-// refuses what they refuse, and then has QEMU boot what it was given. QEMU has no vsock to offer,
-// so a connection goes over a virtio port to a relay inside, which dials the guest's own vsock.
+// This is a stand-in for Firecracker, written from its API spec (1.17) and its vsock documentation. It rejects
+// what they reject, and then has QEMU boot the machine. QEMU offers no vsock here, so each connection goes over a
+// virtio port to a relay inside the machine, which dials the guest's vsock.
 
 const standInArgument = "firecracker-standin"
 
-// field is what the spec says of one property.
+// field is the spec's rule for one property.
 type field struct {
 	required bool
 	valid    func(any) bool
@@ -54,7 +54,8 @@ func oneOf(values ...any) func(any) bool {
 
 func isFile(value any) bool { return is[string](value) && exists(fmt.Sprint(value)) }
 
-// spec has the bodies of PUT, by the first part of the path. The stand-in can't honour the fields that it leaves out.
+// spec describes the bodies of PUT requests, by the first part of the path. It leaves out the fields that the
+// stand-in does not support.
 var spec = map[string]map[string]field{
 	"machine-config": {"vcpu_count": {true, between(1, 32)}, "mem_size_mib": {true, between(1, math.MaxInt32)}},
 	"boot-source":    {"kernel_image_path": {true, isFile}, "initrd_path": {false, isFile}, "boot_args": {false, is[string]}},

@@ -11,21 +11,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
 const (
-	// kvmLimit is how long a boot on KVM may take if there is another way. Inside another virtual
-	// machine, KVM can be there and yet run nothing.
+	// kvmTimeout is how long a boot on KVM may take when there is a fallback. Inside another virtual machine, KVM can
+	// exist and yet run nothing.
 	kvmLimit = 10 * time.Second
-	// kvmRest is how long it is then left alone, by the age of a file in the cache.
+	// kvmRetryAfter is how long KVM is then skipped. The age of a file in the cache measures it.
 	kvmRest       = time.Hour
 	kvmFailedFile = "kvm-failed"
 )
 
-var errSlow = errors.New("it gave no sign")
+var errSlow = errors.New("it did not become ready")
 
-// boot is what a hypervisor is to run.
+// boot describes what a hypervisor is to run.
 type boot struct {
 	machine
 	image  image
@@ -50,7 +51,7 @@ func (e Engine) Start(ctx context.Context, b engine.Box, progress func(line stri
 	if m.checkUp() == nil {
 		return nil
 	}
-	// What runs now was left halfway by a starter that died.
+	// A hypervisor that is running now was left by a start that was killed halfway.
 	if err := m.stop(ctx); err != nil {
 		return err
 	}
@@ -71,7 +72,7 @@ func (e Engine) prepare(ctx context.Context, m machine) (boot, error) {
 		return b, err
 	}
 	b.drives = []drive{{"image", b.image.root(), true}, {"disk", m.file(diskFile), false}}
-	// Without a guest of ours, the initrd finds the image's.
+	// Without a guest disk, the initrd runs the image's andon.
 	if m.Guest != "" {
 		guest, err := guestDisk(ctx, m.Guest, m.cache())
 		if err != nil {
@@ -82,14 +83,17 @@ func (e Engine) prepare(ctx context.Context, m machine) (boot, error) {
 	return b, makeDisk(ctx, m.file(diskFile), e.settings.DiskGiB)
 }
 
+// withFirstThatWorks tries the hypervisors in order. All but the last need KVM.
 func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, progress func(string)) error {
 	limit := time.Duration(b.StartLimitSeconds) * time.Second
-	others, last := hypervisors[:len(hypervisors)-1], hypervisors[len(hypervisors)-1]
+	others := hypervisors[:len(hypervisors)-1]
+	last := hypervisors[len(hypervisors)-1]
 	failed := filepath.Join(b.cache(), kvmFailedFile)
 	if info, err := os.Stat(failed); checkKVM() != nil || err == nil && time.Since(info.ModTime()) < kvmRest {
 		others = nil
 	}
-	kvmHung, why := false, ""
+	kvmHung := false
+	why := ""
 	tell := func(line string) { progress(line + why) }
 	for _, h := range others {
 		err := b.with(ctx, h, min(limit, kvmLimit), tell)
@@ -105,9 +109,9 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 		return b.with(ctx, last, limit, tell)
 	}
 	err := b.emulate(ctx, emulator, limit, tell)
-	// Only now is it clear that the image was not at fault.
+	// Only a successful emulated boot shows that KVM was at fault, and not the image.
 	if err == nil && kvmHung && os.MkdirAll(b.cache(), 0o700) == nil {
-		_ = os.WriteFile(failed, []byte(time.Now().String()), 0o600) // Without it, the next boot only waits again.
+		_ = os.WriteFile(failed, []byte(time.Now().String()), 0o600) // Without the file, the next boot waits for KVM again.
 	}
 	return err
 }
@@ -117,7 +121,7 @@ func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progr
 	progress(fmt.Sprintf("Booting with %s", h))
 	console, err := b.spawn(h.command(b))
 	if err != nil {
-		return fmt.Errorf("can't start %s: %w\nrun `andon doctor` on the worker's machine to check its settings", h, err)
+		return api.Failure(codeMicroVM, "can't start %s: %w", h, err).WithHint("run `andon doctor` on the worker's machine to check its settings")
 	}
 	defer console.Close()
 	booting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w in %s", errSlow, limit))
@@ -139,7 +143,7 @@ func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progr
 	} else if errors.Is(err, io.EOF) {
 		err = errors.New("it stopped")
 	}
-	// The log is read first, or it would end with our own signal.
+	// Read the log before stopping the hypervisor, or it would end with a line about that signal.
 	if words := lastLines(slices.Concat(b.read(logFile), []byte("\n"), console.tail)); words != "" {
 		err = fmt.Errorf("%w: %s", err, words)
 	}
@@ -147,5 +151,5 @@ func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progr
 	if errors.Is(err, errSlow) {
 		nextStep += ", or raise start_limit_seconds"
 	}
-	return errors.Join(fmt.Errorf("the virtual machine did not boot with %s: %w\n%s", h, err, nextStep), b.stop(context.WithoutCancel(ctx)))
+	return errors.Join(api.Failure(codeMicroVM, "the virtual machine did not boot with %s: %w", h, err).WithHint("%s", nextStep), b.stop(context.WithoutCancel(ctx)))
 }

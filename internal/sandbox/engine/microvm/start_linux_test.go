@@ -61,7 +61,7 @@ func TestABootThatHangsIsEnded(t *testing.T) {
 	f.scriptQEMU("trap '' HUP TERM; exec sleep 600")
 	f.StartLimitSeconds = 1
 
-	assert.ErrorContains(t, f.start(), "it gave no sign in 1s")
+	assert.ErrorContains(t, f.start(), "it did not become ready in 1s")
 	f.assertNothingRuns()
 }
 

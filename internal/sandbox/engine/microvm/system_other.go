@@ -4,7 +4,7 @@ package microvm
 
 import "os"
 
-// runIfInit does nothing: a virtual machine runs Linux.
+// runIfInit does nothing, because a virtual machine always runs Linux.
 func runIfInit() {}
 
 func widenPipe(*os.File) {}

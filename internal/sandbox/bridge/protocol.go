@@ -1,0 +1,44 @@
+package bridge
+
+import (
+	"github.com/andon/andon/internal/sandbox/filesync"
+	"github.com/andon/andon/internal/sandbox/guest"
+)
+
+// This file is the protocol between a bridge and its callers, which are holders and the worker.
+//
+// A caller connects to the bridge's Unix socket, and sends one request as a line of JSON. The bridge answers
+// with one guest.Reply, except for Follow and Guest.
+//
+// A bridge keeps running when andon is upgraded, so it can be older than its caller. Requests and fields may
+// therefore be added, but never changed. A bridge answers a request that it does not know with an error.
+
+// request is the first message on a connection to the bridge. One field is set, apart from Also.
+type request struct {
+	// Follow asks for the current status, and then for a new line whenever it changes.
+	Follow bool `json:"follow,omitempty"`
+	// Guest forwards a call to the guest, and connects the caller to that call's stream.
+	// If the connection to the sandbox is down, the call waits for it.
+	Guest *guest.Call `json:"guest,omitempty"`
+	// Now forwards a call that has only a reply. It fails at once if the connection is down.
+	Now *guest.Call `json:"now,omitempty"`
+	// Sync runs a file sync. Also names ignored files to include in it from now on.
+	Sync *filesync.Depth `json:"sync,omitempty"`
+	Also []string        `json:"also,omitempty"`
+	// StopReason is answered with an error if the sandbox has stopped or is being stopped.
+	Fate bool `json:"fate,omitempty"`
+	// Finish closes the sandbox's terminal, and waits until all its output has been printed.
+	Finish bool `json:"finish,omitempty"`
+	// Empty cancels the start or ends the programs, and runs the last file sync.
+	Empty bool `json:"empty,omitempty"`
+}
+
+// status is the state of a sandbox. It is the answer to Follow.
+type standing struct {
+	Step    string `json:"step,omitempty"` // what the start is waiting for
+	Ready   bool   `json:"ready,omitempty"`
+	Cut     bool   `json:"cut,omitempty"`     // the connection is down
+	Drops   int    `json:"drops,omitempty"`   // counts dropped connections, so that a follower can't miss a short outage
+	Trouble string `json:"trouble,omitempty"` // a warning for the user
+	Ended   string `json:"ended,omitempty"`   // why the sandbox has ended, if it has
+}
