@@ -57,7 +57,7 @@ func TestAContainerIsFoundAgainAfterDockerIsPointedElsewhere(t *testing.T) {
 	require.Len(t, r.Sandboxes(t, f.ID), 1)
 
 	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(settings, "none.sock"))
-	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
+	require.NoError(t, f.engine.Remove(f.ctx, f.Sandbox))
 	assert.Empty(t, r.Sandboxes(t, f.ID))
 }
 
@@ -80,7 +80,7 @@ func TestRemovingAContainerDeletesItsOwnVolumesAndKeepsTheUsers(t *testing.T) {
 	its := r.Run(t, "inspect", "--format", `{{range .Mounts}}{{if eq .Destination "/data"}}{{.Name}}{{end}}{{end}}`, f.Name)
 	require.NotEmpty(t, its)
 
-	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
+	require.NoError(t, f.engine.Remove(f.ctx, f.Sandbox))
 	left := strings.Fields(r.Run(t, "volume", "ls", "--quiet"))
 	assert.NotContains(t, left, its)
 	assert.Contains(t, left, theirs)

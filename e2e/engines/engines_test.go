@@ -39,7 +39,7 @@ func TestAConsoleTakesKeysSizesAndSignalsAndCanBeOpenedAgain(t *testing.T) {
 		f.send(console, `until [ "$(stty size)" = "37 101" ]; do sleep 0.1; done; echo resized`+"\n")
 		f.readUntil(console, "resized")
 
-		require.NoError(t, f.engine.Signal(f.ctx, f.Box, "SIGUSR1"))
+		require.NoError(t, f.engine.Signal(f.ctx, f.Sandbox, "SIGUSR1"))
 		f.readUntil(console, "got USR1")
 	})
 }
@@ -50,7 +50,7 @@ func TestASandboxWithNoTerminalShowsItsOutput(t *testing.T) {
 		f.TTY = false
 		console := f.mustStart().console()
 		f.readUntil(console, "the guest is up")
-		require.NoError(t, f.engine.Signal(f.ctx, f.Box, "SIGUSR1"))
+		require.NoError(t, f.engine.Signal(f.ctx, f.Sandbox, "SIGUSR1"))
 		f.readUntil(console, "got USR1")
 		assert.ErrorIs(t, console.Resize(f.ctx, api.Size{Cols: 80, Rows: 24}), errors.ErrUnsupported)
 	})
@@ -68,13 +68,13 @@ func TestAStoppedSandboxRestartsWithItsFilesAndRemovalLeavesNothing(t *testing.T
 
 		f.mustStart()
 		assert.Equal(t, "kept", f.shell("cat /andon/work"))
-		fate, err := f.engine.Fate(f.ctx, f.Box)
+		fate, err := f.engine.StopReason(f.ctx, f.Sandbox)
 		require.NoError(t, err)
 		assert.Empty(t, fate)
 
-		require.NoError(t, f.engine.Remove(f.ctx, f.Box))
+		require.NoError(t, f.engine.Remove(f.ctx, f.Sandbox))
 		assert.Empty(t, r.Sandboxes(t, f.ID))
-		_, err = f.engine.Fate(f.ctx, f.Box)
+		_, err = f.engine.StopReason(f.ctx, f.Sandbox)
 		assert.ErrorIs(t, err, engine.ErrGone)
 	})
 }
@@ -107,7 +107,7 @@ func TestASandboxHasNoPrivilegesAndOnlyTheMountsThatTheConfigNames(t *testing.T)
 func TestAnotherOwnersSandboxIsNeverTouched(t *testing.T) {
 	onEach(t, func(t *testing.T, r rig.Rig) {
 		theirs := newFixture(t, r, rig.Busybox).mustStart()
-		ours := theirs.Box
+		ours := theirs.Sandbox
 		ours.Owner = "another"
 
 		assert.ErrorContains(t, theirs.engine.Start(theirs.ctx, ours, func(string) {}), "is not ours")
@@ -129,7 +129,7 @@ func TestAnOutOfMemoryKillIsNamed(t *testing.T) {
 			until [ -e /andon/go ]; do sleep 0.1; done
 			exec awk 'BEGIN { s = "x"; while (1) s = s s }'`
 		require.NoError(t, os.WriteFile(f.Guest, []byte(greedy), 0o600))
-		stream, err := f.mustStart().engine.Dial(f.ctx, f.Box)
+		stream, err := f.mustStart().engine.Dial(f.ctx, f.Sandbox)
 		require.NoError(t, err)
 		defer stream.Close()
 		f.send(stream, "touch /andon/go\n")

@@ -41,7 +41,7 @@ exit 7
 
 // fixture is a sandbox that has not been started yet, and its engine.
 type fixture struct {
-	engine.Box
+	engine.Sandbox
 	t        *testing.T
 	ctx      context.Context
 	rig      rig.Rig
@@ -84,14 +84,14 @@ func newFixture(t *testing.T, r rig.Rig, image string, settings ...string) *fixt
 	t.Cleanup(cancel)
 	f := &fixture{t: t, ctx: ctx, rig: r, engine: engineOf(t, r, r.Config(image, settings...))}
 	id := uniqueName()
-	f.Box = engine.Box{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, Sandbox: f.engine.Settings(), TTY: true, Folder: t.TempDir(), Cache: t.TempDir()}
+	f.Sandbox = engine.Sandbox{Name: "andon-" + id, Owner: "tests", ID: id, Tenant: api.DefaultTenant, SandboxSettings: f.engine.Settings(), TTY: true, Folder: t.TempDir(), Cache: t.TempDir()}
 	f.Guest = writeFile(t, "guest", standInGuest)
-	t.Cleanup(func() { assert.NoError(t, f.engine.Remove(context.Background(), f.Box)) })
+	t.Cleanup(func() { assert.NoError(t, f.engine.Remove(context.Background(), f.Sandbox)) })
 	return f
 }
 
 func (f *fixture) start() error {
-	return f.engine.Start(f.ctx, f.Box, func(line string) { f.progress = append(f.progress, line) })
+	return f.engine.Start(f.ctx, f.Sandbox, func(line string) { f.progress = append(f.progress, line) })
 }
 
 func (f *fixture) mustStart() *fixture {
@@ -113,7 +113,7 @@ func (f *fixture) mustRefuse(words ...string) {
 // shell runs a script in the sandbox, and returns its standard output and standard error together.
 func (f *fixture) shell(script string) string {
 	f.t.Helper()
-	stream, err := f.engine.Dial(f.ctx, f.Box)
+	stream, err := f.engine.Dial(f.ctx, f.Sandbox)
 	require.NoError(f.t, err)
 	defer stream.Close()
 	stopWatching := context.AfterFunc(f.ctx, func() { stream.Close() })
@@ -131,7 +131,7 @@ func (f *fixture) console() engine.Console {
 	if f.TTY {
 		f.shell(`until stty -F /proc/1/fd/0 | grep -q -- '-echo'; do sleep 0.1; done`)
 	}
-	console, err := f.engine.Console(f.ctx, f.Box)
+	console, err := f.engine.Console(f.ctx, f.Sandbox)
 	require.NoError(f.t, err)
 	f.t.Cleanup(func() { console.Close() })
 	context.AfterFunc(f.ctx, func() { console.Close() })
@@ -168,7 +168,7 @@ func (f *fixture) awaitStopReason() (fate string) {
 	f.t.Helper()
 	f.await("the sandbox to stop", func() bool {
 		var err error
-		fate, err = f.engine.Fate(f.ctx, f.Box)
+		fate, err = f.engine.StopReason(f.ctx, f.Sandbox)
 		require.NoError(f.t, err)
 		return fate != ""
 	})

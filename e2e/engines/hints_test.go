@@ -26,7 +26,7 @@ func (f *fixture) reconfigure(image string, settings ...string) {
 	f.t.Helper()
 	guest := f.Guest
 	f.engine = engineOf(f.t, f.rig, f.rig.Config(image, settings...))
-	f.Sandbox = f.engine.Settings()
+	f.SandboxSettings = f.engine.Settings()
 	f.Guest = cmp.Or(f.Guest, guest)
 }
 
@@ -129,7 +129,7 @@ func TestASandboxStartsOnceAnotherOwnersSandboxOfThatNameIsRemoved(t *testing.T)
 		f.Owner = "another"
 		require.ErrorContains(t, f.start(), "remove it")
 
-		require.NoError(t, theirs.engine.Remove(theirs.ctx, theirs.Box))
+		require.NoError(t, theirs.engine.Remove(theirs.ctx, theirs.Sandbox))
 
 		assert.Equal(t, "up", f.mustStart().shell("echo up"))
 	})

@@ -84,7 +84,7 @@ rules:
 	r.Run(t, "create", "rolebinding", "worker", "--role", "worker", "--serviceaccount", namespace+":worker", "--namespace", namespace)
 	f.await("the role to count", func() bool { return f.engine.Probe(f.ctx) == nil })
 	console := f.mustStart().console()
-	require.NoError(t, f.engine.Signal(f.ctx, f.Box, "SIGUSR1"))
+	require.NoError(t, f.engine.Signal(f.ctx, f.Sandbox, "SIGUSR1"))
 	f.readUntil(console, "got USR1")
 }
 
@@ -126,7 +126,7 @@ func TestAPodMeetsTheRestrictedStandardAndADisruptionBudgetDoesNotKeepIt(t *test
 	assert.Equal(t, "4321", f.shell("touch /andon/file && id -u"))
 	r.Run(t, "wait", "pod", f.Name, "--namespace", namespace, "--for", "condition=Ready", "--timeout", timeout.String()) // A disruption budget covers only pods that are ready.
 
-	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
+	require.NoError(t, f.engine.Remove(f.ctx, f.Sandbox))
 	assert.Empty(t, r.Sandboxes(t, f.ID))
 }
 
@@ -142,7 +142,7 @@ func TestAnEvictionIsNamedAndItsGraceIsCutShortByRemoval(t *testing.T) {
 	assert.ErrorIs(t, f.start(), engine.ErrGone)
 
 	removed := make(chan error, 1)
-	go func() { removed <- f.engine.Remove(f.ctx, f.Box) }()
+	go func() { removed <- f.engine.Remove(f.ctx, f.Sandbox) }()
 	f.readUntil(console, "cut short")
 	require.NoError(t, <-removed)
 	assert.Empty(t, r.Sandboxes(t, f.ID))
@@ -162,7 +162,7 @@ func TestAnOfflinePodGetsAPolicyOrDoesNotStart(t *testing.T) {
 	assert.JSONEq(t, fmt.Sprintf(`{"podSelector": {"matchLabels": {"andon.owner": "tests", "andon.box": %q}},
 		"policyTypes": ["Ingress", "Egress"]}`, f.Name), policies())
 	assert.Equal(t, "pod/"+f.Name, r.Run(t, "get", "pods", "--namespace", namespace, "-l", "andon.owner=tests,andon.box="+f.Name, "-o", "name"))
-	require.NoError(t, f.engine.Remove(f.ctx, f.Box))
+	require.NoError(t, f.engine.Remove(f.ctx, f.Sandbox))
 	assert.Empty(t, policies())
 
 	r.Feed(t, `{"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "metadata": {"name": "open"},

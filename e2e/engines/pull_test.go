@@ -31,7 +31,7 @@ func TestAPullShowsProgressBeforeItEnds(t *testing.T) {
 		registry := r.Registry(t, "")
 		f := newFixture(t, r, registry.Image)
 		underWay := map[string]string{"docker": " of ", "kubernetes": "Pulling " + registry.Image}[r.Runtime]
-		require.NoError(t, f.engine.Start(f.ctx, f.Box, func(line string) {
+		require.NoError(t, f.engine.Start(f.ctx, f.Sandbox, func(line string) {
 			if strings.Contains(line, underWay) {
 				registry.Release()
 			}
@@ -83,7 +83,7 @@ func TestAStartThatIsCancelledLeavesNothing(t *testing.T) {
 		f := newFixture(t, r, registry.Image)
 		ctx, cancel := context.WithCancel(f.ctx)
 		defer cancel()
-		assert.Error(t, f.engine.Start(ctx, f.Box, func(string) {
+		assert.Error(t, f.engine.Start(ctx, f.Sandbox, func(string) {
 			cancel()
 			registry.Release() // A kubelet would keep the pod until its pull had ended.
 		}))

@@ -42,8 +42,8 @@ type RuntimeSettings interface {
 // It is saved as JSON in the plan of each sandbox.
 type Runtimes map[string]RuntimeSettings
 
-// Sandbox holds the settings that every sandbox runtime has. Each engine embeds it in its own config.
-type Sandbox struct {
+// SandboxSettings holds the settings that every sandbox runtime has. Each engine embeds it in its own config.
+type SandboxSettings struct {
 	Image     string            `toml:"image"` // for a session that names none
 	MemoryMiB int               `toml:"memory_mib"`
 	CPUs      float64           `toml:"cpus"`
@@ -67,7 +67,7 @@ func (r Runtimes) normalize(schemas []RuntimeSchema) error {
 }
 
 // Normalize validates the settings, and sets each number that is zero to its default.
-func (s *Sandbox) Normalize() error {
+func (s *SandboxSettings) Normalize() error {
 	return cmp.Or(
 		checkVariables(slices.Concat(slices.Sorted(maps.Keys(s.Env)), s.PassEnv)),
 		NormalizeNumber("memory_mib", &s.MemoryMiB, DefaultMemoryMiB, 64, MaxMemoryMiB),

@@ -20,7 +20,7 @@ func TestEverySandboxHasLimitsWithoutAFile(t *testing.T) {
 	c, err := config.Load(filepath.Join(t.TempDir(), "none.toml"), false, engines...)
 	require.NoError(t, err)
 	for _, definition := range []*engine.Definition{&docker.Definition, &kubernetes.Definition} {
-		assert.Equal(t, config.Sandbox{MemoryMiB: 4096, CPUs: 2, Processes: 2048, StartLimitSeconds: 120}, definition.New(c.Runtimes).Settings())
+		assert.Equal(t, config.SandboxSettings{MemoryMiB: 4096, CPUs: 2, Processes: 2048, StartLimitSeconds: 120}, definition.New(c.Runtimes).Settings())
 	}
 }
 

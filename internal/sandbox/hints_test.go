@@ -11,7 +11,7 @@ import (
 )
 
 func TestASandboxThatWasKeptGoesOnceTheFileInItIsFixed(t *testing.T) {
-	r, engine, worktree := newBox(t, "s1")
+	r, engine, worktree := newSandbox(t, "s1")
 	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "fix or delete it there")
 
 	require.NoError(t, os.WriteFile(filepath.Join(engine.work, "large"), []byte("smaller"), 0o600))
@@ -21,8 +21,8 @@ func TestASandboxThatWasKeptGoesOnceTheFileInItIsFixed(t *testing.T) {
 	assert.FileExists(t, filepath.Join(worktree, "large"))
 }
 
-func TestASandboxThatWasOutOfReachGivesUpItsWorkOnceItCanBeReached(t *testing.T) {
-	r, engine, worktree := newBox(t, "s1")
+func TestTheWorkOfAnUnreachableSandboxIsCopiedOutOnceItCanBeReached(t *testing.T) {
+	r, engine, worktree := newSandbox(t, "s1")
 	require.NoError(t, os.Remove(filepath.Join(engine.work, "large")))
 	engine.down = errors.New("the engine is down")
 	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "has been kept")

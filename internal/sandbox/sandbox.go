@@ -83,9 +83,11 @@ func (r *Runtime) Check() error {
 	return r.Runtime.Check()
 }
 
-func (r *Runtime) boxes() string { return filepath.Join(r.host.DataDir, "boxes", r.engine.Name) }
+func (r *Runtime) sandboxesDir() string { return filepath.Join(r.host.DataDir, "boxes", r.engine.Name) }
 
-func (r *Runtime) folder(id string) bridge.Folder { return bridge.Folder(filepath.Join(r.boxes(), id)) }
+func (r *Runtime) folder(id string) bridge.Folder {
+	return bridge.Folder(filepath.Join(r.sandboxesDir(), id))
+}
 
 func (r *Runtime) bridge(id string) (*bridge.Client, error) {
 	r.RestoreSockets(id)
@@ -95,7 +97,7 @@ func (r *Runtime) bridge(id string) (*bridge.Client, error) {
 
 // List returns the ids of the sessions and jobs that have a sandbox of their own.
 func (r *Runtime) List(context.Context) (ids []string, err error) {
-	folders, err := os.ReadDir(r.boxes())
+	folders, err := os.ReadDir(r.sandboxesDir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -112,14 +114,14 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	if _, err := os.Stat(string(folder)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	way, err := r.bridge(id)
-	if err == nil && !folder.Is(bridge.Left) {
-		err = way.Sync(ctx, filesync.Work, also...)
-		if !folder.Is(bridge.Filled) {
+	client, err := r.bridge(id)
+	if err == nil && !folder.Has(bridge.Ended) {
+		err = client.Sync(ctx, filesync.Work, also...)
+		if !folder.Has(bridge.Filled) {
 			return nil // Nothing has run in the sandbox yet, or it has just been removed.
 		}
 	}
-	if folder.Is(bridge.Left) {
+	if folder.Has(bridge.Ended) {
 		return r.retryDestroy(ctx, id)
 	}
 	if err != nil && !api.HasCode(err, filesync.CodeLeftInside) {
@@ -129,11 +131,11 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 }
 
 func (r *Runtime) Abandon(ctx context.Context, id string) error {
-	boxes, err := r.List(ctx)
-	for _, one := range boxes {
-		plan, _ := r.folder(one).Load() // A sandbox with no plan has not been created.
-		if one == id || plan.Files.Checkout != nil && plan.Files.Checkout.ID == id {
-			err = errors.Join(err, r.abandon(ctx, one))
+	ids, err := r.List(ctx)
+	for _, sandboxID := range ids {
+		plan, _ := r.folder(sandboxID).Load() // A sandbox with no plan has not been created.
+		if sandboxID == id || plan.Files.Checkout != nil && plan.Files.Checkout.ID == id {
+			err = errors.Join(err, r.abandon(ctx, sandboxID))
 		}
 	}
 	return err
@@ -144,10 +146,10 @@ func (r *Runtime) Abandon(ctx context.Context, id string) error {
 func (r *Runtime) abandon(ctx context.Context, id string) error {
 	folder := r.folder(id)
 	err := r.Sync(ctx, id)
-	if ctx.Err() != nil || !folder.Is(bridge.Left) || folder.Is(bridge.Saved) {
+	if ctx.Err() != nil || !folder.Has(bridge.Ended) || folder.Has(bridge.Emptied) {
 		return err
 	}
-	if err := folder.Note(bridge.Saved); err != nil {
+	if err := folder.Set(bridge.Emptied); err != nil {
 		return err
 	}
 	return r.retryDestroy(ctx, id)
@@ -171,7 +173,7 @@ func (r *Runtime) retryDestroy(ctx context.Context, id string) error {
 		return err
 	}
 	defer unlock()
-	if !r.folder(id).Is(bridge.Left) {
+	if !r.folder(id).Has(bridge.Ended) {
 		return nil
 	}
 	return r.destroy(ctx, id)
@@ -184,43 +186,43 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(string(folder)))
 	}
-	way, socketErr := r.bridge(id)
-	err = errors.Join(err, socketErr, folder.Note(bridge.Left))
+	client, socketErr := r.bridge(id)
+	err = errors.Join(err, socketErr, folder.Set(bridge.Ended))
 	if err != nil {
 		return err
 	}
-	saved := folder.Is(bridge.Saved) || way.Empty(ctx) == nil
+	saved := folder.Has(bridge.Emptied) || client.Empty(ctx) == nil
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err := errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(way.Socket)); err != nil {
+	if err := errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(client.Socket)); err != nil {
 		return err
 	}
 	sandboxes, err := r.engine.Restore(plan.Config)
 	if err != nil {
 		return err
 	}
-	if !saved && folder.Is(bridge.Filled) && !plan.Files.Trial {
+	if !saved && folder.Has(bridge.Filled) && !plan.Files.Trial {
 		switch err := bridge.Rescue(ctx, folder, plan, sandboxes); {
 		case api.HasCode(err, filesync.CodeLeftInside):
-			return api.Conflict(filesync.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Box.Name, api.AsProblem(err).Detail).
+			return api.Conflict(filesync.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Sandbox.Name, api.AsProblem(err).Detail).
 				WithHint("fix or delete it there, in %s, and try again; or remove the session with --force, which loses it", guest.WorkDir)
 		case err != nil:
-			return api.Unavailable(api.CodeSandboxUnreachable, "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Box.Name, err)
+			return api.Unavailable(api.CodeSandboxUnreachable, "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Sandbox.Name, err)
 		}
 	}
-	if err := folder.Note(bridge.Saved); err != nil {
+	if err := folder.Set(bridge.Emptied); err != nil {
 		return err
 	}
-	if err := sandboxes.Remove(ctx, plan.Box); err != nil {
-		return api.Unavailable(runtime.CodeSandboxNotRemoved, "can't remove the sandbox %s: %v", plan.Box.Name, err)
+	if err := sandboxes.Remove(ctx, plan.Sandbox); err != nil {
+		return api.Unavailable(runtime.CodeSandboxNotRemoved, "can't remove the sandbox %s: %v", plan.Sandbox.Name, err)
 	}
 	return os.RemoveAll(string(folder))
 }
 
 // SendInput refuses input while the connection is down, because it would otherwise be typed much later.
 func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
-	if folder := r.folder(id); folder.Is(bridge.Cut) && !folder.Is(bridge.Left) {
+	if folder := r.folder(id); folder.Has(bridge.Disconnected) && !folder.Has(bridge.Ended) {
 		return api.Unavailable(api.CodeSandboxUnreachable, "the connection to the sandbox has dropped").WithHint("try again once it is back")
 	}
 	return r.Runtime.SendInput(ctx, id, input)
@@ -228,7 +230,7 @@ func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) err
 
 // StreamSession returns a stream that closes when the connection to the sandbox drops, so that viewers find out.
 func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Frame)) (runtime.Stream, error) {
-	way, err := r.bridge(id)
+	client, err := r.bridge(id)
 	if err != nil {
 		return nil, err
 	}
@@ -242,7 +244,7 @@ func (r *Runtime) StreamSession(ctx context.Context, id string, emit func(api.Fr
 		stop()
 	}()
 	go func() {
-		if way.AwaitDrop(watching) == nil {
+		if client.AwaitDrop(watching) == nil {
 			stream.Close()
 		}
 	}()

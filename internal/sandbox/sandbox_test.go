@@ -27,19 +27,19 @@ import (
 type standIn struct {
 	engine.Engine
 	work     string
-	settings config.Sandbox
+	settings config.SandboxSettings
 	down     error
 	removed  bool
 }
 
 // standInConfig is the config of a standIn.
 type standInConfig struct {
-	config.Sandbox
+	config.SandboxSettings
 	engine *standIn
 }
 
 func (c *standInConfig) NewEngine() engine.Engine {
-	c.engine.settings = c.Sandbox
+	c.engine.settings = c.SandboxSettings
 	return c.engine
 }
 
@@ -47,26 +47,26 @@ func (e *standIn) definition() *engine.Definition {
 	return &engine.Definition{Name: "standin", StoredName: "StandIn", NewConfig: func() engine.Config { return &standInConfig{engine: e} }}
 }
 
-func (e *standIn) Settings() config.Sandbox { return e.settings }
+func (e *standIn) Settings() config.SandboxSettings { return e.settings }
 
-func (e *standIn) Fate(context.Context, engine.Box) (string, error) { return "", e.down }
+func (e *standIn) StopReason(context.Context, engine.Sandbox) (string, error) { return "", e.down }
 
-func (e *standIn) Remove(context.Context, engine.Box) error {
+func (e *standIn) Remove(context.Context, engine.Sandbox) error {
 	e.removed = e.down == nil
 	return e.down
 }
 
-func (e *standIn) Dial(context.Context, engine.Box) (io.ReadWriteCloser, error) {
+func (e *standIn) Dial(context.Context, engine.Sandbox) (io.ReadWriteCloser, error) {
 	ours, theirs := net.Pipe()
-	go (&resumable.Host{Serve: func(l *resumable.Link) { go e.serve(l) }}).Answer(theirs)
+	go (&resumable.Server{Serve: func(l *resumable.Stream) { go e.serve(l) }}).Accept(theirs)
 	return ours, nil
 }
 
-func (e *standIn) serve(l *resumable.Link) {
+func (e *standIn) serve(l *resumable.Stream) {
 	streams := resumable.ServerSession(l)
 	for conn, err := streams.Accept(); err == nil; conn, err = streams.Accept() {
 		var call guest.Call
-		if stream := guest.NewStream(conn); stream.Receive(&call) == nil && stream.Send(guest.Reply{}) == nil && call.Mirror {
+		if stream := guest.NewStream(conn); stream.Receive(&call) == nil && stream.Send(guest.Reply{}) == nil && call.FileSync {
 			_ = filesync.Serve(stream, e.work, "", func() {})
 		}
 		conn.Close()
@@ -75,15 +75,15 @@ func (e *standIn) serve(l *resumable.Link) {
 
 // newSandbox returns a runtime with one sandbox of the session s1. The sandbox holds a small file, and a file that
 // is too large to be copied out.
-func newBox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree string) {
+func newSandbox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree string) {
 	t.Helper()
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
 	fake, worktree = &standIn{work: t.TempDir()}, t.TempDir()
 	r = New(fake.definition(), runtime.Host{DataDir: t.TempDir()})
 	files := filesync.Plan{Dir: worktree, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
 	require.NoError(t, errors.Join(
-		r.folder(id).Save(bridge.Plan{Config: []byte(`{"StandIn":{}}`), Box: engine.Box{Name: "the-box"}, Files: files}),
-		r.folder(id).Note(bridge.Filled),
+		r.folder(id).Save(bridge.Plan{Config: []byte(`{"StandIn":{}}`), Sandbox: engine.Sandbox{Name: "the-sandbox"}, Files: files}),
+		r.folder(id).Set(bridge.Filled),
 		os.WriteFile(filepath.Join(fake.work, "large"), make([]byte, 1<<17), 0o600),
 		os.WriteFile(filepath.Join(fake.work, "small"), nil, 0o600),
 	))
@@ -92,7 +92,7 @@ func newBox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree string
 
 func TestOnlyTheVariablesThatTheConfigNamesGoIntoASandbox(t *testing.T) {
 	fake := new(standIn)
-	named := config.Sandbox{PassEnv: []string{"LICENCE", "UNSET"}, Env: map[string]string{"DSN": "made-up-named", "LANG": "C"}}
+	named := config.SandboxSettings{PassEnv: []string{"LICENCE", "UNSET"}, Env: map[string]string{"DSN": "made-up-named", "LANG": "C"}}
 	settings := config.Runtimes{"StandIn": &standInConfig{named, fake}}
 
 	got := New(fake.definition(), runtime.Host{}).Variables(settings, map[string]string{"LICENCE": "made-up-passed", "OTHER": "private"})
@@ -103,10 +103,10 @@ func TestOnlyTheVariablesThatTheConfigNamesGoIntoASandbox(t *testing.T) {
 func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {
 	for name, id := range map[string]string{"session": "s1", "job": "j1"} {
 		t.Run(name, func(t *testing.T) {
-			r, fake, worktree := newBox(t, id)
+			r, fake, worktree := newSandbox(t, id)
 			problem := api.AsProblem(r.Destroy(t.Context(), id))
 			assert.Equal(t, filesync.CodeLeftInside, problem.Code)
-			assert.Regexp(t, "the-box.*large", problem.Detail)
+			assert.Regexp(t, "the-sandbox.*large", problem.Detail)
 			assert.Contains(t, problem.Hint, "--force")
 			assert.FileExists(t, filepath.Join(worktree, "small"))
 
@@ -121,10 +121,10 @@ func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {
 	}
 }
 
-func TestABoxThatWasAbandonedOutOfReachGoesOnceItsEngineAnswers(t *testing.T) {
-	r, fake, worktree := newBox(t, "s1")
+func TestAnUnreachableSandboxThatWasAbandonedIsRemovedOnceItsEngineAnswers(t *testing.T) {
+	r, fake, worktree := newSandbox(t, "s1")
 	fake.down = errors.New("the engine is down")
-	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "the-box has been kept")
+	require.ErrorContains(t, r.Destroy(t.Context(), "s1"), "the-sandbox has been kept")
 	require.ErrorContains(t, r.Abandon(t.Context(), "s1"), "the engine is down")
 	require.NoError(t, os.RemoveAll(worktree))
 	assert.True(t, api.HasCode(r.Sync(t.Context(), "s1"), runtime.CodeSandboxNotRemoved))

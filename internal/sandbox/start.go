@@ -45,40 +45,40 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 		return err
 	}
 	if within := spec.Sandbox.Within; within != "" && r.isUp(within) {
-		way, err := r.bridge(within)
+		client, err := r.bridge(within)
 		if err != nil {
 			return err
 		}
-		spec.Setup, spec.Sandbox.Bridge = "", &runtime.Bridge{Socket: way.Socket}
+		spec.Setup, spec.Sandbox.Bridge = "", &runtime.Bridge{Socket: client.Socket}
 	} else {
-		spec.Sandbox.Bridge, err = r.planBox(ctx, id, spec, settings.Runtimes)
+		spec.Sandbox.Bridge, err = r.planSandbox(ctx, id, spec, settings.Runtimes)
 		if err != nil {
 			return err
 		}
 	}
-	return r.Runtime.Start(ctx, id, inside(spec))
+	return r.Runtime.Start(ctx, id, withSandboxPaths(spec))
 }
 
 // isUp reports whether a session is running in its sandbox.
 func (r *Runtime) isUp(id string) bool {
 	_, err := r.folder(id).Load()
 	last, _ := holder.Folder(r.host.SessionDir(id)).LastState()
-	return err == nil && last.Run != 0 && last.End == nil && !r.folder(id).Is(bridge.Left)
+	return err == nil && last.Run != 0 && last.End == nil && !r.folder(id).Has(bridge.Ended)
 }
 
 // planSandbox saves the plan for a run's sandbox, unless an earlier attempt already has, and returns how to start
 // its bridge. It first destroys the previous run's sandbox.
-func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, settings config.Runtimes) (*runtime.Bridge, error) {
+func (r *Runtime) planSandbox(ctx context.Context, id string, spec runtime.Spec, settings config.Runtimes) (*runtime.Bridge, error) {
 	folder := r.folder(id)
 	socket, err := r.SocketPrefix(id)
 	if err != nil {
 		return nil, err
 	}
-	way := &runtime.Bridge{Socket: socket + bridgeSuffix, Argv: []string{r.host.Executable, bridgeArgument, string(folder)}, Env: os.Environ()}
+	client := &runtime.Bridge{Socket: socket + bridgeSuffix, Argv: []string{r.host.Executable, bridgeArgument, string(folder)}, Env: os.Environ()}
 	switch last, err := folder.Load(); {
 	case errors.Is(err, fs.ErrNotExist):
-	case err == nil && last.Run == spec.Run && !folder.Is(bridge.Left):
-		return way, nil
+	case err == nil && last.Run == spec.Run && !folder.Has(bridge.Ended):
+		return client, nil
 	default:
 		if err := r.destroy(ctx, id); err != nil {
 			return nil, err
@@ -87,23 +87,23 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 
 	machine, _ := os.Hostname() // If this fails, the data folder alone identifies the installation.
 	owner := fmt.Sprintf("%.4x", sha256.Sum256([]byte(machine+r.host.DataDir)))
-	b := engine.Box{
-		Name:    fmt.Sprintf("andon-%s-%s-%d", owner, id, spec.Run),
-		Owner:   owner,
-		ID:      id,
-		Tenant:  cmp.Or(spec.Sandbox.Tenant, api.DefaultTenant),
-		Sandbox: r.engine.New(settings).Settings(),
-		TTY:     spec.JobOutput == "",
-		Folder:  folder.EngineDir(),
-		Cache:   filepath.Join(r.host.DataDir, "cache"),
-		Socket:  socket,
+	sb := engine.Sandbox{
+		Name:            fmt.Sprintf("andon-%s-%s-%d", owner, id, spec.Run),
+		Owner:           owner,
+		ID:              id,
+		Tenant:          cmp.Or(spec.Sandbox.Tenant, api.DefaultTenant),
+		SandboxSettings: r.engine.New(settings).Settings(),
+		TTY:             spec.JobOutput == "",
+		Folder:          folder.EngineDir(),
+		Cache:           filepath.Join(r.host.DataDir, "cache"),
+		Socket:          socket,
 	}
-	b.Image = cmp.Or(spec.Sandbox.Image, b.Image)
-	b.Offline = b.Offline || spec.Sandbox.Offline
-	b.Env = nil
-	b.PassEnv = nil
-	if b.Guest == "" && runsAnywhere(r.host.Executable) {
-		b.Guest = r.host.Executable
+	sb.Image = cmp.Or(spec.Sandbox.Image, sb.Image)
+	sb.Offline = sb.Offline || spec.Sandbox.Offline
+	sb.Env = nil
+	sb.PassEnv = nil
+	if sb.Guest == "" && isStaticLinuxProgram(r.host.Executable) {
+		sb.Guest = r.host.Executable
 	}
 	wanted := spec.Sandbox.Files
 	files := filesync.Plan{Dir: spec.Dir, Checkout: wanted.Checkout, Trial: wanted.Trial, Copy: wanted.Copy, Home: wanted.Home}
@@ -111,15 +111,15 @@ func (r *Runtime) planBox(ctx context.Context, id string, spec runtime.Spec, set
 	if err != nil {
 		return nil, err
 	}
-	return way, folder.Save(bridge.Plan{
-		Run: spec.Run, Runtime: r.engine.Name, Config: storedSettings, Box: b, Files: files,
-		Desk: socket + tmux.ControllerSuffix, Core: spec.Sandbox.Core, Port: spec.Sandbox.Port,
+	return client, folder.Save(bridge.Plan{
+		Run: spec.Run, Runtime: r.engine.Name, Config: storedSettings, Sandbox: sb, Files: files,
+		Controller: socket + tmux.ControllerSuffix, Core: spec.Sandbox.Core, Port: spec.Sandbox.Port,
 	})
 }
 
 // isStaticLinuxProgram reports whether a program is built for Linux and needs no shared libraries, so that it runs
 // in any image.
-func runsAnywhere(path string) bool {
+func isStaticLinuxProgram(path string) bool {
 	program, err := elf.Open(path)
 	if err != nil {
 		return false
@@ -141,7 +141,7 @@ func (r *Runtime) Variables(runtimes config.Runtimes, outside map[string]string)
 }
 
 // withSandboxPaths replaces the paths in a run's spec with those inside the sandbox.
-func inside(spec runtime.Spec) runtime.Spec {
+func withSandboxPaths(spec runtime.Spec) runtime.Spec {
 	here := filepath.Join(guest.WorkDir, spec.Subdir)
 	spec.Env = append([]string{"HOME=" + guest.HomeDir, "PWD=" + here}, spec.Env...)
 	spec.Dir = guest.WorkDir

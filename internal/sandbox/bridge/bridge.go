@@ -31,20 +31,20 @@ const (
 	// listenerDescriptor is the file descriptor of the listening socket that the holder passes to the bridge.
 	listenerDescriptor = 3
 	// warnAfter is how long the connection may be down before the session shows a warning.
-	worryAfter = 10 * time.Second
+	warnAfter = 10 * time.Second
 )
 
-var errCut = errors.New("the connection to the sandbox has dropped, and is being made again")
+var errDisconnected = errors.New("the connection to the sandbox has dropped, and is being made again")
 
 // bridge is the state of the bridge process.
 type bridge struct {
-	*reach
+	*guestClient
 	terminal *terminal
-	status   news
+	status   statusFeed
 
-	giveUp  func()        // cancels the start
-	started chan struct{} // closed when the start has succeeded or failed
-	filling chan struct{} // closed when the first file sync begins
+	cancelStart func()        // cancels the start
+	started     chan struct{} // closed when the start has succeeded or failed
+	filling     chan struct{} // closed when the first file sync begins
 
 	connectionMu sync.Mutex
 	connection   context.Context // ends when the current connection drops
@@ -71,10 +71,10 @@ func Run(folder Folder, engines []*engine.Definition) error {
 	if err != nil {
 		return err
 	}
-	b := newBridge(newReach(folder, plan, sandboxes))
+	b := newBridge(newGuestClient(folder, plan, sandboxes))
 	starting, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	b.giveUp = giveUp
+	b.cancelStart = giveUp
 	go b.serve(listener)
 	go b.answerCallouts()
 
@@ -82,13 +82,13 @@ func Run(folder Folder, engines []*engine.Definition) error {
 	err = b.start(starting, ended)
 	close(b.started)
 	if err == nil {
-		b.status.tell(func(s *standing) {
+		b.status.update(func(s *status) {
 			s.Step = ""
 			s.Ready = true
 		})
 		err = <-ended
 	}
-	b.status.tell(func(s *standing) {
+	b.status.update(func(s *status) {
 		s.Step = ""
 		s.Ended = err.Error()
 	})
@@ -97,14 +97,14 @@ func Run(folder Folder, engines []*engine.Definition) error {
 	select {}
 }
 
-func newBridge(client *reach) *bridge {
-	return &bridge{reach: client, terminal: newTerminal(client), started: make(chan struct{}), filling: make(chan struct{})}
+func newBridge(client *guestClient) *bridge {
+	return &bridge{guestClient: client, terminal: newTerminal(client), started: make(chan struct{}), filling: make(chan struct{})}
 }
 
 // start starts the sandbox, connects to it and prepares it. Later, ended receives the reason why the sandbox stopped.
 func (b *bridge) start(ctx context.Context, ended chan<- error) error {
-	reportStep := func(step string) { b.status.tell(func(s *standing) { s.Step = step }) }
-	if err := b.sandboxes.Start(ctx, b.plan.Box, reportStep); err != nil {
+	reportStep := func(step string) { b.status.update(func(s *status) { s.Step = step }) }
+	if err := b.engine.Start(ctx, b.plan.Sandbox, reportStep); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -115,7 +115,7 @@ func (b *bridge) start(ctx context.Context, ended chan<- error) error {
 		cancel(err)
 		ended <- err
 	}()
-	if err := b.furnish(ctx); err != nil {
+	if err := b.prepare(ctx); err != nil {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -130,18 +130,18 @@ func (b *bridge) start(ctx context.Context, ended chan<- error) error {
 }
 
 // prepare opens a new sandbox's terminal and copies the files in. Its calls wait for the first connection.
-func (b *bridge) furnish(ctx context.Context) error {
+func (b *bridge) prepare(ctx context.Context) error {
 	size, _ := host.Terminal{}.Size() // A job has no terminal.
-	if _, err := b.call(ctx, guest.Call{Open: &guest.Open{TTY: b.plan.Box.TTY, Size: size, Processes: b.plan.Box.Processes, Core: b.plan.Core}}); err != nil {
+	if _, err := b.call(ctx, guest.Call{Open: &guest.Open{TTY: b.plan.Sandbox.TTY, Size: size, Processes: b.plan.Sandbox.Processes, Core: b.plan.Core}}); err != nil {
 		return err
 	}
-	if b.plan.Box.TTY {
+	if b.plan.Sandbox.TTY {
 		go b.terminal.copyInput()
 		go b.followSize()
 	}
 	go b.forwardPort()
 	close(b.filling)
-	slow := time.AfterFunc(time.Second, func() { b.status.tell(func(s *standing) { s.Step = "Copying the worktree in" }) })
+	slow := time.AfterFunc(time.Second, func() { b.status.update(func(s *status) { s.Step = "Copying the worktree in" }) })
 	defer slow.Stop()
 	if err := b.sync(ctx, filesync.Turn); err != nil {
 		return fmt.Errorf("can't copy the worktree into the sandbox: %w", err)
@@ -149,7 +149,7 @@ func (b *bridge) furnish(ctx context.Context) error {
 	if _, err := b.call(ctx, guest.Call{Write: &guest.Write{Path: filledMark}}); err != nil {
 		return err
 	}
-	return b.folder.Note(Filled)
+	return b.folder.Set(Filled)
 }
 
 // followSize keeps the sandbox's terminal the same size as the bridge's.
@@ -168,51 +168,51 @@ func (b *bridge) stayConnected(connected func()) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	// This timer first limits the start. After each drop, it is replaced by one that shows a warning.
-	limit := time.AfterFunc(b.startLimit(), cancel)
+	limit := time.AfterFunc(b.startTimeout(), cancel)
 	for {
 		var dropped <-chan error
-		err := b.persist(ctx, func(patience time.Duration) (err error) {
-			dropped, err = b.connect(ctx, patience)
+		err := b.retryConnect(ctx, func(timeout time.Duration) (err error) {
+			dropped, err = b.connect(ctx, timeout)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		limit.Stop()
-		_ = b.folder.forget(Cut) // If this fails, input is refused with an explanation.
-		b.status.tell(func(s *standing) {
-			s.Cut = false
-			s.Trouble = ""
+		_ = b.folder.clear(Disconnected) // If this fails, input is refused with an explanation.
+		b.status.update(func(s *status) {
+			s.Disconnected = false
+			s.Warning = ""
 		})
 		connected()
 
 		why := <-dropped
-		_ = b.folder.Note(Cut) // If this fails, input waits for the next connection.
-		b.status.tell(func(s *standing) {
-			s.Cut = true
+		_ = b.folder.Set(Disconnected) // If this fails, input waits for the next connection.
+		b.status.update(func(s *status) {
+			s.Disconnected = true
 			s.Drops++
 		})
-		limit = time.AfterFunc(worryAfter, func() {
-			b.status.tell(func(s *standing) { s.Trouble = fmt.Sprintf("%v: %v", errCut, why) })
+		limit = time.AfterFunc(warnAfter, func() {
+			b.status.update(func(s *status) { s.Warning = fmt.Sprintf("%v: %v", errDisconnected, why) })
 		})
 	}
 }
 
 // connect opens a connection to the guest and attaches to the console. If either drops, both are closed, because a
 // dead console can be detected only through the connection's pings.
-func (b *bridge) connect(ctx context.Context, patience time.Duration) (dropped <-chan error, _ error) {
+func (b *bridge) connect(ctx context.Context, timeout time.Duration) (dropped <-chan error, _ error) {
 	var conn *resumable.Connection
 	var console engine.Console
 	var opening errgroup.Group
-	attaching, cancel := context.WithTimeout(ctx, lastPatience)
+	attaching, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var attachErr error
 	opening.Go(func() error {
-		console, attachErr = b.sandboxes.Console(attaching, b.plan.Box)
+		console, attachErr = b.engine.Console(attaching, b.plan.Sandbox)
 		return nil
 	})
 	opening.Go(func() (err error) {
-		conn, err = b.dial(ctx, patience)
+		conn, err = b.dial(ctx, timeout)
 		return err
 	})
 	dialErr := opening.Wait()
@@ -227,20 +227,20 @@ func (b *bridge) connect(ctx context.Context, patience time.Duration) (dropped <
 		return nil, attachErr
 	}
 
-	carrying, connection := errgroup.WithContext(ctx)
+	running, connection := errgroup.WithContext(ctx)
 	context.AfterFunc(connection, func() {
 		conn.Close()
 		console.Close()
 	})
-	inStep := make(chan struct{})
+	caughtUp := make(chan struct{})
 	over := make(chan error, 1)
-	carrying.Go(func() error { return b.caller.Carry(conn) })
-	carrying.Go(func() error { return b.terminal.follow(connection, console, func() { close(inStep) }) })
-	go func() { over <- carrying.Wait() }()
-	silent := time.AfterFunc(lastPatience, func() { console.Close() })
+	running.Go(func() error { return b.caller.Run(conn) })
+	running.Go(func() error { return b.terminal.follow(connection, console, func() { close(caughtUp) }) })
+	go func() { over <- running.Wait() }()
+	silent := time.AfterFunc(callTimeout, func() { console.Close() })
 	defer silent.Stop()
 	select {
-	case <-inStep:
+	case <-caughtUp:
 		b.connectionMu.Lock()
 		defer b.connectionMu.Unlock()
 		b.connection = connection
@@ -257,7 +257,7 @@ func (b *bridge) whileConnected(ctx context.Context, do func(context.Context) er
 	connection := b.connection
 	b.connectionMu.Unlock()
 	if connection == nil || connection.Err() != nil {
-		return errCut
+		return errDisconnected
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -265,7 +265,7 @@ func (b *bridge) whileConnected(ctx context.Context, do func(context.Context) er
 	defer stop()
 	err := do(ctx)
 	if err != nil && connection.Err() != nil {
-		return errCut
+		return errDisconnected
 	}
 	return err
 }

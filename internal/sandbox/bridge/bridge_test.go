@@ -27,7 +27,7 @@ func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
 	listener, err := net.Listen("unix", client.Socket)
 	require.NoError(t, err)
 	defer listener.Close()
-	b := newBridge(newReach(Folder(dir), Plan{}, nil)) // It never gets a connection.
+	b := newBridge(newGuestClient(Folder(dir), Plan{}, nil)) // It never gets a connection.
 	defer b.streams.Close()
 	go b.serve(listener)
 
@@ -37,7 +37,7 @@ func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
 		failed <- err
 	}()
 	close(stopped)
-	b.status.tell(func(s *standing) { s.Cut = true })
+	b.status.update(func(s *status) { s.Disconnected = true })
 	require.ErrorIs(t, <-failed, ErrStopped)
 	assert.ErrorIs(t, client.WriteFile("settings", nil), ErrStopped)
 }

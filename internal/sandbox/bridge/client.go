@@ -16,7 +16,7 @@ import (
 )
 
 // stepInterval is the shortest time between two recorded steps of a start, because each one is an event.
-const stepPause = time.Second
+const stepInterval = time.Second
 
 var errNoBridge = errors.New("the session's bridge to its sandbox is gone")
 
@@ -35,26 +35,26 @@ type Client struct {
 
 var _ host.Host = (*Client)(nil)
 
-func (c *Client) dial(ctx context.Context) (_ guest.Stream, hangUp func(), _ error) {
+func (c *Client) dial(ctx context.Context) (_ guest.Stream, closeConn func(), _ error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", c.Socket)
 	if err != nil {
 		return guest.Stream{}, nil, errNoBridge
 	}
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
-	hangUp = func() {
+	closeConn = func() {
 		stop()
 		conn.Close()
 	}
-	return guest.NewStream(conn), hangUp, nil
+	return guest.NewStream(conn), closeConn, nil
 }
 
-func (c *Client) ask(ctx context.Context, asked request) (guest.Reply, error) {
-	stream, hangUp, err := c.dial(ctx)
+func (c *Client) ask(ctx context.Context, req request) (guest.Reply, error) {
+	stream, closeConn, err := c.dial(ctx)
 	if err != nil {
 		return guest.Reply{}, err
 	}
-	defer hangUp()
-	return stream.Ask(asked)
+	defer closeConn()
+	return stream.Ask(req)
 }
 
 // open calls the guest, and returns the call's stream for further messages. If the connection is down, it waits
@@ -68,7 +68,7 @@ func (c *Client) open(call guest.Call) (guest.Stream, guest.Reply, error) {
 	go func() {
 		select {
 		case <-c.Stopped:
-			if c.follow(waiting, func(now standing) bool { return now.Cut }) == nil {
+			if c.follow(waiting, func(now status) bool { return now.Disconnected }) == nil {
 				giveUp()
 			}
 		case <-waiting.Done():
@@ -101,14 +101,14 @@ func (c *Client) callNow(call guest.Call) (guest.Reply, error) {
 }
 
 // follow passes each status to fn until fn returns true. If the sandbox ends first, it returns the reason.
-func (c *Client) follow(ctx context.Context, fn func(standing) (satisfied bool)) error {
-	stream, hangUp, err := c.dial(ctx)
+func (c *Client) follow(ctx context.Context, fn func(status) (satisfied bool)) error {
+	stream, closeConn, err := c.dial(ctx)
 	if err != nil {
 		return err
 	}
-	defer hangUp()
+	defer closeConn()
 	for err = stream.Send(request{Follow: true}); err == nil; {
-		var now standing
+		var now status
 		err = stream.Receive(&now)
 		switch {
 		case err != nil:
@@ -125,26 +125,26 @@ func (c *Client) follow(ctx context.Context, fn func(standing) (satisfied bool))
 // channel receives nil when the sandbox is ready, or the reason why it did not start.
 func (c *Client) Attend(record func(api.Payload)) <-chan error {
 	ready := make(chan error, 2)
-	var told standing
-	var toldAt time.Time
+	var reported status
+	var reportedAt time.Time
 	go func() {
-		ready <- c.follow(context.Background(), func(now standing) bool {
+		ready <- c.follow(context.Background(), func(now status) bool {
 			if now.Ready {
 				now.Step = ""
 			}
-			if now.Step != told.Step && (now.Ready || time.Since(toldAt) > stepPause) {
+			if now.Step != reported.Step && (now.Ready || time.Since(reportedAt) > stepInterval) {
 				record(api.SessionPreparing{Step: now.Step})
-				told.Step = now.Step
-				toldAt = time.Now()
+				reported.Step = now.Step
+				reportedAt = time.Now()
 			}
-			if now.Trouble != told.Trouble && now.Trouble != "" {
-				record(api.AgentWarned{Text: now.Trouble})
+			if now.Warning != reported.Warning && now.Warning != "" {
+				record(api.AgentWarned{Text: now.Warning})
 			}
-			if now.Ready && !told.Ready {
+			if now.Ready && !reported.Ready {
 				ready <- nil
 			}
-			told.Ready = now.Ready
-			told.Trouble = now.Trouble
+			reported.Ready = now.Ready
+			reported.Warning = now.Warning
 			return false
 		})
 	}()
@@ -154,7 +154,7 @@ func (c *Client) Attend(record func(api.Payload)) <-chan error {
 // AwaitDrop waits for the next time that the connection to the sandbox drops, and then returns nil.
 func (c *Client) AwaitDrop(ctx context.Context) error {
 	drops := -1
-	return c.follow(ctx, func(now standing) bool {
+	return c.follow(ctx, func(now status) bool {
 		if drops < 0 {
 			drops = now.Drops
 		}
@@ -165,7 +165,7 @@ func (c *Client) AwaitDrop(ctx context.Context) error {
 // Sync makes the files on both sides the same.
 func (c *Client) Sync(ctx context.Context, depth filesync.Depth, also ...string) error {
 	reply, err := c.ask(ctx, request{Sync: &depth, Also: also})
-	if reply.Left {
+	if reply.LeftInside {
 		detail, hint, _ := strings.Cut(reply.Error, "\n")
 		return api.Conflict(filesync.CodeLeftInside, "%s", detail).WithHint("%s", hint)
 	}

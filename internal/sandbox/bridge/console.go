@@ -20,11 +20,11 @@ import (
 
 // markTimeout is how long to wait for the first replay mark before asking again. An engine can accept an attach
 // before it has connected it to the sandbox, and a mark that is printed in between is lost.
-const markPatience = 500 * time.Millisecond
+const markTimeout = 500 * time.Millisecond
 
 // terminal connects the bridge's input and output to the sandbox's console, across any number of attachments.
 type terminal struct {
-	client   *reach
+	client   *guestClient
 	resizing sync.Mutex // serializes resizes, so that the latest size wins
 
 	mu       sync.Mutex
@@ -35,14 +35,14 @@ type terminal struct {
 	finished bool
 }
 
-func newTerminal(r *reach) *terminal {
+func newTerminal(r *guestClient) *terminal {
 	t := &terminal{client: r}
 	t.changed.L = &t.mu
 	return t
 }
 
 // update runs a function under the lock, and wakes every goroutine that waits for a change.
-func (t *terminal) change(change func()) {
+func (t *terminal) update(change func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	change()
@@ -51,17 +51,17 @@ func (t *terminal) change(change func()) {
 
 // follow prints the console's output, starting where the previous attachment stopped, until this one drops. It
 // calls caughtUp once it has found that position.
-func (t *terminal) follow(ctx context.Context, console engine.Console, inStep func()) error {
+func (t *terminal) follow(ctx context.Context, console engine.Console, caughtUp func()) error {
 	output := bufio.NewReaderSize(console, 64<<10)
 	if err := t.catchUp(ctx, output); err != nil {
 		return err
 	}
-	t.change(func() { t.attached = console })
-	defer t.change(func() { t.attached = nil })
-	if t.client.plan.Box.TTY {
+	t.update(func() { t.attached = console })
+	defer t.update(func() { t.attached = nil })
+	if t.client.plan.Sandbox.TTY {
 		go t.resize(ctx)
 	}
-	inStep()
+	caughtUp()
 	_, err := io.Copy(t, output)
 	return errors.Join(io.EOF, err)
 }
@@ -69,13 +69,13 @@ func (t *terminal) follow(ctx context.Context, console engine.Console, inStep fu
 // catchUp asks the guest to replay the missed output after a random mark, and discards everything before the mark.
 func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 	var from int64
-	t.change(func() { from = t.shown })
+	t.update(func() { from = t.shown })
 	// The lock ensures that no new mark is requested after the latest one has arrived.
 	var asking sync.Mutex
 	mark := rand.Text()
 	found := false
 	go func() {
-		for patience := markPatience; ctx.Err() == nil; patience *= 2 {
+		for timeout := markTimeout; ctx.Err() == nil; timeout *= 2 {
 			asking.Lock()
 			latest := rand.Text()
 			over := found
@@ -87,7 +87,7 @@ func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 				return
 			}
 			_, _ = t.client.call(ctx, guest.Call{Replay: &guest.Replay{Mark: latest, From: from}}) // If this fails, the connection has dropped.
-			time.Sleep(patience)
+			time.Sleep(timeout)
 		}
 	}()
 	offset, err := skipToMark(output, func(line []byte) (rest []byte, isMark bool) {
@@ -97,7 +97,7 @@ func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 		return rest, found
 	})
 	if err == nil {
-		t.change(func() { t.shown = offset })
+		t.update(func() { t.shown = offset })
 	}
 	return err
 }
@@ -128,13 +128,13 @@ func skipToMark(output *bufio.Reader, cutMark func(line []byte) (rest []byte, fo
 
 func (t *terminal) Write(output []byte) (int, error) {
 	wanted := output
-	t.change(func() {
+	t.update(func() {
 		if t.finished {
 			wanted = output[:min(int64(len(output)), max(t.total-t.shown, 0))]
 		}
 	})
 	_, _ = os.Stdout.Write(wanted) // If the terminal is gone, this process is about to get SIGHUP.
-	t.change(func() { t.shown += int64(len(wanted)) })
+	t.update(func() { t.shown += int64(len(wanted)) })
 	return len(output), nil
 }
 
@@ -144,17 +144,17 @@ func (t *terminal) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.change(func() {
+	t.update(func() {
 		t.total = reply.Size
 		t.finished = true
 	})
 	if _, err := t.client.call(ctx, guest.Call{Flush: true}); err != nil {
 		return err
 	}
-	wake := func() { t.change(func() {}) }
+	wake := func() { t.update(func() {}) }
 	stop := context.AfterFunc(ctx, wake)
 	defer stop()
-	t.change(func() {
+	t.update(func() {
 		for t.shown < t.total && ctx.Err() == nil {
 			t.changed.Wait()
 		}
@@ -171,7 +171,7 @@ func (t *terminal) copyInput() {
 			return
 		}
 		var console engine.Console
-		t.change(func() {
+		t.update(func() {
 			for t.attached == nil {
 				t.changed.Wait()
 			}
@@ -186,12 +186,12 @@ func (t *terminal) resize(ctx context.Context) {
 	t.resizing.Lock()
 	defer t.resizing.Unlock()
 	var console engine.Console
-	t.change(func() { console = t.attached })
+	t.update(func() { console = t.attached })
 	size, err := host.Terminal{}.Size()
 	if console == nil || err != nil {
 		return // The next attachment sets the size.
 	}
-	ctx, cancel := context.WithTimeout(ctx, lastPatience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if console.Resize(ctx, size) != nil {
 		_, _ = t.client.call(ctx, guest.Call{Resize: &size}) // If this fails, the next attachment sets the size.

@@ -17,12 +17,12 @@ type Plan struct {
 	Run     int             `json:"run"`
 	Runtime string          `json:"runtime"`
 	Config  json.RawMessage `json:"config"` // the config.Runtimes at the start of the run
-	Box     engine.Box      `json:"box"`
+	Sandbox engine.Sandbox  `json:"box"`
 	Files   filesync.Plan   `json:"files"`
 
-	Desk string `json:"desk"`           // the socket of the holder's controller
-	Core string `json:"core,omitempty"` // the core's loopback address, if programs inside may call it
-	Port int    `json:"port,omitempty"` // the session's port, which is forwarded into the sandbox
+	Controller string `json:"desk"`           // the socket of the holder's controller
+	Core       string `json:"core,omitempty"` // the core's loopback address, if programs inside may call it
+	Port       int    `json:"port,omitempty"` // the session's port, which is forwarded into the sandbox
 }
 
 // Folder holds a sandbox's Plan, its facts, and the files of its engine and its file sync.
@@ -33,10 +33,10 @@ type Fact string
 
 // The facts.
 const (
-	Filled Fact = "filled" // the files have been copied in, so the sandbox may hold work
-	Cut    Fact = "cut"    // the connection has dropped
-	Left   Fact = "left"   // the run is over, and the sandbox has yet to be emptied and removed
-	Saved  Fact = "saved"  // the work has been copied out or abandoned, so the sandbox can be removed
+	Filled       Fact = "filled" // the files have been copied in, so the sandbox may hold work
+	Disconnected Fact = "cut"    // the connection has dropped
+	Ended        Fact = "left"   // the run is over, and the sandbox has yet to be emptied and removed
+	Emptied      Fact = "saved"  // the work has been copied out or abandoned, so the sandbox can be removed
 )
 
 // The names of the plan and of the file sync's state in a Folder.
@@ -51,15 +51,15 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), name)
 func (f Folder) EngineDir() string { return f.path("engine") }
 
 // Has reports whether a fact is set.
-func (f Folder) Is(fact Fact) bool {
+func (f Folder) Has(fact Fact) bool {
 	_, err := os.Lstat(f.path(string(fact)))
 	return err == nil
 }
 
 // Set records a fact.
-func (f Folder) Note(fact Fact) error { return os.WriteFile(f.path(string(fact)), nil, 0o600) }
+func (f Folder) Set(fact Fact) error { return os.WriteFile(f.path(string(fact)), nil, 0o600) }
 
-func (f Folder) forget(fact Fact) error { return os.RemoveAll(f.path(string(fact))) }
+func (f Folder) clear(fact Fact) error { return os.RemoveAll(f.path(string(fact))) }
 
 // Save creates the folder and writes the plan.
 func (f Folder) Save(plan Plan) error {

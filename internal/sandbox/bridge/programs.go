@@ -14,7 +14,7 @@ import (
 )
 
 // causeTimeout is how long to wait for the bridge to explain why a program ended or its stream broke.
-const causePatience = 5 * time.Second
+const causeTimeout = 5 * time.Second
 
 // Start makes a program the foreground job of the sandbox's terminal.
 func (c *Client) Start(program host.Program) (<-chan host.Exit, error) {
@@ -46,13 +46,13 @@ func (c *Client) StartPiped(program host.Program) (host.Pipes, <-chan host.Exit,
 type input struct{ stream guest.Stream }
 
 func (i input) Write(data []byte) (int, error) {
-	return len(data), i.stream.Send(guest.Piece{Data: data})
+	return len(data), i.stream.Send(guest.Chunk{Data: data})
 }
 func (i input) Close() error { return i.stream.Close() }
 
 // start runs a program and copies its output in the background. It calls drained when there is no more output.
-func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func()) (guest.Stream, <-chan host.Exit, error) {
-	stream, _, err := c.open(guest.Call{Start: &asked})
+func (c *Client) start(req guest.Start, stdout, stderr io.Writer, drained func()) (guest.Stream, <-chan host.Exit, error) {
+	stream, _, err := c.open(guest.Call{Start: &req})
 	if err != nil {
 		return stream, nil, err
 	}
@@ -61,21 +61,21 @@ func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func
 		defer stream.Close()
 		exited := false
 		for {
-			var piece guest.Piece
+			var chunk guest.Chunk
 			switch {
-			case stream.Receive(&piece) != nil:
+			case stream.Receive(&chunk) != nil:
 				drained()
 				if !exited {
 					exit <- host.Exit{Lost: true, Cause: c.causeOfLoss().Error()}
 				}
 				return
-			case piece.Exit != nil && !exited:
-				exit <- c.explain(*piece.Exit)
+			case chunk.Exit != nil && !exited:
+				exit <- c.explain(*chunk.Exit)
 				exited = true
-			case piece.Stderr:
-				_, _ = stderr.Write(piece.Data) // The reader may have gone.
+			case chunk.Stderr:
+				_, _ = stderr.Write(chunk.Data) // The reader may have gone.
 			default:
-				_, _ = stdout.Write(piece.Data)
+				_, _ = stdout.Write(chunk.Data)
 			}
 		}
 	}()
@@ -86,9 +86,9 @@ func (c *Client) start(asked guest.Start, stdout, stderr io.Writer, drained func
 func (c *Client) explain(how host.Exit) host.Exit {
 	how.Cause = fmt.Sprintf("%.1000s", how.Cause)
 	if how.Code == host.SignalBase+int(syscall.SIGTERM) {
-		ctx, cancel := context.WithTimeout(context.Background(), causePatience)
+		ctx, cancel := context.WithTimeout(context.Background(), causeTimeout)
 		defer cancel()
-		reply, _ := c.ask(ctx, request{Fate: true}) // Without an answer, the exit code stands alone.
+		reply, _ := c.ask(ctx, request{StopReason: true}) // Without an answer, the exit code stands alone.
 		how.Cause = reply.Error
 	}
 	return how
@@ -96,9 +96,9 @@ func (c *Client) explain(how host.Exit) host.Exit {
 
 // causeOfLoss returns why the sandbox ended, after a program's stream broke.
 func (c *Client) causeOfLoss() error {
-	ctx, cancel := context.WithTimeout(context.Background(), causePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), causeTimeout)
 	defer cancel()
-	err := c.follow(ctx, func(standing) bool { return false })
+	err := c.follow(ctx, func(status) bool { return false })
 	if ctx.Err() != nil {
 		err = nil
 	}

@@ -26,7 +26,7 @@ type request struct {
 	Sync *filesync.Depth `json:"sync,omitempty"`
 	Also []string        `json:"also,omitempty"`
 	// StopReason is answered with an error if the sandbox has stopped or is being stopped.
-	Fate bool `json:"fate,omitempty"`
+	StopReason bool `json:"fate,omitempty"`
 	// Finish closes the sandbox's terminal, and waits until all its output has been printed.
 	Finish bool `json:"finish,omitempty"`
 	// Empty cancels the start or ends the programs, and runs the last file sync.
@@ -34,11 +34,11 @@ type request struct {
 }
 
 // status is the state of a sandbox. It is the answer to Follow.
-type standing struct {
-	Step    string `json:"step,omitempty"` // what the start is waiting for
-	Ready   bool   `json:"ready,omitempty"`
-	Cut     bool   `json:"cut,omitempty"`     // the connection is down
-	Drops   int    `json:"drops,omitempty"`   // counts dropped connections, so that a follower can't miss a short outage
-	Trouble string `json:"trouble,omitempty"` // a warning for the user
-	Ended   string `json:"ended,omitempty"`   // why the sandbox has ended, if it has
+type status struct {
+	Step         string `json:"step,omitempty"` // what the start is waiting for
+	Ready        bool   `json:"ready,omitempty"`
+	Disconnected bool   `json:"cut,omitempty"`     // the connection is down
+	Drops        int    `json:"drops,omitempty"`   // counts dropped connections, so that a follower can't miss a short outage
+	Warning      string `json:"trouble,omitempty"` // a warning for the user
+	Ended        string `json:"ended,omitempty"`   // why the sandbox has ended, if it has
 }

@@ -24,54 +24,54 @@ const (
 	filledMark = engine.Root + "/filled"
 
 	// A handshake can be lost while a guest starts, so the timeout starts short and doubles with each attempt.
-	firstPatience = 4 * time.Second
+	firstHandshakeTimeout = 4 * time.Second
 	// callTimeout is the longest handshake timeout. It also bounds single calls to the engine.
-	lastPatience = 32 * time.Second
+	callTimeout = 32 * time.Second
 	// syncTimeout ends a file sync that the guest leaves hanging.
-	syncLimit = 20 * time.Minute
+	syncTimeout = 20 * time.Minute
 	// defaultStartTimeout is how long a new guest has to answer, if the plan has no limit.
-	defaultStartLimit = 2 * time.Minute
+	defaultStartTimeout = 2 * time.Minute
 )
 
 var reconnectPolicy = retry.Policy{First: 20 * time.Millisecond, Max: 2 * time.Second}
 
 // guestClient calls the guest of one sandbox. Each call has its own stream, and all of them share one resumable stream.
-type reach struct {
-	folder    Folder
-	plan      Plan
-	sandboxes engine.Engine
-	caller    *resumable.Caller
-	streams   *yamux.Session
+type guestClient struct {
+	folder  Folder
+	plan    Plan
+	engine  engine.Engine
+	caller  *resumable.Client
+	streams *yamux.Session
 }
 
-func newReach(folder Folder, plan Plan, sandboxes engine.Engine) *reach {
-	caller := resumable.NewCaller()
-	return &reach{folder, plan, sandboxes, caller, resumable.ClientSession(caller.Link)}
+func newGuestClient(folder Folder, plan Plan, sandboxes engine.Engine) *guestClient {
+	caller := resumable.NewClient()
+	return &guestClient{folder, plan, sandboxes, caller, resumable.ClientSession(caller.Stream)}
 }
 
 // startTimeout returns how long a new sandbox has to answer.
-func (r *reach) startLimit() time.Duration {
-	return cmp.Or(time.Duration(r.plan.Box.StartLimitSeconds)*time.Second, defaultStartLimit)
+func (r *guestClient) startTimeout() time.Duration {
+	return cmp.Or(time.Duration(r.plan.Sandbox.StartLimitSeconds)*time.Second, defaultStartTimeout)
 }
 
-func (r *reach) dial(ctx context.Context, patience time.Duration) (*resumable.Connection, error) {
-	opening, cancel := context.WithTimeout(ctx, lastPatience)
+func (r *guestClient) dial(ctx context.Context, timeout time.Duration) (*resumable.Connection, error) {
+	opening, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	conn, err := r.sandboxes.Dial(opening, r.plan.Box)
+	conn, err := r.engine.Dial(opening, r.plan.Sandbox)
 	if err != nil {
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
 	defer stop()
-	return r.caller.Greet(conn, patience)
+	return r.caller.Handshake(conn, timeout)
 }
 
 // retryConnect repeats an attempt to connect until it succeeds, the sandbox has stopped for good, or ctx ends.
-func (r *reach) persist(ctx context.Context, attempt func(patience time.Duration) error) error {
+func (r *guestClient) retryConnect(ctx context.Context, attempt func(timeout time.Duration) error) error {
 	var failure error
 	waits := reconnectPolicy.Backoff()
-	for patience := firstPatience; ; patience = min(2*patience, lastPatience) {
-		err := attempt(patience)
+	for timeout := firstHandshakeTimeout; ; timeout = min(2*timeout, callTimeout) {
+		err := attempt(timeout)
 		if err == nil {
 			return nil
 		}
@@ -82,8 +82,8 @@ func (r *reach) persist(ctx context.Context, attempt func(patience time.Duration
 		if errors.Is(err, resumable.ErrVersion) {
 			return err
 		}
-		if fate := r.fate(ctx); fate != nil {
-			return fate
+		if stopReason := r.stopReason(ctx); stopReason != nil {
+			return stopReason
 		}
 		if errors.Is(err, resumable.ErrForgotten) || !waits.Wait(ctx) {
 			return err
@@ -93,20 +93,20 @@ func (r *reach) persist(ctx context.Context, attempt func(patience time.Duration
 
 // stopReason returns why the sandbox has stopped. It returns nil if the sandbox is running or the engine does not
 // answer.
-func (r *reach) fate(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, lastPatience)
+func (r *guestClient) stopReason(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	switch fate, err := r.sandboxes.Fate(ctx, r.plan.Box); {
+	switch stopReason, err := r.engine.StopReason(ctx, r.plan.Sandbox); {
 	case errors.Is(err, engine.ErrGone):
 		return err
-	case err == nil && fate != "":
-		return errors.New(fate)
+	case err == nil && stopReason != "":
+		return errors.New(stopReason)
 	}
 	return nil
 }
 
 // open calls the guest, and returns the call's stream for further messages.
-func (r *reach) open(ctx context.Context, call guest.Call) (guest.Stream, guest.Reply, error) {
+func (r *guestClient) open(ctx context.Context, call guest.Call) (guest.Stream, guest.Reply, error) {
 	conn, err := r.streams.OpenStream()
 	if err != nil {
 		return guest.Stream{}, guest.Reply{}, err
@@ -120,7 +120,7 @@ func (r *reach) open(ctx context.Context, call guest.Call) (guest.Stream, guest.
 	return stream, reply, err
 }
 
-func (r *reach) call(ctx context.Context, call guest.Call) (guest.Reply, error) {
+func (r *guestClient) call(ctx context.Context, call guest.Call) (guest.Reply, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stream, reply, err := r.open(ctx, call)
@@ -130,20 +130,20 @@ func (r *reach) call(ctx context.Context, call guest.Call) (guest.Reply, error) 
 	return reply, err
 }
 
-func (r *reach) sync(ctx context.Context, depth filesync.Depth, also ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, syncLimit)
+func (r *guestClient) sync(ctx context.Context, depth filesync.Depth, also ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	files := r.plan.Files
 	files.Also = also
 	return files.Sync(ctx, r.folder.path(syncStateDir), func(ctx context.Context) (io.ReadWriteCloser, error) {
-		stream, _, err := r.open(ctx, guest.Call{Mirror: true})
+		stream, _, err := r.open(ctx, guest.Call{FileSync: true})
 		return stream, err
 	}, depth)
 }
 
 // empty ends the sandbox's programs, and copies out everything that is worth keeping.
-func (r *reach) empty(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, syncLimit)
+func (r *guestClient) empty(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	if _, err := r.call(ctx, guest.Call{End: new("")}); err != nil {
 		return err
@@ -161,13 +161,13 @@ func (r *reach) empty(ctx context.Context) error {
 // Rescue copies the work out of a sandbox that has no working bridge. If the sandbox has stopped, Rescue restarts
 // it first.
 func Rescue(ctx context.Context, folder Folder, plan Plan, sandboxes engine.Engine) error {
-	switch fate, err := sandboxes.Fate(ctx, plan.Box); {
+	switch stopReason, err := sandboxes.StopReason(ctx, plan.Sandbox); {
 	case errors.Is(err, engine.ErrGone):
 		return nil
 	case err != nil:
 		return err
-	case fate != "":
-		err := sandboxes.Start(ctx, plan.Box, func(string) {})
+	case stopReason != "":
+		err := sandboxes.Start(ctx, plan.Sandbox, func(string) {})
 		if errors.Is(err, engine.ErrGone) {
 			return nil
 		}
@@ -175,20 +175,20 @@ func Rescue(ctx context.Context, folder Folder, plan Plan, sandboxes engine.Engi
 			return fmt.Errorf("run it again: %w", err)
 		}
 	}
-	r := newReach(folder, plan, sandboxes)
+	r := newGuestClient(folder, plan, sandboxes)
 	defer r.streams.Close()
-	starting, cancel := context.WithTimeout(ctx, r.startLimit())
+	starting, cancel := context.WithTimeout(ctx, r.startTimeout())
 	defer cancel()
 	var conn *resumable.Connection
-	if err := r.persist(starting, func(patience time.Duration) (err error) {
-		conn, err = r.dial(starting, patience)
+	if err := r.retryConnect(starting, func(timeout time.Duration) (err error) {
+		conn, err = r.dial(starting, timeout)
 		return err
 	}); err != nil {
 		return err
 	}
 	defer conn.Close()
 	go func() {
-		_ = r.caller.Carry(conn) // If the connection drops, the calls fail and report it.
+		_ = r.caller.Run(conn) // If the connection drops, the calls fail and report it.
 		r.streams.Close()
 	}()
 	return r.empty(ctx)

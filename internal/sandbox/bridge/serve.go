@@ -21,32 +21,32 @@ const (
 	// maxCallouts keeps a sandbox from using up the bridge's file descriptors.
 	maxCallouts = 128
 	// requestTimeout bounds the short requests, which a guest could leave unanswered.
-	endPatience = time.Minute
+	requestTimeout = time.Minute
 )
 
 // serve handles the requests of holders and workers until the listener is closed.
-func (b *bridge) serve(listener net.Listener) { jsonline.Serve(listener, guest.MaxLine, b.converse) }
+func (b *bridge) serve(listener net.Listener) { jsonline.Serve(listener, guest.MaxLine, b.handle) }
 
-func (b *bridge) converse(asked request, caller *jsonline.Conn) {
-	if asked.Guest != nil {
-		if conn, err := b.streams.Open(); err == nil && guest.NewStream(conn).Send(asked.Guest) == nil {
+func (b *bridge) handle(req request, caller *jsonline.Conn) {
+	if req.Guest != nil {
+		if conn, err := b.streams.Open(); err == nil && guest.NewStream(conn).Send(req.Guest) == nil {
 			guest.Splice(conn, caller.Raw())
 		}
 		return
 	}
 	ctx := caller.UntilClosed()
-	if asked.Follow {
-		b.sendStandings(ctx, caller)
+	if req.Follow {
+		b.sendStatuses(ctx, caller)
 		return
 	}
-	reply, err := b.answer(ctx, asked)
-	_ = caller.Send(reply.Failing(err)) // If this fails, the caller has gone.
+	reply, err := b.answer(ctx, req)
+	_ = caller.Send(reply.WithError(err)) // If this fails, the caller has gone.
 }
 
-func (b *bridge) sendStandings(ctx context.Context, caller *jsonline.Conn) {
+func (b *bridge) sendStatuses(ctx context.Context, caller *jsonline.Conn) {
 	for {
-		standing, outdated := b.status.latest()
-		if caller.Send(standing) != nil {
+		current, outdated := b.status.latest()
+		if caller.Send(current) != nil {
 			return
 		}
 		select {
@@ -57,36 +57,36 @@ func (b *bridge) sendStandings(ctx context.Context, caller *jsonline.Conn) {
 	}
 }
 
-func (b *bridge) answer(ctx context.Context, asked request) (reply guest.Reply, err error) {
+func (b *bridge) answer(ctx context.Context, req request) (reply guest.Reply, err error) {
 	switch {
-	case asked.Sync != nil:
+	case req.Sync != nil:
 		// Finish the sync even if the caller gives up.
-		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *asked.Sync, asked.Also)
-	case asked.Empty:
-		b.giveUp()
+		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *req.Sync, req.Also)
+	case req.Empty:
+		b.cancelStart()
 		<-b.started
-		if !b.folder.Is(Filled) {
+		if !b.folder.Has(Filled) {
 			return reply, nil
 		}
 		return reply, b.whileConnected(ctx, b.empty)
 	}
-	ctx, cancel := context.WithTimeout(ctx, endPatience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	switch {
-	case asked.Fate:
-		return reply, b.fate(ctx)
-	case asked.Finish:
+	case req.StopReason:
+		return reply, b.stopReason(ctx)
+	case req.Finish:
 		return reply, b.whileConnected(ctx, b.terminal.finish)
-	case asked.Now == nil:
+	case req.Now == nil:
 		return reply, errors.New("this session was started by an older andon, which can't do that; stop it and resume it")
 	}
 	err = b.whileConnected(ctx, func(ctx context.Context) (err error) {
-		if name := asked.Now.Signal; slices.Contains(guest.Relayed, os.Signal(unix.SignalNum(name))) {
-			if err := b.sandboxes.Signal(ctx, b.plan.Box, name); !errors.Is(err, errors.ErrUnsupported) {
+		if name := req.Now.Signal; slices.Contains(guest.RelayedSignals, os.Signal(unix.SignalNum(name))) {
+			if err := b.engine.Signal(ctx, b.plan.Sandbox, name); !errors.Is(err, errors.ErrUnsupported) {
 				return err
 			}
 		}
-		reply, err = b.call(ctx, *asked.Now)
+		reply, err = b.call(ctx, *req.Now)
 		return err
 	})
 	return reply, err
@@ -101,15 +101,15 @@ func (b *bridge) syncOnceFilled(ctx context.Context, depth filesync.Depth, also 
 		return nil
 	}
 	<-b.started
-	if !b.folder.Is(Filled) {
+	if !b.folder.Has(Filled) {
 		return nil
 	}
 	err := b.whileConnected(ctx, func(ctx context.Context) error { return b.sync(ctx, depth, also...) })
-	if !errors.Is(err, errCut) {
-		b.status.tell(func(s *standing) {
-			s.Trouble = ""
+	if !errors.Is(err, errDisconnected) {
+		b.status.update(func(s *status) {
+			s.Warning = ""
 			if err != nil {
-				s.Trouble = "can't copy the work out of the sandbox: " + err.Error()
+				s.Warning = "can't copy the work out of the sandbox: " + err.Error()
 			}
 		})
 	}
@@ -130,7 +130,7 @@ func (b *bridge) answerCallouts() {
 			defer func() { <-slots }()
 			defer conn.Close()
 			stream := guest.NewStream(conn)
-			network, address := "unix", b.plan.Desk
+			network, address := "unix", b.plan.Controller
 			var callout guest.Callout
 			line, _ := stream.ReadSlice('\n') // Unlike Receive, this reads at most one buffer.
 			if json.Unmarshal(line, &callout) != nil || callout.Core && b.plan.Core == "" {
@@ -166,5 +166,5 @@ func (b *bridge) forwardPort() {
 			}
 		}()
 	}
-	b.status.tell(func(s *standing) { s.Trouble = "the session's port does not lead into its sandbox: " + err.Error() })
+	b.status.update(func(s *status) { s.Warning = "the session's port does not lead into its sandbox: " + err.Error() })
 }

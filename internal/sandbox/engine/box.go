@@ -30,7 +30,7 @@ const (
 var ErrGone = errors.New("the sandbox is gone")
 
 // Sandbox describes one sandbox. It is saved as JSON, so that any process can reach the sandbox again.
-type Box struct {
+type Sandbox struct {
 	Name string `json:"name"` // unique, and a valid DNS label
 	// Owner identifies the Andon installation. An engine labels the sandbox with it, and never touches a sandbox that
 	// lacks the label.
@@ -41,7 +41,7 @@ type Box struct {
 	// The settings come from the config, except that the session may choose its own image and be offline. Guest is the
 	// program that the engine must copy in; if it is empty, the image has andon on its PATH. Env and PassEnv are
 	// always empty, so that no secret passes through an engine.
-	config.Sandbox
+	config.SandboxSettings
 	TTY bool `json:"tty"` // without a terminal, the console only has output
 
 	Folder string `json:"folder"` // for the engine's own files; deleted after Remove
@@ -53,7 +53,7 @@ type Box struct {
 // in memory. An error that the user can fix is an api.Problem with a hint.
 type Engine interface {
 	// Settings returns the part of the engine's config that all engines have.
-	Settings() config.Sandbox
+	Settings() config.SandboxSettings
 	// Check returns an error if this machine does not have the engine. It is fast, and contacts no other program.
 	Check() error
 	// Probe contacts the engine, and returns an error if a sandbox could not be created.
@@ -62,18 +62,18 @@ type Engine interface {
 	// Start creates the sandbox or, if it exists and has stopped, restarts it with its files. It reports slow steps
 	// through progress, and gives up after StartLimitSeconds without progress. The guest may need a moment more before
 	// it answers.
-	Start(ctx context.Context, b Box, progress func(line string)) error
+	Start(ctx context.Context, sb Sandbox, progress func(line string)) error
 	// Console attaches to the guest's input and output. Earlier output may be repeated or missing.
-	Console(ctx context.Context, b Box) (Console, error)
+	Console(ctx context.Context, sb Sandbox) (Console, error)
 	// Dial opens a byte stream to the guest. Only one is open at a time.
-	Dial(ctx context.Context, b Box) (io.ReadWriteCloser, error)
+	Dial(ctx context.Context, sb Sandbox) (io.ReadWriteCloser, error)
 	// Signal sends the guest a signal by name. If it returns errors.ErrUnsupported, the bridge sends the signal
 	// through Dial's stream instead.
-	Signal(ctx context.Context, b Box, name string) error
+	Signal(ctx context.Context, sb Sandbox, name string) error
 	// StopReason returns "" while the sandbox runs. Otherwise it says why the sandbox stopped, such as an eviction.
-	Fate(ctx context.Context, b Box) (string, error)
+	StopReason(ctx context.Context, sb Sandbox) (string, error)
 	// Remove deletes the sandbox, and returns when nothing of it is left. It succeeds if the sandbox is already gone.
-	Remove(ctx context.Context, b Box) error
+	Remove(ctx context.Context, sb Sandbox) error
 }
 
 // Console is an open attachment to a sandbox's console. Like Dial's stream, it outlives the context that opened

@@ -11,26 +11,26 @@ import (
 // Follow returns a read-only console, for a sandbox without a terminal, from the log that open returns. The
 // context that is passed to open lasts until the console is closed.
 func Follow(ctx context.Context, open func(context.Context) (io.ReadCloser, error)) (Console, error) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	streamCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, cancel)
 	defer stop()
-	log, err := open(lasting)
+	log, err := open(streamCtx)
 	if err != nil {
 		cancel()
 		return nil, err
 	}
-	return followed{log, cancel}, nil
+	return logConsole{log, cancel}, nil
 }
 
-type followed struct {
+type logConsole struct {
 	io.ReadCloser
 	cancel context.CancelFunc
 }
 
-func (followed) Write([]byte) (int, error)              { return 0, errors.ErrUnsupported }
-func (followed) Resize(context.Context, api.Size) error { return errors.ErrUnsupported }
+func (logConsole) Write([]byte) (int, error)              { return 0, errors.ErrUnsupported }
+func (logConsole) Resize(context.Context, api.Size) error { return errors.ErrUnsupported }
 
-func (f followed) Close() error {
+func (f logConsole) Close() error {
 	f.cancel()
 	return f.ReadCloser.Close()
 }

@@ -11,21 +11,21 @@ import (
 	"github.com/andon/andon/internal/lib/jsonfile"
 )
 
-func (b Box) noteFile() string { return filepath.Join(b.Folder, "engine.json") }
+func (sb Sandbox) locationFile() string { return filepath.Join(sb.Folder, "engine.json") }
 
 // SaveLocation records where an engine is about to create the sandbox, so that it can be found again
 // even after the user has pointed the engine's settings elsewhere.
-func (b Box) Note(location any) error {
-	if err := os.MkdirAll(b.Folder, 0o700); err != nil {
+func (sb Sandbox) SaveLocation(location any) error {
+	if err := os.MkdirAll(sb.Folder, 0o700); err != nil {
 		return err
 	}
-	return jsonfile.Write(b.noteFile(), location)
+	return jsonfile.Write(sb.locationFile(), location)
 }
 
 // LoadLocation reads what SaveLocation recorded. If there is no record, the sandbox was never created,
 // and the error is ErrGone.
-func (b Box) Recall(location any) error {
-	err := jsonfile.Read(b.noteFile(), location)
+func (sb Sandbox) LoadLocation(location any) error {
+	err := jsonfile.Read(sb.locationFile(), location)
 	if errors.Is(err, fs.ErrNotExist) {
 		return ErrGone
 	}
@@ -34,13 +34,13 @@ func (b Box) Recall(location any) error {
 
 // AwaitCreation waits while the sandbox is missing and its location was saved only moments ago. Remove calls it,
 // because the engine may still be carrying out the request of a Start that was killed.
-func (b Box) AwaitMaking(ctx context.Context, missing func() bool) {
+func (sb Sandbox) AwaitCreation(ctx context.Context, missing func() bool) {
 	const (
 		fresh = 5 * time.Second
 		pause = 100 * time.Millisecond
 	)
 	for range fresh / pause {
-		info, err := os.Stat(b.noteFile())
+		info, err := os.Stat(sb.locationFile())
 		if err != nil || time.Since(info.ModTime()) > fresh || ctx.Err() != nil || !missing() {
 			return
 		}
@@ -49,4 +49,4 @@ func (b Box) AwaitMaking(ctx context.Context, missing func() bool) {
 }
 
 // ForgetLocation deletes the record. Call it once the sandbox is gone.
-func (b Box) Forget() error { return os.RemoveAll(b.noteFile()) }
+func (sb Sandbox) ForgetLocation() error { return os.RemoveAll(sb.locationFile()) }

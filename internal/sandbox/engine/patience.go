@@ -11,40 +11,40 @@ import (
 const codeStartStalled = "sandbox_start_stalled"
 
 // Progress reports the steps of a start, and holds the timer that cancels a start which has stalled.
-type Patience struct {
-	limit time.Duration
-	timer *time.Timer
-	tell  func(line string)
-	told  string
+type Progress struct {
+	timeout  time.Duration
+	timer    *time.Timer
+	report   func(line string)
+	reported string
 }
 
 // WithStartTimeout runs start, and cancels its context if it makes no progress for StartLimitSeconds. In that case
 // the error says so, and has the given hint.
-func (b Box) Patiently(ctx context.Context, tell func(line string), advice string, start func(context.Context, *Patience) error) error {
+func (sb Sandbox) WithStartTimeout(ctx context.Context, report func(line string), hint string, start func(context.Context, *Progress) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stalled := errors.New("stalled")
-	p := &Patience{limit: time.Duration(b.StartLimitSeconds) * time.Second, tell: tell}
-	p.timer = time.AfterFunc(p.limit, func() { cancel(stalled) })
+	p := &Progress{timeout: time.Duration(sb.StartLimitSeconds) * time.Second, report: report}
+	p.timer = time.AfterFunc(p.timeout, func() { cancel(stalled) })
 	defer p.timer.Stop()
 
 	err := start(ctx, p)
 	if err == nil || !errors.Is(context.Cause(ctx), stalled) {
 		return err
 	}
-	if p.told == "" {
-		return api.Failure(codeStartStalled, "the sandbox made no progress for %s", p.limit).WithHint("%s", advice)
+	if p.reported == "" {
+		return api.Failure(codeStartStalled, "the sandbox made no progress for %s", p.timeout).WithHint("%s", hint)
 	}
-	return api.Failure(codeStartStalled, "the sandbox made no progress for %s: %s", p.limit, p.told).WithHint("%s", advice)
+	return api.Failure(codeStartStalled, "the sandbox made no progress for %s: %s", p.timeout, p.reported).WithHint("%s", hint)
 }
 
 // ResetTimeout records that the start has made progress.
-func (p *Patience) Renew() { p.timer.Reset(p.limit) }
+func (p *Progress) ResetTimeout() { p.timer.Reset(p.timeout) }
 
 // Report shows a line to the user, unless it repeats the previous one. It does not reset the timeout.
-func (p *Patience) Tell(line string) {
-	if line != p.told {
-		p.told = line
-		p.tell(line)
+func (p *Progress) Report(line string) {
+	if line != p.reported {
+		p.reported = line
+		p.report(line)
 	}
 }

@@ -4,8 +4,8 @@ package engine
 const GuestFile = Root + "/engine/andon"
 
 // Program returns the name that a command in the container uses to run the guest program.
-func (b Box) Program() string {
-	if b.Guest == "" {
+func (sb Sandbox) Program() string {
+	if sb.Guest == "" {
 		return "andon"
 	}
 	return GuestFile

@@ -184,7 +184,7 @@ func (c clone) restash(locks *lockSet, stashes table) error {
 // deleted.
 type lockSet struct{ files []string }
 
-const lockPatience = 2 * time.Second
+const lockTimeout = 2 * time.Second
 
 func (l *lockSet) take(file string, next func() ([]byte, error)) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
@@ -193,7 +193,7 @@ func (l *lockSet) take(file string, next func() ([]byte, error)) error {
 	start := time.Now()
 	for {
 		lock, err := os.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		if errors.Is(err, fs.ErrExist) && time.Since(start) < lockPatience {
+		if errors.Is(err, fs.ErrExist) && time.Since(start) < lockTimeout {
 			time.Sleep(20 * time.Millisecond)
 			continue
 		}

@@ -13,7 +13,7 @@ import (
 // history is one round of syncing the worktree's git state with the clone in the sandbox.
 type history struct {
 	*syncer
-	twin sandboxrepo.Repo
+	repo sandboxrepo.Repo
 
 	refs, index table  // the clone's refs and index
 	own, base   table  // the worktree's refs: the session's own, and those of its base branch
@@ -31,8 +31,8 @@ func refTable(refs sandboxrepo.Refs) table {
 	return t
 }
 
-func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
-	h := &history{syncer: s, twin: twin, refsIn: table{}}
+func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
+	h := &history{syncer: s, repo: repo, refsIn: table{}}
 	stamp := s.IndexStamp
 	marked, err := h.read()
 	if err != nil {
@@ -47,22 +47,22 @@ func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 	if err := h.followExclusions(marked); s.unlessLast(err) != nil {
 		return err
 	}
-	theirs := h.theirOwn()
+	theirs := h.cloneOwnRefs()
 	if !marked {
 		// Nothing in a clone that was never filled counts as a change.
 		s.Refs = maps.Clone(theirs)
 		s.Index = maps.Clone(h.index)
 	}
-	refsIn, refsOut, err := s.agree("refs", s.Refs, h.own, theirs)
+	refsIn, refsOut, err := s.planChanges("refs", s.Refs, h.own, theirs)
 	if err != nil {
 		return err
 	}
-	indexIn, indexOut, err := s.agree("index", s.Index, h.staged, h.index)
+	indexIn, indexOut, err := s.planChanges("index", s.Index, h.staged, h.index)
 	if err != nil {
 		return err
 	}
 	if len(refsOut)+len(indexOut) > 0 && !s.Trial {
-		if err := h.bringOut(refsOut, indexOut); err != nil {
+		if err := h.copyOut(refsOut, indexOut); err != nil {
 			h.leaveCommits(err)
 		} else if len(indexOut) > 0 {
 			indexIn = differences(h.staged, h.index) // Send back whatever git made of the two sides' entries.
@@ -79,7 +79,7 @@ func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 	if marked && !s.Trial {
 		h.leaveCommits(h.keepOthers(others))
 	}
-	if err := h.sendIn(indexIn); err != nil {
+	if err := h.copyIn(indexIn); err != nil {
 		return s.unlessLast(err)
 	}
 	if maps.Equal(s.Index, h.staged) {
@@ -94,24 +94,24 @@ func (s *syncer) syncHistory(twin sandboxrepo.Repo) error {
 
 // read loads the refs and the index of both sides. It reports whether the clone is marked as filled.
 func (h *history) read() (marked bool, err error) {
-	h.refs, h.index, marked, err = h.guest.history(h.twin.IDLength()/2, h.Index)
+	h.refs, h.index, marked, err = h.guest.history(h.repo.IDLength()/2, h.Index)
 	if err != nil {
 		return false, err
 	}
 	for name, e := range differences(h.index, h.Index) {
-		if h.isOddLine(name, e) {
+		if h.isInvalidEntry(name, e) {
 			delete(h.index, name)
 		}
 	}
-	own, base, err := h.twin.Refs(h.ctx)
+	own, base, err := h.repo.Refs(h.ctx)
 	if err != nil {
 		return false, err
 	}
 	h.own = refTable(own)
 	h.base = refTable(base)
-	if h.own[h.twin.Branch()] == absent {
-		delete(h.Refs, h.twin.Branch()) // The branch is missing here, so copy it out again.
-		h.own[sandboxrepo.Head] = cmp.Or(h.own[sandboxrepo.Head], ref(h.twin.OnBranch()))
+	if h.own[h.repo.Branch()] == absent {
+		delete(h.Refs, h.repo.Branch()) // The branch is missing here, so copy it out again.
+		h.own[sandboxrepo.Head] = cmp.Or(h.own[sandboxrepo.Head], ref(h.repo.OnBranch()))
 	}
 	return marked, h.readIndex()
 }
@@ -119,35 +119,35 @@ func (h *history) read() (marked bool, err error) {
 // readIndex loads the worktree's index. It avoids running git if the ledger already has this version.
 func (h *history) readIndex() error {
 	known := h.IndexStamp
-	h.stamp = h.twin.IndexStamp()
+	h.stamp = h.repo.IndexStamp()
 	h.IndexStamp = ""
 	if h.stamp != "" && h.stamp == known {
 		h.staged = maps.Clone(h.Index)
 		return nil
 	}
-	lines, err := h.twin.Index(h.ctx)
+	lines, err := h.repo.Index(h.ctx)
 	h.staged = indexTable(lines)
-	maps.DeleteFunc(h.staged, h.isOddLine)
+	maps.DeleteFunc(h.staged, h.isInvalidEntry)
 	return err
 }
 
-func (h *history) isOddLine(name string, e entry) bool {
+func (h *history) isInvalidEntry(name string, e entry) bool {
 	modes := []uint32{kindFile | 0o644, kindFile | 0o755, kindLink, kindSubmodule}
 	return name == "" || name[0] < '0' || name[0] > '3' || !isSafe(name[1:]) ||
-		e.Size != 0 || !h.twin.IsID(e.Sum) || !slices.Contains(modes, e.Mode&^modeSkipped)
+		e.Size != 0 || !h.repo.IsID(e.Sum) || !slices.Contains(modes, e.Mode&^modeSkipped)
 }
 
 // cloneOwnRefs returns the clone's versions of the refs that both sides may move. A HEAD on any other branch
 // counts as detached, because the sync may not create that branch in the user's repository.
-func (h *history) theirOwn() table {
+func (h *history) cloneOwnRefs() table {
 	theirs := table{}
-	for _, name := range []string{h.twin.Branch(), sandboxrepo.MergeHead, sandboxrepo.Head} {
+	for _, name := range []string{h.repo.Branch(), sandboxrepo.MergeHead, sandboxrepo.Head} {
 		text := h.refs[name].Sum
-		if target, symbolic := strings.CutPrefix(text, "ref: "); symbolic && name == sandboxrepo.Head && text != h.twin.OnBranch() {
+		if target, symbolic := strings.CutPrefix(text, "ref: "); symbolic && name == sandboxrepo.Head && text != h.repo.OnBranch() {
 			text = h.refs[target].Sum
 		}
 		switch {
-		case h.twin.IsID(text), name == sandboxrepo.Head && text == h.twin.OnBranch():
+		case h.repo.IsID(text), name == sandboxrepo.Head && text == h.repo.OnBranch():
 			theirs[name] = ref(text)
 		case name == sandboxrepo.Head && strings.HasPrefix(h.refs[name].Sum, "ref: "):
 			theirs.set(name, h.Refs[name]) // HEAD is on a branch that has no commit yet.
@@ -165,7 +165,7 @@ func (h *history) leaveCommits(err error) {
 	}
 	why := err.Error()
 	if errors.Is(err, sandboxrepo.ErrNoRoom) {
-		why = h.workAllowance().full()
+		why = h.workQuota().full()
 	}
 	h.unsettled = true // Try again, because git may have been packing them just then.
 	h.leave("its commits", printable(why))
@@ -173,7 +173,7 @@ func (h *history) leaveCommits(err error) {
 
 // copyOut applies the clone's changed refs and index entries to the worktree.
 // A commit of the worktree's that this displaces is kept under a ref.
-func (h *history) bringOut(refs, lines table) error {
+func (h *history) copyOut(refs, lines table) error {
 	wanted := map[string]string{}
 	displaced := sandboxrepo.Refs{}
 	for _, e := range lines {
@@ -182,24 +182,24 @@ func (h *history) bringOut(refs, lines table) error {
 		}
 	}
 	for name, e := range refs {
-		if h.twin.IsID(e.Sum) {
+		if h.repo.IsID(e.Sum) {
 			if wanted[e.Sum] == "blob" {
 				return errors.New("a commit is staged as a file")
 			}
 			wanted[e.Sum] = "commit"
 		}
-		if ours := h.own[name]; ours != h.Refs[name] && h.twin.IsID(ours.Sum) {
+		if ours := h.own[name]; ours != h.Refs[name] && h.repo.IsID(ours.Sum) {
 			displaced["displaced/"+ours.Sum] = ours.Sum
 		}
 	}
 	if err := h.admit(wanted); err != nil {
 		return err
 	}
-	if err := h.twin.Keep(h.ctx, displaced); err != nil {
+	if err := h.repo.Keep(h.ctx, displaced); err != nil {
 		return err
 	}
 	for _, name := range slices.Backward(refs.names()) { // The branch comes first in this order.
-		if err := h.twin.Move(h.ctx, name, h.own[name].Sum, refs[name].Sum); err != nil {
+		if err := h.repo.Move(h.ctx, name, h.own[name].Sum, refs[name].Sum); err != nil {
 			return err
 		}
 		h.Refs.set(name, refs[name])
@@ -229,7 +229,7 @@ func (h *history) stage(lines table) error {
 			}
 		}
 	}
-	if err := h.twin.Stage(h.ctx, paths.names(), staged); err != nil {
+	if err := h.repo.Stage(h.ctx, paths.names(), staged); err != nil {
 		return err
 	}
 	for name, e := range lines {
@@ -255,7 +255,7 @@ func (h *history) followBase() (others table, err error) {
 			delete(h.Given, name)
 		}
 	}
-	in, _, err := h.agree("base", h.Given, h.base, theirs)
+	in, _, err := h.planChanges("base", h.Given, h.base, theirs)
 	for name, e := range in {
 		if h.refs[sandboxrepo.Head].Sum != "ref: "+name || h.refsIn[sandboxrepo.Head] != absent {
 			h.refsIn[name] = e
@@ -263,19 +263,19 @@ func (h *history) followBase() (others table, err error) {
 	}
 	others = maps.Clone(h.refs)
 	maps.DeleteFunc(others, func(name string, e entry) bool {
-		return name == h.twin.Branch() || e == h.Given[name] || e == h.Tags[name]
+		return name == h.repo.Branch() || e == h.Given[name] || e == h.Tags[name]
 	})
 	return others, err
 }
 
 // copyIn sends refsIn and the changed index entries to the clone, with the objects that they need.
-func (h *history) sendIn(lines table) error {
+func (h *history) copyIn(lines table) error {
 	if len(h.refsIn)+len(lines) == 0 {
 		return nil
 	}
 	var wanted []string
 	for _, e := range h.refsIn {
-		if h.twin.IsID(e.Sum) {
+		if h.repo.IsID(e.Sum) {
 			wanted = append(wanted, e.Sum)
 		}
 	}
@@ -289,7 +289,7 @@ func (h *history) sendIn(lines table) error {
 	if err := h.sendObjects(wanted); err != nil {
 		return err
 	}
-	moved, err := h.guest.move(h.twin.IDLength()/2, inOrder(h.refsIn, h.refs), inOrder(lines, h.index))
+	moved, err := h.guest.move(h.repo.IDLength()/2, inOrder(h.refsIn, h.refs), inOrder(lines, h.index))
 	if !moved || err != nil {
 		h.unsettled = err == nil || h.unsettled
 		return err
@@ -301,7 +301,7 @@ func (h *history) sendIn(lines table) error {
 		switch {
 		case h.base[name] != absent:
 			h.Given[name] = e
-		case name == sandboxrepo.Head, name == sandboxrepo.MergeHead, name == h.twin.Branch():
+		case name == sandboxrepo.Head, name == sandboxrepo.MergeHead, name == h.repo.Branch():
 			h.Refs.set(name, h.own[name])
 		}
 	}

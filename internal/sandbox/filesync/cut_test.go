@@ -31,13 +31,13 @@ func (c *meteredConn) Write(p []byte) (int, error) {
 }
 
 // breakingConn breaks halfway through one of Serve's writes.
-type doomedConn struct {
+type breakingConn struct {
 	net.Conn
 	writes  int
 	atBreak func()
 }
 
-func (c *doomedConn) Write(p []byte) (int, error) {
+func (c *breakingConn) Write(p []byte) (int, error) {
 	c.writes--
 	if c.writes >= 0 {
 		return c.Conn.Write(p)
@@ -52,7 +52,7 @@ func (c *doomedConn) Write(p []byte) (int, error) {
 func (f *fixture) kill(answer int) (killed bool) {
 	f.Helper()
 	err := f.syncWith(Last, func(conn net.Conn) {
-		_ = Serve(&doomedConn{Conn: conn, writes: answer, atBreak: func() {
+		_ = Serve(&breakingConn{Conn: conn, writes: answer, atBreak: func() {
 			killed = true
 			assert.NoError(f, os.CopyFS(f.state+".killed", os.DirFS(f.state)))
 		}}, f.work, f.home, func() {})
@@ -183,12 +183,12 @@ func TestASandboxThatLosesItsLastWritesUndoesNothingThatWasCopied(t *testing.T) 
 	f.outside("echo old >theirs; echo old >ours")
 	f.sync(Work)
 	disk := f.work + ".disk"
-	secure := func() { assert.NoError(t, errors.Join(os.RemoveAll(disk), os.CopyFS(disk, os.DirFS(f.work)))) }
-	secure()
+	flush := func() { assert.NoError(t, errors.Join(os.RemoveAll(disk), os.CopyFS(disk, os.DirFS(f.work)))) }
+	flush()
 
 	f.inside("echo newer >theirs")
 	f.outside("echo newer >ours")
-	require.NoError(t, f.syncWith(Work, func(conn net.Conn) { _ = Serve(conn, f.work, f.home, secure) }))
+	require.NoError(t, f.syncWith(Work, func(conn net.Conn) { _ = Serve(conn, f.work, f.home, flush) }))
 	f.work = disk
 	f.sync(Last)
 	assert.Equal(t, "newer\nnewer", f.outside("cat ours theirs"))

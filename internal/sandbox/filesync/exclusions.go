@@ -12,7 +12,7 @@ func (h *history) followExclusions(marked bool) error {
 	if h.Trial {
 		return nil
 	}
-	if h.twin.RewindChangedRules() {
+	if h.repo.RewindChangedRules() {
 		var ignored []string
 		var err error
 		if marked {
@@ -21,19 +21,19 @@ func (h *history) followExclusions(marked bool) error {
 				return err
 			}
 		}
-		if err := h.twin.KeepIgnored(h.ctx, ignored); err != nil {
+		if err := h.repo.KeepIgnored(h.ctx, ignored); err != nil {
 			return err
 		}
 	}
-	exclusions := h.twin.Exclusions()
+	exclusions := h.repo.Exclusions()
 	if exclusions == h.Exclusions {
 		return nil
 	}
-	rules, err := h.twin.ExcludeRules(h.ctx)
+	rules, err := h.repo.ExcludeRules(h.ctx)
 	if err != nil {
 		return err
 	}
-	err = h.parcel(func(dir string) error {
+	err = h.sendGitFiles(func(dir string) error {
 		return cmp.Or(os.Mkdir(filepath.Join(dir, "info"), 0o700), os.WriteFile(filepath.Join(dir, "info/exclude"), []byte(rules), 0o600))
 	})
 	if err == nil {
@@ -46,12 +46,12 @@ func (h *history) followExclusions(marked bool) error {
 
 // ignoredInside lists what the sandbox ignores. A name that may be a folder ends in a slash.
 func (h *history) ignoredInside() (names []string, _ error) {
-	small, large, err := h.guest.keepsakes(h.scope())
+	small, large, err := h.guest.chooseIgnored(h.scope())
 	for _, files := range []table{small, large} {
 		for name, e := range files {
 			switch {
 			case !isSafe(name):
-			case e.kind() == kindFolder, e.kind() == kindStuck:
+			case e.kind() == kindFolder, e.kind() == kindUnreadable:
 				names = append(names, name+"/")
 			default:
 				names = append(names, name)

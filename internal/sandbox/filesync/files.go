@@ -10,13 +10,13 @@ import (
 )
 
 // folderPair is a folder on the worker and its copy in the sandbox.
-type pairing struct {
+type folderPair struct {
 	name        string // names the pair's intent file
 	area        area
 	ours        *folder
 	base        table // the versions on which both sides last agreed
 	here, there table // the current versions on the worker and in the sandbox
-	allowance   allowance
+	quota       quota
 
 	boot     *string  // points to the pair's boot id in the ledger; nil for the ignored files
 	ignored  bool     // the pair holds the ignored files
@@ -34,12 +34,12 @@ func (s *syncer) syncWork() error {
 	}
 	defer ours.close()
 
-	p := &pairing{name: "work", area: areaWork, ours: ours, base: s.Work, boot: &s.Boot, allowance: s.workAllowance()}
-	ignored, marked, err := s.survey(p, s.scope(), s.Wanted)
+	p := &folderPair{name: "work", area: areaWork, ours: ours, base: s.Work, boot: &s.Boot, quota: s.workQuota()}
+	ignored, marked, err := s.scanBothSides(p, s.scope(), s.Wanted)
 	if err != nil {
 		return err
 	}
-	s.remember(&s.WorkMemos, ours)
+	s.saveSums(&s.WorkMemos, ours)
 	for name, e := range s.Ignored {
 		if p.here[name] != absent || p.there[name] != absent {
 			delete(s.Ignored, name)
@@ -94,26 +94,26 @@ func (s *syncer) syncHome() error {
 	}
 	defer ours.close()
 
-	p := &pairing{name: "home", area: areaHome, ours: ours, base: s.Homely, boot: &s.HomeBoot, allowance: s.homeAllowance()}
-	_, marked, err := s.survey(p, scope{Exclude: homeCaches, NoCaches: true}, nil)
+	p := &folderPair{name: "home", area: areaHome, ours: ours, base: s.Homely, boot: &s.HomeBoot, quota: s.homeQuota()}
+	_, marked, err := s.scanBothSides(p, scope{Exclude: homeCaches, NoCaches: true}, nil)
 	if err != nil {
 		return err
 	}
-	s.remember(&s.HomeMemos, ours)
+	s.saveSums(&s.HomeMemos, ours)
 	if err := s.exchange(p); err != nil || marked && s.HomeFilled {
 		return err
 	}
 	return s.mark(areaHome, &s.HomeFilled)
 }
 
-func (s *syncer) open(dir, staging string, known memos) (*folder, error) {
+func (s *syncer) open(dir, staging string, known sumCache) (*folder, error) {
 	if err := os.Remove(staging); err != nil && !isMissing(err) {
 		return nil, err
 	}
 	return openFolder(s.ctx, dir, staging, known)
 }
 
-func (s *syncer) remember(known *memos, f *folder) {
+func (s *syncer) saveSums(known *sumCache, f *folder) {
 	if !maps.Equal(*known, f.learned) {
 		*known = f.learned
 		s.dirty = true
@@ -132,47 +132,47 @@ func (s *syncer) mark(a area, filled *bool) error {
 
 // scanBothSides lists the files on both sides. A file that has been copied once stays in sync, even if it is
 // ignored later.
-func (s *syncer) survey(p *pairing, within scope, wanted table) (ignored []string, marked bool, err error) {
+func (s *syncer) scanBothSides(p *folderPair, within scope, wanted table) (ignored []string, marked bool, err error) {
 	p.here, ignored, err = p.ours.scan(within)
 	if err != nil {
 		return nil, false, err
 	}
 	p.unlisted = p.here.lacking(p.base, wanted)
-	p.ours.look(p.unlisted, p.here)
+	p.ours.lookUp(p.unlisted, p.here)
 	p.there, marked, err = s.guest.scan(p.area, within, p.unlisted, p.base)
 	if err != nil {
 		return nil, false, err
 	}
-	marked, err = s.complete(p, marked)
+	marked, err = s.lookUpUnlisted(p, marked)
 	return ignored, marked, err
 }
 
 // lookUpUnlisted asks each side by name for the files that it did not list. A file then counts as deleted only if
 // it is really gone from a folder that is marked as filled.
-func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
+func (s *syncer) lookUpUnlisted(p *folderPair, marked bool) (bool, error) {
 	if unlisted := p.there.lacking(p.base, p.here); len(unlisted) > 0 {
-		still, err := s.guest.look(p.area, unlisted, p.there)
+		still, err := s.guest.lookUp(p.area, unlisted, p.there)
 		if err != nil {
 			return false, err
 		}
 		marked = marked && still
 	}
 	maps.DeleteFunc(p.there, func(name string, e entry) bool {
-		if e.kind() == kindStuck {
+		if e.kind() == kindUnreadable {
 			s.leaveFile(p, name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultRoom))
 		}
 		// Links are not copied out of the home, because Andon's own programs use that folder and would follow them.
 		return !isSafe(name) || !isPlain(e) || e.Mode == kindLink && p.area == areaHome
 	})
 	unlisted := p.here.lacking(p.base, p.there)
-	p.ours.look(unlisted, p.here)
+	p.ours.lookUp(unlisted, p.here)
 	p.unlisted = append(p.unlisted, unlisted...)
 	slices.Sort(p.unlisted)
 	if !marked {
-		p.overlookEmpty(p.there, p.here)
+		p.ignoreEmptied(p.there, p.here)
 	} else if p.boot != nil && *p.boot != thisBoot() {
 		// The worker has rebooted. What was copied out just before a power cut may never have reached its disk.
-		p.overlookEmpty(p.here, p.there)
+		p.ignoreEmptied(p.here, p.there)
 		*p.boot = thisBoot()
 		s.dirty = true
 	}
@@ -181,7 +181,7 @@ func (s *syncer) complete(p *pairing, marked bool) (bool, error) {
 
 // ignoreEmptied treats the files that a crash may have emptied or lost on one side as unchanged, so that the other
 // side's versions replace them.
-func (p *pairing) overlookEmpty(crashed, other table) {
+func (p *folderPair) ignoreEmptied(crashed, other table) {
 	for name := range other {
 		if crashed[name].Size == 0 {
 			p.base.set(name, crashed[name])
@@ -191,17 +191,17 @@ func (p *pairing) overlookEmpty(crashed, other table) {
 
 // isPlain reports whether a version is one that stat could have returned.
 func isPlain(e entry) bool {
-	return e.Mode == plainMode(e.Mode) || e.Mode == kindLink || e == entry{Mode: kindFolder} || e.Mode == kindStuck
+	return e.Mode == plainMode(e.Mode) || e.Mode == kindLink || e == entry{Mode: kindFolder} || e.Mode == kindUnreadable
 }
 
 // exchange copies each side's changes to the other.
-func (s *syncer) exchange(p *pairing) error {
-	in, out, err := s.agree(p.name, p.base, p.here, p.there)
+func (s *syncer) exchange(p *folderPair) error {
+	in, out, err := s.planChanges(p.name, p.base, p.here, p.there)
 	if err != nil {
 		return err
 	}
 	if !s.Trial {
-		err = s.bringOut(p, inOrder(out, p.here))
+		err = s.copyOut(p, inOrder(out, p.here))
 	}
 	if err != nil || len(in) == 0 {
 		return err

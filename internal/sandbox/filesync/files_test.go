@@ -66,7 +66,7 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 func TestASettledFileIsReadAgainOnlyWhenItsStampChanges(t *testing.T) {
 	f := newFolder(t)
 	f.outside("echo 1 >n; touch -t 200001010000 n")
-	scan := func(known memos) (entry, memos) {
+	scan := func(known sumCache) (entry, sumCache) {
 		folder, err := openFolder(t.Context(), f.plan.Dir, "", known)
 		require.NoError(t, err)
 		defer folder.close()
@@ -74,9 +74,9 @@ func TestASettledFileIsReadAgainOnlyWhenItsStampChanges(t *testing.T) {
 		require.NoError(t, err)
 		return found["n"], folder.learned
 	}
-	var known memos
+	var known sumCache
 	require.Eventually(t, func() bool { _, known = scan(nil); return len(known) == 1 }, time.Minute, 100*time.Millisecond)
-	known["n"] = memo{known["n"].Stamp, "remembered"}
+	known["n"] = cachedSum{known["n"].Stamp, "remembered"}
 
 	e, _ := scan(known)
 	assert.Equal(t, "remembered", e.Sum)

@@ -25,13 +25,13 @@ type stamp struct {
 	Size, Written, Changed int64
 }
 
-type memo struct {
+type cachedSum struct {
 	Stamp stamp
 	Sum   string
 }
 
 // sumCache holds the sums of files by name, so that unchanged files are not read again.
-type memos map[string]memo
+type sumCache map[string]cachedSum
 
 // folder is one side's files. It never follows a link, and finds a file only by its exact name, even on a file
 // system that ignores case.
@@ -40,15 +40,15 @@ type folder struct {
 	root    *os.Root
 	staging string // a path on the same file system, where a file is written before it is renamed into place
 
-	known, learned memos           // the sums from the last sync, which are only read, and those for the next
+	known, learned sumCache        // the sums from the last sync, which are only read, and those for the next
 	real           map[string]bool // the names that have been checked to be real folders
 
 	setAsides, parentsMade int // how many conflicts were set aside, and how many parent folders were created
 }
 
-func openFolder(ctx context.Context, dir, staging string, known memos) (*folder, error) {
+func openFolder(ctx context.Context, dir, staging string, known sumCache) (*folder, error) {
 	root, err := os.OpenRoot(dir)
-	return &folder{ctx: ctx, root: root, staging: staging, known: known, learned: make(memos, len(known)), real: map[string]bool{".": true}}, err
+	return &folder{ctx: ctx, root: root, staging: staging, known: known, learned: make(sumCache, len(known)), real: map[string]bool{".": true}}, err
 }
 
 func (f *folder) close() { _ = f.root.Close() }
@@ -72,11 +72,11 @@ func isMissing(err error) bool {
 }
 
 // unreadable returns the version of a file that failed with err.
-func unread(err error) entry {
+func unreadable(err error) entry {
 	if isMissing(err) {
 		return absent
 	}
-	return entry{Mode: kindStuck}
+	return entry{Mode: kindUnreadable}
 }
 
 // plainMode drops the setuid, setgid, sticky and shared write bits, and keeps a file readable and writable by its
@@ -87,7 +87,7 @@ func plainMode(mode uint32) uint32 { return kindFile | mode&0o755 | 0o600 }
 func stat(dir *os.File, base string) (entry, stamp) {
 	var st unix.Stat_t
 	if err := unix.Fstatat(int(dir.Fd()), base, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-		return unread(err), stamp{}
+		return unreadable(err), stamp{}
 	}
 	now := stamp{Inode: st.Ino, Size: st.Size, Written: st.Mtim.Nano(), Changed: st.Ctim.Nano()}
 	switch mode := uint32(st.Mode); mode & kindMask { //nolint:unconvert // It is shorter on macOS.
@@ -104,19 +104,19 @@ func stat(dir *os.File, base string) (entry, stamp) {
 // version returns the version of a name in dir, with its sum.
 func (f *folder) version(dir *os.File, name string) entry {
 	e, now := stat(dir, path.Base(name))
-	return f.summed(name, e, now)
+	return f.withSum(name, e, now)
 }
 
 // withSum adds the sum to a version, from the cache if the stamp is unchanged.
-func (f *folder) summed(name string, e entry, now stamp) entry {
+func (f *folder) withSum(name string, e entry, now stamp) entry {
 	switch {
 	case e.kind() == kindFolder:
 		f.real[name] = true
 		return e
-	case e.kind() == kindStuck, e == absent:
+	case e.kind() == kindUnreadable, e == absent:
 		return e
 	case e.Size > defaultRoom:
-		return entry{Mode: kindStuck, Size: e.Size}
+		return entry{Mode: kindUnreadable, Size: e.Size}
 	}
 	if m := f.known[name]; m.Stamp == now {
 		f.learned[name] = m
@@ -126,17 +126,17 @@ func (f *folder) summed(name string, e entry, now stamp) entry {
 	settled := time.Since(time.Unix(0, now.Changed)) > settleTime
 	content, err := f.open(name, e.kind())
 	if err != nil {
-		return unread(err)
+		return unreadable(err)
 	}
 	defer content.Close()
 	sum := sha256.New()
 	e.Size, err = io.Copy(sum, io.LimitReader(content, e.Size))
 	if err != nil {
-		return unread(err)
+		return unreadable(err)
 	}
 	e.Sum = string(sum.Sum(nil))
 	if settled {
-		f.learned[name] = memo{now, e.Sum}
+		f.learned[name] = cachedSum{now, e.Sum}
 	}
 	return e
 }
@@ -151,7 +151,7 @@ func (f *folder) open(name string, kind uint32) (io.ReadCloser, error) {
 }
 
 // lookUp adds the named files to found, whether or not they are ignored.
-func (f *folder) look(names []string, found table) {
+func (f *folder) lookUp(names []string, found table) {
 	byFolder := map[string][]string{}
 	for _, name := range names {
 		if isSafe(name) && found[name] == absent {
@@ -162,7 +162,7 @@ func (f *folder) look(names []string, found table) {
 		dir, present, err := f.listReal(parent)
 		for _, name := range names {
 			if err != nil {
-				found.set(name, unread(err))
+				found.set(name, unreadable(err))
 			} else if _, has := slices.BinarySearch(present, path.Base(name)); has {
 				found.set(name, f.version(dir, name))
 			}
@@ -197,7 +197,7 @@ func (f *folder) requireReal(name string) error {
 	case kindFolder:
 		f.real[name] = true
 		return nil
-	case kindStuck:
+	case kindUnreadable:
 		return fs.ErrPermission
 	}
 	return unix.ENOTDIR

@@ -10,9 +10,9 @@ import (
 // fillIgnored sends a new sandbox the ignored files that the config names, and those that were kept from the
 // previous sandbox.
 func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
-	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: table{}}
+	p := &folderPair{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, quota: s.workQuota(), here: table{}, there: table{}}
 	if s.cloned {
-		p.here, _, err = ours.keepsakes(ignored)
+		p.here, _, err = ours.chooseIgnored(ignored)
 		if err != nil {
 			return err
 		}
@@ -22,10 +22,10 @@ func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
 		if err != nil && !isMissing(err) {
 			return err
 		}
-		ours.look(files.names(), p.here)
+		ours.lookUp(files.names(), p.here)
 	}
 	maps.DeleteFunc(p.here, func(name string, _ entry) bool { return s.Work[name] != absent })
-	if _, err := s.complete(p, false); err != nil {
+	if _, err := s.lookUpUnlisted(p, false); err != nil {
 		return err
 	}
 	if err := s.exchange(p); err != nil {
@@ -43,14 +43,14 @@ func (f *folder) glob(patterns []string) (names []string) {
 
 // keepIgnored copies out the ignored files that are small enough to keep.
 func (s *syncer) keepIgnored(ours *folder) error {
-	kept, left, err := s.guest.keepsakes(s.scope())
+	kept, left, err := s.guest.chooseIgnored(s.scope())
 	if err != nil {
 		return err
 	}
 	maps.DeleteFunc(kept, func(name string, _ entry) bool { return s.Work[name] != absent })
 	maps.DeleteFunc(s.Ignored, func(name string, _ entry) bool { return isBelow(name, left) })
-	p := &pairing{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, allowance: s.workAllowance(), here: table{}, there: kept}
-	if _, err := s.complete(p, true); err != nil {
+	p := &folderPair{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, quota: s.workQuota(), here: table{}, there: kept}
+	if _, err := s.lookUpUnlisted(p, true); err != nil {
 		return err
 	}
 	return s.exchange(p)

@@ -13,9 +13,9 @@ import (
 // ledger is what the worker remembers about a sandbox. Most of it is the versions on which both sides last
 // agreed, which show which side has changed a file. It is stored with gob, so its field names must not change.
 type ledger struct {
-	Work, Ignored, Homely table // the agreed versions of the work, the ignored files and the agent's home
-	WorkMemos, HomeMemos  memos // the cached sums of the worker's files
-	Wanted                table // names to sync even if they are ignored
+	Work, Ignored, Homely table    // the agreed versions of the work, the ignored files and the agent's home
+	WorkMemos, HomeMemos  sumCache // the cached sums of the worker's files
+	Wanted                table    // names to sync even if they are ignored
 
 	Refs, Index table    // the agreed versions of the session's refs and of the index
 	IndexStamp  string   // the stamp of the worktree's index, if Index equals that index
@@ -67,7 +67,7 @@ func (i intent) settle(base, here, there table) {
 
 // planChanges runs reconcile for the table with this name, and saves the result as its intent. The intent is kept
 // until the next one replaces it or a Sync succeeds.
-func (s *syncer) agree(name string, base, here, there table) (in, out table, err error) {
+func (s *syncer) planChanges(name string, base, here, there table) (in, out table, err error) {
 	file := filepath.Join(s.state, name+".intent")
 	var last intent
 	if err := load(file, &last); err != nil {

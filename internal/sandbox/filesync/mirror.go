@@ -108,13 +108,13 @@ type syncer struct {
 }
 
 // maxRounds limits how often one Sync retries files that keep changing.
-const rounds = 3
+const maxRounds = 3
 
 func (s *syncer) run() (err error) {
 	for _, name := range s.Also {
 		s.Wanted[path.Clean(name)] = entry{Mode: kindFile}
 	}
-	for range rounds {
+	for range maxRounds {
 		s.unsettled = false
 		s.left = nil
 		err = s.round()
@@ -139,11 +139,11 @@ func (s *syncer) run() (err error) {
 func (s *syncer) round() error {
 	var historyErr error
 	if s.cloned {
-		twin, err := sandboxrepo.Open(*s.Checkout, s.Dir, filepath.Join(s.state, "objects"))
+		repo, err := sandboxrepo.Open(*s.Checkout, s.Dir, filepath.Join(s.state, "objects"))
 		if err != nil {
 			return err
 		}
-		historyErr = s.syncHistory(twin)
+		historyErr = s.syncHistory(repo)
 		if historyErr != nil && !s.Filled {
 			return historyErr
 		}

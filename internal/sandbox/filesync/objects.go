@@ -34,17 +34,17 @@ func (h *history) seed() error {
 	h.Given = table{}
 	h.Kept = table{}
 	h.Tags = table{}
-	seed, err := h.twin.Seed(h.ctx, h.commitsOf(h.own, h.base))
+	seed, err := h.repo.Seed(h.ctx, h.commitsOf(h.own, h.base))
 	if err != nil {
 		return err
 	}
 	h.Exclude = seed.Exclude
 	h.Shallow = seed.Shallow
 	config := fmt.Sprintf(cloneConfig, 0, gitcmd.QuoteConfig(seed.Name), gitcmd.QuoteConfig(seed.Email))
-	if h.twin.IDLength() > 40 {
+	if h.repo.IDLength() > 40 {
 		config = fmt.Sprintf(cloneConfig, 1, gitcmd.QuoteConfig(seed.Name), gitcmd.QuoteConfig(seed.Email)) + "[extensions]\n\tobjectformat = sha256\n"
 	}
-	err = h.parcel(func(dir string) error {
+	err = h.sendGitFiles(func(dir string) error {
 		err := cmp.Or(os.Mkdir(filepath.Join(dir, "info"), 0o700), os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 			os.WriteFile(filepath.Join(dir, "config"), []byte(config), 0o600),
 			os.WriteFile(filepath.Join(dir, "info/exclude"), []byte(seed.Exclude), 0o600))
@@ -57,7 +57,7 @@ func (h *history) seed() error {
 		return err
 	}
 	if len(seed.Shallow) == 0 {
-		tags, err := h.twin.Tags(h.ctx)
+		tags, err := h.repo.Tags(h.ctx)
 		if err != nil {
 			return err
 		}
@@ -67,13 +67,13 @@ func (h *history) seed() error {
 	if h.Trial {
 		return nil
 	}
-	return cmp.Or(h.twin.SetHalfDone(false), h.restoreOthers())
+	return cmp.Or(h.repo.SetHalfDone(false), h.restoreOthers())
 }
 
 func (h *history) commitsOf(tables ...table) (commits []string) {
 	for _, t := range tables {
 		for _, e := range t {
-			if h.twin.IsID(e.Sum) {
+			if h.repo.IsID(e.Sum) {
 				commits = append(commits, e.Sum)
 			}
 		}
@@ -82,7 +82,7 @@ func (h *history) commitsOf(tables ...table) (commits []string) {
 }
 
 // sendGitFiles lets fill write files into a temporary folder, and copies them to the same paths in the clone.
-func (h *history) parcel(fill func(dir string) error) error {
+func (h *history) sendGitFiles(fill func(dir string) error) error {
 	dir := filepath.Join(h.state, "parcel")
 	if err := cmp.Or(os.RemoveAll(dir), os.Mkdir(dir, 0o700), fill(dir)); err != nil {
 		return err
@@ -99,7 +99,7 @@ func (h *history) parcel(fill func(dir string) error) error {
 	}
 	delete(files, ".")
 	there := table{}
-	if _, err := h.guest.look(areaGit, files.names(), there); err != nil {
+	if _, err := h.guest.lookUp(areaGit, files.names(), there); err != nil {
 		return err
 	}
 	made, err := h.guest.put(areaGit, from, inOrder(files, there))
@@ -117,12 +117,12 @@ func (h *history) sendObjects(wanted []string) error {
 	if h.Seeded {
 		known = h.commitsOf(h.Refs, h.Given)
 	}
-	return h.parcel(func(dir string) error {
+	return h.sendGitFiles(func(dir string) error {
 		dir = filepath.Join(dir, "objects/pack")
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
 		}
-		if err := h.twin.Pack(h.ctx, dir, wanted, known, h.Shallow); err != nil {
+		if err := h.repo.Pack(h.ctx, dir, wanted, known, h.Shallow); err != nil {
 			return err
 		}
 		files, err := os.ReadDir(dir)
@@ -146,7 +146,7 @@ func (h *history) admit(wanted map[string]string) error {
 	}
 	maps.DeleteFunc(files, func(name string, e entry) bool {
 		id := looseID(name)
-		return !objectFile().MatchString(name) || e.kind() != kindFile || h.Packs[name] != absent || id != "" && h.twin.HasLoose(id)
+		return !objectFile().MatchString(name) || e.kind() != kindFile || h.Packs[name] != absent || id != "" && h.repo.HasLoose(id)
 	})
 	// A bad file matters only if a wanted object is in it.
 	var refused error
@@ -154,7 +154,7 @@ func (h *history) admit(wanted map[string]string) error {
 		switch {
 		case c.Now.Size > sandboxrepo.MaxObjectSize:
 			refused = fmt.Errorf("%s is too large", c.Name)
-		case cost(c.Now) > h.workAllowance().room():
+		case cost(c.Now) > h.workQuota().room():
 			refused = sandboxrepo.ErrNoRoom
 		default:
 			return false
@@ -164,14 +164,14 @@ func (h *history) admit(wanted map[string]string) error {
 	err = h.guest.call(request{Verb: verbGet, Area: areaGit, Changes: changes}, func() {
 		for _, c := range changes {
 			if h.guest.flag() {
-				refused = cmp.Or(h.hold(c), refused)
+				refused = cmp.Or(h.quarantine(c), refused)
 			}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	taken, err := h.twin.Admit(h.ctx, wanted, h.workAllowance().room())
+	taken, err := h.repo.Admit(h.ctx, wanted, h.workQuota().room())
 	h.Taken += taken
 	if err != nil {
 		return cmp.Or(refused, err)
@@ -187,7 +187,7 @@ func looseID(name string) string {
 }
 
 // quarantine receives one object file or pack, and adds it to the quarantine.
-func (h *history) hold(c change) error {
+func (h *history) quarantine(c change) error {
 	file, err := os.Create(filepath.Join(h.state, "object"))
 	if err != nil {
 		h.guest.fail(err)
@@ -202,13 +202,13 @@ func (h *history) hold(c change) error {
 		return err
 	}
 	var objects int64
-	if cost(c.Now) > h.workAllowance().room() {
+	if cost(c.Now) > h.workQuota().room() {
 		return sandboxrepo.ErrNoRoom
 	}
 	if id := looseID(c.Name); id != "" {
-		err = h.twin.QuarantineLoose(id, file)
+		err = h.repo.QuarantineLoose(id, file)
 	} else {
-		objects, err = h.twin.QuarantinePack(h.ctx, file, h.workAllowance().room()-cost(c.Now))
+		objects, err = h.repo.QuarantinePack(h.ctx, file, h.workQuota().room()-cost(c.Now))
 		if err == nil {
 			h.Packs[c.Name] = c.Now
 		}

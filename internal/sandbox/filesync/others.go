@@ -23,7 +23,7 @@ func (h *history) keptNames(refs table) table {
 	kept, folded := table{}, map[string]bool{}
 	for _, name := range refs.names() {
 		id := refs[name].Sum
-		if !keptKind().MatchString(name) || !h.twin.IsID(id) {
+		if !keptKind().MatchString(name) || !h.repo.IsID(id) {
 			continue
 		}
 		name = strings.TrimPrefix(name, "refs/")
@@ -38,7 +38,7 @@ func (h *history) keptNames(refs table) table {
 
 func (h *history) keepOthers(refs table) error {
 	if busy := refs[halfDone] != absent; busy || h.HalfDone {
-		if err := h.twin.SetHalfDone(busy); err != nil {
+		if err := h.repo.SetHalfDone(busy); err != nil {
 			return err
 		}
 		h.dirty = h.dirty || busy != h.HalfDone
@@ -60,7 +60,7 @@ func (h *history) keepOthers(refs table) error {
 		if err := h.admit(wanted); err != nil {
 			return err
 		}
-		if err := h.twin.Keep(h.ctx, updates); err != nil {
+		if err := h.repo.Keep(h.ctx, updates); err != nil {
 			return err
 		}
 		h.Kept = kept
@@ -68,12 +68,12 @@ func (h *history) keepOthers(refs table) error {
 	if h.depth < Last || len(kept) == 0 {
 		return nil
 	}
-	return h.twin.DropMerged(h.ctx, h.commitsOf(h.base, table{"": h.own[h.twin.Branch()]}))
+	return h.repo.DropMerged(h.ctx, h.commitsOf(h.base, table{"": h.own[h.repo.Branch()]}))
 }
 
 // restoreOthers gives a new clone the refs that were kept from the previous one.
 func (h *history) restoreOthers() error {
-	kept, err := h.twin.Kept(h.ctx)
+	kept, err := h.repo.Kept(h.ctx)
 	restored := table{}
 	for name, id := range kept {
 		switch kind, _, _ := strings.Cut(name, "/"); kind {

@@ -19,9 +19,9 @@ import (
 )
 
 var (
-	errChanged  = errors.New("it changed while it was being copied")
-	errUnwanted = errors.New("it may not be copied")
-	errNamesake = errors.New("this disk treats it as another file, whose name differs only in case")
+	errChanged       = errors.New("it changed while it was being copied")
+	errUnwanted      = errors.New("it may not be copied")
+	errCaseCollision = errors.New("this disk treats it as another file, whose name differs only in case")
 )
 
 // inOrder returns the changes that turn the replaced versions into the new ones. It creates from the top down, and
@@ -112,7 +112,7 @@ func (f *folder) stage(w *wire, e *entry, limit int64) (start []byte, err error)
 	if !w.flag() {
 		return nil, errChanged
 	}
-	sum, first := sha256.New(), new(opening)
+	sum, first := sha256.New(), new(headBuffer)
 	to := io.MultiWriter(sum, first)
 	if e.kind() == kindLink {
 		e.Size, err = w.content(to, maxText)
@@ -129,9 +129,9 @@ func (f *folder) stage(w *wire, e *entry, limit int64) (start []byte, err error)
 }
 
 // headBuffer keeps the start of what is written to it.
-type opening struct{ bytes.Buffer }
+type headBuffer struct{ bytes.Buffer }
 
-func (o *opening) Write(p []byte) (int, error) {
+func (o *headBuffer) Write(p []byte) (int, error) {
 	o.Buffer.Write(p[:min(len(p), maxText-o.Len())])
 	return len(p), nil
 }
@@ -145,7 +145,7 @@ func (f *folder) makeFolder(name string) error {
 		return err
 	}
 	found := table{}
-	f.look([]string{name}, found)
+	f.lookUp([]string{name}, found)
 	f.parentsMade++
 	return f.replace(change{Name: name, Was: found[name], Now: entry{Mode: kindFolder}, Contested: found[name] != absent})
 }
@@ -160,7 +160,7 @@ func (f *folder) replace(c change) error {
 	delete(f.real, c.Name)
 	switch {
 	case c.Was == absent && current != absent && !f.hasExactly(c.Name):
-		return errNamesake
+		return errCaseCollision
 	case current == c.Now:
 		return nil
 	case current != c.Was:
@@ -179,7 +179,7 @@ func (f *folder) replace(c change) error {
 
 func (f *folder) hasExactly(name string) bool {
 	found := table{}
-	f.look([]string{name}, found)
+	f.lookUp([]string{name}, found)
 	return len(found) > 0
 }
 

@@ -18,7 +18,7 @@ package filesync
 //	         an empty text, and a flag that says whether it was read to its end
 
 // protocolVersion must be raised with each change to requests or answers, because an image can have its own andon.
-const protocol = 1
+const protocolVersion = 1
 
 // The limits on one answer from the sandbox.
 const (
@@ -44,9 +44,9 @@ const (
 	// verbScan lists the files in Scope, and those in Names. Result: a delta from Known, and marked.
 	verbScan verb = iota
 	// verbLookUp lists the files in Names. Result: a table, and marked.
-	verbLook
+	verbLookUp
 	// verbChooseIgnored chooses the ignored files to keep. Result: a table of those, and a table of the rest.
-	verbKeepsakes
+	verbChooseIgnored
 	// verbGet reads files. Result: a content for each of the Changes that has one.
 	verbGet
 	// verbPut applies Changes, whose contents the worker sends once the request is accepted.

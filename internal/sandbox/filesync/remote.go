@@ -25,7 +25,7 @@ func (r *remote) call(req request, read func()) error {
 	if r.err != nil {
 		return r.err
 	}
-	req.Protocol = protocol
+	req.Protocol = protocolVersion
 	req.Cloned = r.cloned
 	r.fail(r.requests.Encode(req))
 	r.flush()
@@ -33,7 +33,7 @@ func (r *remote) call(req request, read func()) error {
 	if accepted {
 		read()
 	}
-	err := r.refusal()
+	err := r.readError()
 	if err == nil && !accepted {
 		r.fail(errGarbled)
 	}
@@ -49,16 +49,16 @@ func (r *remote) scan(a area, s scope, names []string, known table) (found table
 }
 
 // lookUp adds the named files to found.
-func (r *remote) look(a area, names []string, found table) (marked bool, err error) {
-	err = r.call(request{Verb: verbLook, Area: a, Names: names}, func() {
+func (r *remote) lookUp(a area, names []string, found table) (marked bool, err error) {
+	err = r.call(request{Verb: verbLookUp, Area: a, Names: names}, func() {
 		maps.Copy(found, r.table())
 		marked = r.flag()
 	})
 	return marked, err
 }
 
-func (r *remote) keepsakes(s scope) (kept, left table, err error) {
-	err = r.call(request{Verb: verbKeepsakes, Scope: s}, func() {
+func (r *remote) chooseIgnored(s scope) (kept, left table, err error) {
+	err = r.call(request{Verb: verbChooseIgnored, Scope: s}, func() {
 		kept = r.table()
 		left = r.table()
 	})

@@ -13,12 +13,12 @@ import (
 )
 
 // cachedSums has the sumCache of each folder that this process has served.
-var remembered sync.Map
+var cachedSums sync.Map
 
 // Serve answers the requests on one stream, inside the sandbox. It calls flush before it ends each answer. A
 // sandbox that can lose its last writes must make them durable then, or an older file would later look like a
 // change.
-func Serve(stream io.ReadWriter, work, home string, secure func()) error {
+func Serve(stream io.ReadWriter, work, home string, flush func()) error {
 	w := newWire(stream)
 	requests := gob.NewDecoder(w.in)
 	for w.err == nil {
@@ -32,7 +32,7 @@ func Serve(stream io.ReadWriter, work, home string, secure func()) error {
 		}
 		dirs := map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}
 		err = answer(w, req, dirs[req.Area])
-		secure()
+		flush()
 		w.putError(err)
 		w.flush()
 	}
@@ -50,19 +50,19 @@ func answer(w *wire, req request, dir string) error {
 	switch req.Verb {
 	case verbScan:
 		found, _, err := s.scan(req.Scope)
-		s.look(req.Names, found)
-		remembered.Store(dir, s.learned)
+		s.lookUp(req.Names, found)
+		cachedSums.Store(dir, s.learned)
 		w.putDelta(found.deltaFrom(req.Known))
 		w.putFlag(s.isMarked())
 		return err
-	case verbLook:
+	case verbLookUp:
 		found := table{}
-		s.look(req.Names, found)
+		s.lookUp(req.Names, found)
 		w.putTable(found)
 		w.putFlag(s.isMarked())
-	case verbKeepsakes:
+	case verbChooseIgnored:
 		_, ignored, scanErr := s.scan(req.Scope)
-		kept, left, err := s.keepsakes(ignored)
+		kept, left, err := s.chooseIgnored(ignored)
 		w.putTable(kept)
 		w.putTable(left)
 		return errors.Join(scanErr, err)
@@ -108,29 +108,29 @@ func answerForClone(w *wire, req request, c clone, marked bool) error {
 
 // servedFolder is a folder in the sandbox. Its mark file distinguishes a folder whose files were deleted from one
 // that started empty.
-type served struct {
+type servedFolder struct {
 	*folder
 	mark string
 }
 
-func openServed(req request, dir string) (served, error) {
-	if req.Protocol != protocol {
-		return served{}, fmt.Errorf("its andon speaks version %d of the protocol, and the worker's %d: use the worker's release as guest in the runtime's config, or in the image", protocol, req.Protocol)
+func openServed(req request, dir string) (servedFolder, error) {
+	if req.Protocol != protocolVersion {
+		return servedFolder{}, fmt.Errorf("its andon speaks version %d of the protocol, and the worker's %d: use the worker's release as guest in the runtime's config, or in the image", protocolVersion, req.Protocol)
 	}
 	own := dir
 	if req.Cloned && req.Area == areaWork {
 		own = filepath.Join(dir, ".git")
 	}
 	if err := os.MkdirAll(own, 0o755); err != nil {
-		return served{}, err
+		return servedFolder{}, err
 	}
-	loaded, _ := remembered.Load(dir)
-	known, _ := loaded.(memos)
+	loaded, _ := cachedSums.Load(dir)
+	known, _ := loaded.(sumCache)
 	f, err := openFolder(context.Background(), dir, filepath.Join(own, ownPrefix+"-"+rand.Text()), known)
-	return served{f, filepath.Join(own, fmt.Sprint(ownPrefix, req.Area))}, err
+	return servedFolder{f, filepath.Join(own, fmt.Sprint(ownPrefix, req.Area))}, err
 }
 
-func (s served) isMarked() bool {
+func (s servedFolder) isMarked() bool {
 	info, err := os.Stat(s.mark)
 	return err == nil && info.Size() > 0
 }

@@ -22,11 +22,11 @@ var absent entry
 
 // The kinds of file, numbered as by git and stat.
 const (
-	kindMask   = 0o170000
-	kindFolder = 0o040000
-	kindFile   = 0o100000
-	kindLink   = 0o120000
-	kindStuck  = 0o010000 // the file exists, but is unreadable or too large
+	kindMask       = 0o170000
+	kindFolder     = 0o040000
+	kindFile       = 0o100000
+	kindLink       = 0o120000
+	kindUnreadable = 0o010000 // the file exists, but is unreadable or too large
 )
 
 func (e entry) kind() uint32 { return e.Mode & kindMask }
@@ -86,7 +86,7 @@ func reconcile(base, here, there table) (in, out table, agreed bool) {
 	maps.Copy(changed, differences(there, base))
 	for name := range changed {
 		switch was, ours, theirs := base[name], here[name], there[name]; {
-		case ours.kind() == kindStuck || theirs.kind() == kindStuck:
+		case ours.kind() == kindUnreadable || theirs.kind() == kindUnreadable:
 		case ours == theirs:
 			base.set(name, ours)
 			agreed = true

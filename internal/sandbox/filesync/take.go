@@ -9,21 +9,21 @@ import (
 )
 
 // quota is how much the files that are copied out may add to the worker's disk.
-type allowance struct {
+type quota struct {
 	limit int64
 	taken *int64
 }
 
-func (s *syncer) workAllowance() allowance { return allowance{cmp.Or(s.Room, defaultRoom), &s.Taken} }
+func (s *syncer) workQuota() quota { return quota{cmp.Or(s.Room, defaultRoom), &s.Taken} }
 
 // homeQuota is separate from the work's, so that what an agent installs can't crowd out its work.
-func (s *syncer) homeAllowance() allowance {
-	return allowance{s.workAllowance().limit / 4, &s.HomeTaken}
+func (s *syncer) homeQuota() quota {
+	return quota{s.workQuota().limit / 4, &s.HomeTaken}
 }
 
-func (a allowance) room() int64 { return max(a.limit-*a.taken, 0) }
+func (a quota) room() int64 { return max(a.limit-*a.taken, 0) }
 
-func (a allowance) full() string {
+func (a quota) full() string {
 	return "a sandbox may add at most " + humanize.IBytes(uint64(a.limit)) + " to the worker's disk"
 }
 
@@ -44,20 +44,20 @@ func (c change) growth() int64 {
 
 // leaveFile records a file of the work that can't be copied out. The home and the ignored files are copied as far
 // as possible, and never fail a sync.
-func (s *syncer) leaveFile(p *pairing, name, why string) {
+func (s *syncer) leaveFile(p *folderPair, name, why string) {
 	if p.area == areaWork && !p.ignored {
 		s.leave(name, why)
 	}
 }
 
-func (s *syncer) bringOut(p *pairing, changes []change) error {
+func (s *syncer) copyOut(p *folderPair, changes []change) error {
 	for i := range changes {
 		c := &changes[i]
 		_, unlisted := slices.BinarySearch(p.unlisted, c.Name)
 		c.Ignored = unlisted || p.ignored
 		c.Contested = c.Was != absent && c.Was != p.base[c.Name] && (c.Was.Sum != c.Now.Sum || c.Was.kind() != c.Now.kind())
 	}
-	changes = s.affordable(p, changes)
+	changes = s.withinQuota(p, changes)
 	if len(changes) == 0 {
 		return nil
 	}
@@ -69,46 +69,46 @@ func (s *syncer) bringOut(p *pairing, changes []change) error {
 	return s.guest.call(request{Verb: verbGet, Area: p.area, Changes: changes}, func() {
 		for _, c := range changes {
 			if s.guest.err == nil {
-				s.take(p, c)
+				s.receiveChange(p, c)
 			}
 		}
 	})
 }
 
 // withinQuota drops the largest changes until the rest fit.
-func (s *syncer) affordable(p *pairing, changes []change) []change {
-	room := p.allowance.room()
+func (s *syncer) withinQuota(p *folderPair, changes []change) []change {
+	room := p.quota.room()
 	dropped := map[string]bool{}
 	for _, c := range slices.SortedStableFunc(slices.Values(changes), func(a, b change) int { return cmp.Compare(a.growth(), b.growth()) }) {
 		room -= max(c.growth(), 0)
 		if room < 0 {
 			dropped[c.Name] = true
 			s.unsettled = true // Deletions may make room for another round.
-			s.leaveFile(p, c.Name, p.allowance.full())
+			s.leaveFile(p, c.Name, p.quota.full())
 		}
 	}
 	return slices.DeleteFunc(changes, func(c change) bool { return dropped[c.Name] })
 }
 
 // receiveChange applies one change from the sandbox, and charges it to the quota.
-func (s *syncer) take(p *pairing, c change) {
-	if c.growth() > p.allowance.room() {
-		s.guest.fail(errors.New(p.allowance.full())) // Earlier files were larger than the sandbox said.
+func (s *syncer) receiveChange(p *folderPair, c change) {
+	if c.growth() > p.quota.room() {
+		s.guest.fail(errors.New(p.quota.full())) // Earlier files were larger than the sandbox said.
 		return
 	}
 	asides, parents := p.ours.setAsides, p.ours.parentsMade
-	now, err := p.ours.receive(s.guest.wire, c, p.allowance.room()+c.Was.Size, fromSandbox)
-	*p.allowance.taken += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
+	now, err := p.ours.receive(s.guest.wire, c, p.quota.room()+c.Was.Size, fromSandbox)
+	*p.quota.taken += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
 	// A file that was set aside has yet to be copied in, and a file whose name differs only in case may be about to be
 	// deleted.
-	s.unsettled = s.unsettled || p.ours.setAsides > asides || errors.Is(err, errChanged) || errors.Is(err, errNamesake)
+	s.unsettled = s.unsettled || p.ours.setAsides > asides || errors.Is(err, errChanged) || errors.Is(err, errCaseCollision)
 	switch {
 	case s.guest.err != nil, errors.Is(err, errUnwanted), errors.Is(err, errChanged):
 	case err != nil:
 		s.leaveFile(p, c.Name, cmp.Or(errors.Unwrap(err), err).Error())
 	default:
 		c.Now = now
-		*p.allowance.taken += c.growth()
+		*p.quota.taken += c.growth()
 		p.base.set(c.Name, now)
 	}
 }

@@ -41,7 +41,7 @@ func (f *folder) scan(s scope) (found table, ignored []string, err error) {
 func (w *walk) enter(parent string, parts []string, inherited rules) error {
 	dir, names, err := w.list(parent)
 	if err != nil && parent != "." {
-		w.found.set(parent, unread(err))
+		w.found.set(parent, unreadable(err))
 		return nil
 	}
 	err = cmp.Or(err, w.ctx.Err())
@@ -71,9 +71,9 @@ func (w *walk) enter(parent string, parts []string, inherited rules) error {
 		case len(w.found) >= w.limit:
 			return errTooMany
 		case len(name) > maxName:
-			e = entry{Mode: kindStuck}
+			e = entry{Mode: kindUnreadable}
 		case !w.unsummed:
-			e = w.summed(name, e, now)
+			e = w.withSum(name, e, now)
 		}
 		w.found.set(name, e)
 		if e.kind() == kindFolder {
@@ -119,7 +119,7 @@ func (f *folder) tree(name string, limit int) (table, error) {
 
 // chooseIgnored chooses the ignored files and folders to keep, smallest first. A folder is kept whole or not at
 // all, because half of one would look installed but be broken.
-func (f *folder) keepsakes(ignored []string) (kept, left table, err error) {
+func (f *folder) chooseIgnored(ignored []string) (kept, left table, err error) {
 	type candidate struct {
 		name  string
 		files table
@@ -130,7 +130,7 @@ func (f *folder) keepsakes(ignored []string) (kept, left table, err error) {
 	for _, name := range ignored {
 		files, err := f.tree(name, maxIgnoredFiles)
 		if err != nil {
-			left[name] = entry{Mode: kindStuck}
+			left[name] = entry{Mode: kindUnreadable}
 			continue
 		}
 		c := candidate{name: name, files: files}
@@ -144,12 +144,12 @@ func (f *folder) keepsakes(ignored []string) (kept, left table, err error) {
 	var size int64
 	for _, c := range candidates {
 		if size+c.size > maxIgnoredSize || len(names)+len(c.files) > maxIgnoredFiles {
-			left[c.name] = entry{Mode: kindStuck}
+			left[c.name] = entry{Mode: kindUnreadable}
 			continue
 		}
 		size += c.size
 		names = slices.AppendSeq(names, maps.Keys(c.files))
 	}
-	f.look(names, kept)
+	f.lookUp(names, kept)
 	return kept, left, f.ctx.Err()
 }

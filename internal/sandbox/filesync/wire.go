@@ -93,7 +93,7 @@ func (w *wire) putError(err error) {
 }
 
 // readError reads what putError wrote, or returns the wire's own error.
-func (w *wire) refusal() error {
+func (w *wire) readError() error {
 	if !w.flag() {
 		return w.err
 	}

@@ -14,11 +14,11 @@ import (
 func FuzzATableThatIsAcceptedCanBeToldAsADelta(f *testing.F) {
 	known := table{"same": claimedFile, "changed": claimedFile, "gone": {Mode: kindFolder}}
 	tell := func(t table) *bytes.Buffer {
-		var told bytes.Buffer
-		w := newWire(&told)
+		var reported bytes.Buffer
+		w := newWire(&reported)
 		w.putDelta(t.deltaFrom(known.digests()))
 		w.flush()
-		return &told
+		return &reported
 	}
 	f.Add(tell(known).Bytes())
 	f.Add(tell(table{"same": claimedFile, "changed": {Mode: kindLink, Size: 300, Sum: "other"}}).Bytes())

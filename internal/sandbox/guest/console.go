@@ -15,9 +15,9 @@ import (
 
 const (
 	// replaySize is how much output can be printed while no bridge is attached, without losing any.
-	kept = 4 << 20
+	replaySize = 4 << 20
 	// finishTimeout ends the wait for a process that could not be killed and still has the terminal open.
-	finishPatience = 5 * time.Second
+	finishTimeout = 5 * time.Second
 )
 
 // console connects the programs' terminal to the sandbox's console. Because the guest has its own terminal in
@@ -79,16 +79,16 @@ func (c *console) Write(output []byte) (int, error) {
 	defer c.mu.Unlock()
 	c.recent = append(c.recent, output...)
 	c.total += int64(len(output))
-	c.recent = c.recent[max(len(c.recent)-kept, 0):]
+	c.recent = c.recent[max(len(c.recent)-replaySize, 0):]
 	_, _ = os.Stdout.Write(output) // If this fails, the next attachment asks for a replay.
 	return len(output), nil
 }
 
-func (c *console) replay(asked Replay) {
+func (c *console) replay(req Replay) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	missed := min(max(c.total-asked.From, 0), int64(len(c.recent)))
-	fmt.Printf("%s %d\n%s", asked.Mark, c.total-missed, c.recent[int64(len(c.recent))-missed:])
+	missed := min(max(c.total-req.From, 0), int64(len(c.recent)))
+	fmt.Printf("%s %d\n%s", req.Mark, c.total-missed, c.recent[int64(len(c.recent))-missed:])
 }
 
 // finish closes the terminal, waits for the remaining output, and returns the length of all output.
@@ -100,7 +100,7 @@ func (c *console) finish() int64 {
 		select {
 		case <-c.drained:
 			return c.length()
-		case <-time.After(finishPatience):
+		case <-time.After(finishTimeout):
 		}
 		total := c.length()
 		if total == last {

@@ -30,17 +30,17 @@ import (
 )
 
 // RelayedSignals are the signals that the guest forwards to the foreground job.
-var Relayed = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
+var RelayedSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
 
 // dialTimeout is long enough for a guest that has only just been started.
-const dialPatience = 30 * time.Second
+const dialTimeout = 30 * time.Second
 
 type guest struct {
 	*host.Local
-	console *console
-	secure  func()       // makes all writes durable
-	culls   atomic.Int64 // how many times limitProcesses has killed the programs
-	bridge  atomic.Pointer[yamux.Session]
+	console    *console
+	flush      func()       // makes all writes durable
+	limitKills atomic.Int64 // how many times limitProcesses has killed the programs
+	bridge     atomic.Pointer[yamux.Session]
 }
 
 // RunIfAsked turns this process into the guest, or into a connection to the guest, if it was started as one. In
@@ -71,7 +71,7 @@ func listen(socket string) (net.Listener, error) {
 }
 
 func runOnSocket() error {
-	listener, err := listen(linkSocket)
+	listener, err := listen(bridgeSocket)
 	if err != nil {
 		return err
 	}
@@ -82,11 +82,11 @@ func runOnSocket() error {
 // dial connects this process's input and output to the guest's socket.
 func dial() error {
 	const interval = 2 * time.Millisecond
-	deadline := time.Now().Add(dialPatience)
+	deadline := time.Now().Add(dialTimeout)
 	isTemporary := func(error) bool { return time.Now().Before(deadline) }
 	var conn net.Conn
 	err := retry.Policy{First: interval, Max: interval}.Do(context.Background(), isTemporary, func() (err error) {
-		conn, err = net.Dial("unix", linkSocket)
+		conn, err = net.Dial("unix", bridgeSocket)
 		return err
 	})
 	if err != nil {
@@ -103,8 +103,8 @@ func dial() error {
 // Run is the guest's main function. The console is this process's input and output, and accept returns each
 // connection from the bridge. flush must make all writes survive a sudden end of the sandbox. Run returns only if
 // it fails.
-func Run(accept func() (io.ReadWriteCloser, error), secure func()) (err error) {
-	g := &guest{secure: secure}
+func Run(accept func() (io.ReadWriteCloser, error), flush func()) (err error) {
+	g := &guest{flush: flush}
 	g.console, err = newConsole()
 	if err != nil {
 		return fmt.Errorf("make a terminal: %w", err)
@@ -116,22 +116,22 @@ func Run(accept func() (io.ReadWriteCloser, error), secure func()) (err error) {
 	if err := makeFolders(); err != nil {
 		return err
 	}
-	desk, err := listen(deskSocket)
+	controller, err := listen(controllerSocket)
 	if err != nil {
 		return err
 	}
-	go g.callOut(desk, Callout{})
+	go g.forwardCallouts(controller, Callout{})
 	signals := make(chan os.Signal, 16)
-	signal.Notify(signals, append(Relayed, syscall.SIGWINCH)...)
+	signal.Notify(signals, append(RelayedSignals, syscall.SIGWINCH)...)
 	go g.relay(signals)
 
-	server := &resumable.Host{Serve: func(stream *resumable.Link) { go g.serve(resumable.ServerSession(stream)) }}
+	server := &resumable.Server{Serve: func(stream *resumable.Stream) { go g.serve(resumable.ServerSession(stream)) }}
 	for {
 		conn, err := accept()
 		if err != nil {
 			return err
 		}
-		go server.Answer(conn)
+		go server.Accept(conn)
 	}
 }
 
@@ -160,7 +160,7 @@ func (g *guest) relay(signals <-chan os.Signal) {
 }
 
 // forwardCallouts forwards the connections that programs in the sandbox make to the bridge.
-func (g *guest) callOut(listener net.Listener, whom Callout) {
+func (g *guest) forwardCallouts(listener net.Listener, callout Callout) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -170,7 +170,7 @@ func (g *guest) callOut(listener net.Listener, whom Callout) {
 		go func() {
 			defer conn.Close()
 			if bridge := g.bridge.Load(); bridge != nil {
-				if stream, err := bridge.Open(); err == nil && NewStream(stream).Send(whom) == nil {
+				if stream, err := bridge.Open(); err == nil && NewStream(stream).Send(callout) == nil {
 					Splice(conn, stream)
 				}
 			}
@@ -185,30 +185,30 @@ func (g *guest) serve(bridge *yamux.Session) {
 		if err != nil {
 			return
 		}
-		go g.converse(NewStream(conn))
+		go g.handle(NewStream(conn))
 	}
 }
 
-func (g *guest) converse(stream Stream) {
+func (g *guest) handle(stream Stream) {
 	defer stream.Close()
 	var call Call
 	switch {
 	case stream.Receive(&call) != nil:
 	case call.Start != nil:
 		g.run(stream, *call.Start)
-	case call.Mirror:
+	case call.FileSync:
 		if stream.Send(Reply{}) == nil {
-			_ = filesync.Serve(stream, WorkDir, AgentDir, g.secure) // Serve has reported the error to the other side, if it could.
+			_ = filesync.Serve(stream, WorkDir, AgentDir, g.flush) // Serve has reported the error to the other side, if it could.
 		}
 	case call.Port != 0:
 		conn, err := net.Dial("tcp", net.JoinHostPort("localhost", strconv.Itoa(call.Port)))
-		_ = stream.Send(Reply{}.Failing(err)) // Splice notices a broken stream.
+		_ = stream.Send(Reply{}.WithError(err)) // Splice notices a broken stream.
 		if err == nil {
 			Splice(stream, conn)
 		}
 	default:
 		reply, err := g.answer(call)
-		_ = stream.Send(reply.Failing(err)) // If this fails, the caller has gone.
+		_ = stream.Send(reply.WithError(err)) // If this fails, the caller has gone.
 	}
 }
 
@@ -252,7 +252,7 @@ func (g *guest) open(how Open) error {
 		if err != nil {
 			return err
 		}
-		go g.callOut(listener, Callout{Core: true})
+		go g.forwardCallouts(listener, Callout{Core: true})
 	}
 	go g.limitProcesses(how.Processes)
 	return g.console.open(how)

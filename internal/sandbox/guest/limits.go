@@ -29,19 +29,19 @@ func memoryKills() string {
 // watchKills returns a function that explains which limit, if any, has killed a process since this call.
 func (g *guest) watchKills() (why func() string) {
 	memory := memoryKills()
-	culls := g.culls.Load()
+	limitKills := g.limitKills.Load()
 	return func() string {
 		switch {
 		case memoryKills() != memory:
 			return "it was killed because the sandbox ran out of memory\nraise memory_mib in the runtime's config"
-		case g.culls.Load() != culls:
+		case g.limitKills.Load() != limitKills:
 			return "it was killed because the sandbox had too many processes\nraise processes in the runtime's config"
 		}
 		return ""
 	}
 }
 
-func countOf(name string) (int, error) {
+func readPIDsFile(name string) (int, error) {
 	return strconv.Atoi(readFirst("/sys/fs/cgroup/"+name, "/sys/fs/cgroup/pids/"+name))
 }
 
@@ -49,12 +49,12 @@ func countOf(name string) (int, error) {
 // the limit is exceeded. RLIMIT_NPROC would not work: it exempts root, and counts a user's processes in all pods
 // of a node.
 func (g *guest) limitProcesses(limit int) {
-	if enforced, err := countOf("pids.max"); limit == 0 || os.Getpid() != 1 || err == nil && enforced <= limit {
+	if enforced, err := readPIDsFile("pids.max"); limit == 0 || os.Getpid() != 1 || err == nil && enforced <= limit {
 		return
 	}
-	for count, err := countOf("pids.current"); err == nil; count, err = countOf("pids.current") {
+	for count, err := readPIDsFile("pids.current"); err == nil; count, err = readPIDsFile("pids.current") {
 		if count > limit {
-			g.culls.Add(1)
+			g.limitKills.Add(1)
 			_ = syscall.Kill(-1, syscall.SIGKILL) // This kills every other process in the PID namespace.
 		}
 		time.Sleep(500 * time.Millisecond)

@@ -28,7 +28,7 @@ func environment(given []string) (list []string) {
 		env[name] = value
 	}
 	env["PATH"] = BinDir + ":" + cmp.Or(env["PATH"], defaultPath)
-	env[api.DeskVariable] = deskSocket
+	env[api.DeskVariable] = controllerSocket
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		list = append(list, name+"="+env[name])
 	}
@@ -43,21 +43,21 @@ func (g *guest) end(mark string) {
 	}
 }
 
-func (g *guest) start(asked Start) (pipes host.Pipes, exit <-chan host.Exit, err error) {
+func (g *guest) start(req Start) (pipes host.Pipes, exit <-chan host.Exit, err error) {
 	switch {
-	case asked.Wiring == Piped:
-		return g.StartPiped(asked.Program)
-	case asked.Wiring == AsJob:
+	case req.Wiring == Piped:
+		return g.StartPiped(req.Program)
+	case req.Wiring == AsJob:
 		var output *os.File
 		pipes.Stdout, output, err = os.Pipe()
 		if err == nil {
 			defer output.Close()
-			exit, err = g.StartWriting(asked.Program, output)
+			exit, err = g.StartWriting(req.Program, output)
 		}
 	case g.console.plain != nil:
-		exit, err = g.StartWriting(asked.Program, g.console.plain)
+		exit, err = g.StartWriting(req.Program, g.console.plain)
 	default:
-		exit, err = g.Start(asked.Program)
+		exit, err = g.Start(req.Program)
 	}
 	return pipes, exit, err
 }
@@ -68,23 +68,23 @@ func isInWorktree(program string) bool {
 }
 
 // run starts a program, and forwards its input and output until it has ended.
-func (g *guest) run(stream Stream, asked Start) {
-	asked.Env = environment(asked.Env)
-	mark := environ.Get(asked.Env, process.MarkVariable)
+func (g *guest) run(stream Stream, req Start) {
+	req.Env = environment(req.Env)
+	mark := environ.Get(req.Env, process.MarkVariable)
 	whyKilled := g.watchKills()
-	pipes, exit, err := g.start(asked)
-	if problem, missing := errors.AsType[*api.Problem](err); missing && !isInWorktree(asked.Argv[0]) {
+	pipes, exit, err := g.start(req)
+	if problem, missing := errors.AsType[*api.Problem](err); missing && !isInWorktree(req.Argv[0]) {
 		err = problem.WithHint("it must be in the sandbox's image: add it there, or choose an image that has it")
 	}
-	_ = stream.Send(Reply{}.Failing(err)) // A broken stream is noticed below.
+	_ = stream.Send(Reply{}.WithError(err)) // A broken stream is noticed below.
 	if err != nil {
 		return
 	}
 	var sending sync.Mutex
-	send := func(piece Piece) {
+	send := func(chunk Chunk) {
 		sending.Lock()
 		defer sending.Unlock()
-		_ = stream.Send(piece) // A caller that has gone must not block the program.
+		_ = stream.Send(chunk) // A caller that has gone must not block the program.
 	}
 	var copying sync.WaitGroup
 	for i, output := range []io.ReadCloser{pipes.Stdout, pipes.Stderr} {
@@ -96,7 +96,7 @@ func (g *guest) run(stream Stream, asked Start) {
 	endJob := sync.OnceFunc(func() { g.end(mark) })
 	go func() {
 		receiveInput(stream, pipes.Stdin)
-		if asked.Wiring == AsJob {
+		if req.Wiring == AsJob {
 			endJob() // The job's holder has gone.
 		}
 	}()
@@ -105,16 +105,16 @@ func (g *guest) run(stream Stream, asked Start) {
 	if how.Code == host.SignalBase+int(syscall.SIGKILL) {
 		how.Cause = whyKilled()
 	}
-	if output, isFile := pipes.Stdout.(*os.File); isFile && asked.Wiring == AsJob {
+	if output, isFile := pipes.Stdout.(*os.File); isFile && req.Wiring == AsJob {
 		endJob()
-		_ = output.SetReadDeadline(time.Now().Add(finishPatience)) // A daemon that dropped its mark may keep the pipe open.
+		_ = output.SetReadDeadline(time.Now().Add(finishTimeout)) // A daemon that dropped its mark may keep the pipe open.
 		copying.Wait()
 	}
-	send(Piece{Exit: &how})
+	send(Chunk{Exit: &how})
 	copying.Wait()
 }
 
-func sendOutput(output io.ReadCloser, stderr bool, send func(Piece)) {
+func sendOutput(output io.ReadCloser, stderr bool, send func(Chunk)) {
 	defer output.Close()
 	buffer := make([]byte, 64<<10)
 	for {
@@ -122,7 +122,7 @@ func sendOutput(output io.ReadCloser, stderr bool, send func(Piece)) {
 		if err != nil {
 			return
 		}
-		send(Piece{Data: buffer[:n], Stderr: stderr})
+		send(Chunk{Data: buffer[:n], Stderr: stderr})
 	}
 }
 
@@ -132,12 +132,12 @@ func receiveInput(stream Stream, input io.WriteCloser) {
 		defer input.Close()
 	}
 	for {
-		var piece Piece
-		if stream.Receive(&piece) != nil {
+		var chunk Chunk
+		if stream.Receive(&chunk) != nil {
 			return
 		}
 		if input != nil {
-			_, _ = input.Write(piece.Data) // If the program has ended, its exit reports that.
+			_, _ = input.Write(chunk.Data) // If the program has ended, its exit reports that.
 		}
 	}
 }

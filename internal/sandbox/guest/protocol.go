@@ -40,8 +40,8 @@ const (
 	HomeDir  = AgentDir + "/home" // kept from run to run, because agents store their history there
 	BinDir   = engine.Root + "/bin"
 
-	linkSocket = engine.Root + "/link.sock"
-	deskSocket = engine.Root + "/desk.sock"
+	bridgeSocket     = engine.Root + "/link.sock"
+	controllerSocket = engine.Root + "/desk.sock"
 )
 
 // MaxLine is the maximum size of a message.
@@ -70,8 +70,8 @@ type Call struct {
 
 	Listeners string `json:"listeners,omitempty"` // replies with the ports on which this command line listens
 
-	Mirror bool `json:"mirror,omitempty"` // followed by the file sync protocol
-	Port   int  `json:"port,omitempty"`   // followed by the bytes of a connection to that port
+	FileSync bool `json:"mirror,omitempty"` // followed by the file sync protocol
+	Port     int  `json:"port,omitempty"`   // followed by the bytes of a connection to that port
 }
 
 // Open sets up the guest's terminal and limits. It is the first call that a new sandbox needs.
@@ -106,7 +106,7 @@ type Start struct {
 }
 
 // Chunk is a part of a program's input or output, or its exit.
-type Piece struct {
+type Chunk struct {
 	Data   []byte     `json:"data,omitempty"`
 	Stderr bool       `json:"stderr,omitempty"`
 	Exit   *host.Exit `json:"exit,omitempty"`
@@ -127,9 +127,9 @@ type Write struct {
 
 // Reply answers a Call.
 type Reply struct {
-	Error   string `json:"error,omitempty"`
-	Missing bool   `json:"missing,omitempty"` // the error is fs.ErrNotExist
-	Left    bool   `json:"left,omitempty"`    // the error has the code filesync.CodeLeftInside
+	Error      string `json:"error,omitempty"`
+	Missing    bool   `json:"missing,omitempty"` // the error is fs.ErrNotExist
+	LeftInside bool   `json:"left,omitempty"`    // the error has the code filesync.CodeLeftInside
 
 	Raw    bool   `json:"raw,omitempty"`
 	Unread int    `json:"unread,omitempty"`
@@ -141,11 +141,11 @@ type Reply struct {
 }
 
 // WithError returns the reply with err in it, unless err is nil.
-func (r Reply) Failing(err error) Reply {
+func (r Reply) WithError(err error) Reply {
 	if err != nil {
 		r.Error = err.Error()
 		r.Missing = errors.Is(err, fs.ErrNotExist)
-		r.Left = api.HasCode(err, filesync.CodeLeftInside)
+		r.LeftInside = api.HasCode(err, filesync.CodeLeftInside)
 	}
 	return r
 }

@@ -14,26 +14,26 @@ import (
 )
 
 // Client is the end that makes the connections: the bridge.
-type Caller struct {
-	*Link
+type Client struct {
+	*Stream
 	id    string // identifies the stream to the server
 	known bool   // whether a handshake has succeeded before
 }
 
 // NewClient returns a client with a new stream, which the server has never seen.
-func NewCaller() *Caller { return &Caller{Link: New(), id: rand.Text()} }
+func NewClient() *Client { return &Client{Stream: New(), id: rand.Text()} }
 
 // Handshake prepares a new connection to carry the stream. If it fails, it closes the connection.
-func (c *Caller) Greet(conn io.ReadWriteCloser, patience time.Duration) (_ *Connection, err error) {
-	timer := time.AfterFunc(patience, func() { conn.Close() })
+func (c *Client) Handshake(conn io.ReadWriteCloser, timeout time.Duration) (_ *Connection, err error) {
+	timer := time.AfterFunc(timeout, func() { conn.Close() })
 	defer timer.Stop()
-	greeted := &Connection{conn: conn, reader: bufio.NewReader(conn)}
-	nonce := rand.Text()
-	_, err = fmt.Fprintf(conn, "\n"+hello, version, c.id, nonce, c.progress())
+	connection := &Connection{conn: conn, reader: bufio.NewReader(conn)}
+	token := rand.Text()
+	_, err = fmt.Fprintf(conn, "\n"+helloFormat, version, c.id, token, c.receivedBytes())
 	var theirs int
 	var isNew bool
-	for echoed := ""; err == nil && echoed != nonce; {
-		err = scanLine(greeted.reader, answer, &theirs, &echoed, &isNew, &greeted.peerHas)
+	for echoed := ""; err == nil && echoed != token; {
+		err = scanLine(connection.reader, answerFormat, &theirs, &echoed, &isNew, &connection.peerReceived)
 	}
 	switch {
 	case err != nil:
@@ -44,7 +44,7 @@ func (c *Caller) Greet(conn io.ReadWriteCloser, patience time.Duration) (_ *Conn
 		err = ErrForgotten
 	default:
 		c.known = true
-		return greeted, nil
+		return connection, nil
 	}
 	conn.Close()
 	return nil, err
@@ -65,56 +65,56 @@ func scanLine(reader *bufio.Reader, format string, into ...any) error {
 
 // Server is the end that accepts connections: the guest. It has one stream at a time, and a new stream replaces
 // the previous one.
-type Host struct {
-	Serve func(*Link) // called with each new stream; must not block
+type Server struct {
+	Serve func(*Stream) // called with each new stream; must not block
 
 	mu      sync.Mutex
 	id      string
-	link    *Link
-	carrier *Connection
-	carried sync.WaitGroup
+	stream  *Stream
+	conn    *Connection
+	running sync.WaitGroup
 }
 
 // Accept answers a connection's handshake, and then uses the connection for the stream in the background.
-func (h *Host) Answer(conn io.ReadWriteCloser) {
-	greeted := &Connection{conn: conn, reader: bufio.NewReader(conn)}
-	var id, nonce string
-	if scanLine(greeted.reader, hello, new(int), &id, &nonce, &greeted.peerHas) != nil {
+func (s *Server) Accept(conn io.ReadWriteCloser) {
+	connection := &Connection{conn: conn, reader: bufio.NewReader(conn)}
+	var id, token string
+	if scanLine(connection.reader, helloFormat, new(int), &id, &token, &connection.peerReceived) != nil {
 		conn.Close()
 		return
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	isNew := id != h.id
-	if h.link != nil {
-		h.carrier.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	isNew := id != s.id
+	if s.stream != nil {
+		s.conn.Close()
 		if isNew {
-			h.link.Close()
+			s.stream.Close()
 		}
-		h.carried.Wait()
+		s.running.Wait()
 	}
 	if isNew {
-		h.id = id
-		h.link = New()
-		h.Serve(h.link)
+		s.id = id
+		s.stream = New()
+		s.Serve(s.stream)
 	}
-	link := h.link
-	h.carrier = greeted
-	h.carried.Go(func() {
-		_, _ = fmt.Fprintf(conn, "\n"+answer, version, nonce, isNew, link.progress()) // If this fails, so does Run.
-		_ = link.Carry(greeted)                                                       // The client reconnects.
+	stream := s.stream
+	s.conn = connection
+	s.running.Go(func() {
+		_, _ = fmt.Fprintf(conn, "\n"+answerFormat, version, token, isNew, stream.receivedBytes()) // If this fails, so does Run.
+		_ = stream.Run(connection)                                                                 // The client reconnects.
 	})
 }
 
 // ClientSession multiplexes the client's end of a stream.
-func ClientSession(link *Link) *yamux.Session {
-	session, _ := yamux.Client(link, yamuxConfig()) // It fails only on a bad config.
+func ClientSession(stream *Stream) *yamux.Session {
+	session, _ := yamux.Client(stream, yamuxConfig()) // It fails only on a bad config.
 	return session
 }
 
 // ServerSession multiplexes the server's end of a stream.
-func ServerSession(link *Link) *yamux.Session {
-	session, _ := yamux.Server(link, yamuxConfig()) // It fails only on a bad config.
+func ServerSession(stream *Stream) *yamux.Session {
+	session, _ := yamux.Server(stream, yamuxConfig()) // It fails only on a bad config.
 	return session
 }
 

@@ -15,7 +15,7 @@ import (
 
 // Stream is one end of the stream. While there is no connection, reads wait, and writes are buffered up to
 // maxUnacked.
-type Link struct {
+type Stream struct {
 	*io.PipeReader
 	arrivals *io.PipeWriter
 
@@ -28,67 +28,67 @@ type Link struct {
 }
 
 // New returns a stream with no connection.
-func New() *Link {
-	l := &Link{}
-	l.changed.L = &l.mu
-	l.PipeReader, l.arrivals = io.Pipe()
-	return l
+func New() *Stream {
+	s := &Stream{}
+	s.changed.L = &s.mu
+	s.PipeReader, s.arrivals = io.Pipe()
+	return s
 }
 
 // update runs a function under the lock, and wakes every goroutine that waits for a change.
-func (l *Link) change(change func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (s *Stream) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	change()
-	l.changed.Broadcast()
+	s.changed.Broadcast()
 }
 
 // Write queues data for sending. It waits while too much is unacknowledged.
-func (l *Link) Write(data []byte) (n int, err error) {
-	l.change(func() {
-		for len(l.unacked) > maxUnacked && !l.closed {
-			l.changed.Wait()
+func (s *Stream) Write(data []byte) (n int, err error) {
+	s.update(func() {
+		for len(s.unacked) > maxUnacked && !s.closed {
+			s.changed.Wait()
 		}
-		if l.closed {
+		if s.closed {
 			err = io.ErrClosedPipe
 			return
 		}
-		l.unacked = append(l.unacked, data...)
+		s.unacked = append(s.unacked, data...)
 		n = len(data)
 	})
 	return n, err
 }
 
 // Close ends the stream for good.
-func (l *Link) Close() error {
-	l.change(func() { l.closed = true })
-	return l.arrivals.Close()
+func (s *Stream) Close() error {
+	s.update(func() { s.closed = true })
+	return s.arrivals.Close()
 }
 
-func (l *Link) progress() int64 {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.received
+func (s *Stream) receivedBytes() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.received
 }
 
 // acknowledge discards the data that the other side has received.
-func (l *Link) acknowledge(received int64) (err error) {
-	l.change(func() {
-		if received < l.acked || received > l.acked+int64(len(l.unacked)) {
+func (s *Stream) acknowledge(received int64) (err error) {
+	s.update(func() {
+		if received < s.acked || received > s.acked+int64(len(s.unacked)) {
 			err = errGarbled
 			return
 		}
-		l.unacked = l.unacked[received-l.acked:]
-		l.acked = received
+		s.unacked = s.unacked[received-s.acked:]
+		s.acked = received
 	})
 	return err
 }
 
 // Connection is a connection whose handshake has succeeded. A stream uses only one at a time.
 type Connection struct {
-	conn    io.ReadWriteCloser
-	reader  *bufio.Reader
-	peerHas int64 // how many bytes the other side had received at the handshake
+	conn         io.ReadWriteCloser
+	reader       *bufio.Reader
+	peerReceived int64 // how many bytes the other side had received at the handshake
 
 	ping, over bool // guarded by the stream's lock
 }
@@ -97,41 +97,41 @@ type Connection struct {
 func (c *Connection) Close() error { return c.conn.Close() }
 
 // Run sends and receives the stream's data over a connection until that drops, and then closes it.
-func (l *Link) Carry(c *Connection) error {
+func (s *Stream) Run(c *Connection) error {
 	var sending sync.WaitGroup
 	defer sending.Wait()
-	defer l.change(func() { c.over = true })
+	defer s.update(func() { c.over = true })
 	defer c.Close()
-	if err := l.acknowledge(c.peerHas); err != nil {
+	if err := s.acknowledge(c.peerReceived); err != nil {
 		return err
 	}
-	sending.Go(func() { l.send(c) })
-	return l.receive(c)
+	sending.Go(func() { s.send(c) })
+	return s.receive(c)
 }
 
-func (l *Link) send(c *Connection) {
+func (s *Stream) send(c *Connection) {
 	defer c.Close()
-	pings := time.AfterFunc(pingEvery, func() { l.change(func() { c.ping = true }) })
+	pings := time.AfterFunc(pingEvery, func() { s.update(func() { c.ping = true }) })
 	defer pings.Stop()
-	sent := c.peerHas
-	told := l.progress()
+	sent := c.peerReceived
+	reported := s.receivedBytes()
 	var frame []byte
 	for {
-		l.mu.Lock()
-		for sent == l.acked+int64(len(l.unacked)) && l.received-told < ackEvery && !c.ping && !c.over && !l.closed {
-			l.changed.Wait()
+		s.mu.Lock()
+		for sent == s.acked+int64(len(s.unacked)) && s.received-reported < ackEvery && !c.ping && !c.over && !s.closed {
+			s.changed.Wait()
 		}
-		over := c.over || l.closed || sent < l.acked
+		over := c.over || s.closed || sent < s.acked
 		if !over {
-			data := l.unacked[sent-l.acked:]
+			data := s.unacked[sent-s.acked:]
 			data = data[:min(len(data), maxFrame)]
 			sent += int64(len(data))
-			told = l.received
+			reported = s.received
 			c.ping = false
-			frame, _ = binary.Append(frame[:0], binary.BigEndian, header{frameStart, uint32(len(data)), told}) // Its size is fixed.
+			frame, _ = binary.Append(frame[:0], binary.BigEndian, header{frameStart, uint32(len(data)), reported}) // Its size is fixed.
 			frame = append(frame, data...)
 		}
-		l.mu.Unlock()
+		s.mu.Unlock()
 		if over {
 			return
 		}
@@ -142,11 +142,11 @@ func (l *Link) send(c *Connection) {
 	}
 }
 
-func (l *Link) receive(c *Connection) error {
-	silence := time.AfterFunc(silenceLimit, func() { c.Close() })
+func (s *Stream) receive(c *Connection) error {
+	silence := time.AfterFunc(silenceTimeout, func() { c.Close() })
 	defer silence.Stop()
 	buffer := make([]byte, maxFrame)
-	for ; ; silence.Reset(silenceLimit) {
+	for ; ; silence.Reset(silenceTimeout) {
 		var h header
 		if err := binary.Read(c.reader, binary.BigEndian, &h); err != nil {
 			return err
@@ -154,7 +154,7 @@ func (l *Link) receive(c *Connection) error {
 		if h.Start != frameStart || h.Length > maxFrame {
 			return errGarbled
 		}
-		if err := l.acknowledge(h.Received); err != nil {
+		if err := s.acknowledge(h.Received); err != nil {
 			return err
 		}
 		if h.Length == 0 {
@@ -164,9 +164,9 @@ func (l *Link) receive(c *Connection) error {
 		if _, err := io.ReadFull(c.reader, data); err != nil {
 			return err
 		}
-		if _, err := l.arrivals.Write(data); err != nil {
+		if _, err := s.arrivals.Write(data); err != nil {
 			return err
 		}
-		l.change(func() { l.received += int64(len(data)) })
+		s.update(func() { s.received += int64(len(data)) })
 	}
 }

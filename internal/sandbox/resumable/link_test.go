@@ -18,12 +18,12 @@ import (
 )
 
 // breakingConn is a connection that breaks in the middle of a write, after a given number of bytes.
-type fraying struct {
+type breakingConn struct {
 	net.Conn
 	left int
 }
 
-func (f *fraying) Write(data []byte) (int, error) {
+func (f *breakingConn) Write(data []byte) (int, error) {
 	n, err := f.Conn.Write(data[:min(len(data), f.left)])
 	f.left -= n
 	if f.left == 0 {
@@ -39,67 +39,67 @@ func TestEveryByteArrivesOnceThroughDroppedConnections(t *testing.T) {
 	_, _ = random.Read(sent)
 	// Each end must read even while it can't write, because acknowledgements arrive between the data.
 	arrived := make(chan []byte, 2)
-	exchange := func(l *Link) {
-		go io.Copy(l, io.LimitReader(bytes.NewReader(sent), int64(len(sent)))) //nolint:errcheck // what arrives tells
+	exchange := func(s *Stream) {
+		go io.Copy(s, io.LimitReader(bytes.NewReader(sent), int64(len(sent)))) //nolint:errcheck // what arrives tells
 		go func() {
-			got, _ := io.ReadAll(io.LimitReader(l, int64(len(sent))))
+			got, _ := io.ReadAll(io.LimitReader(s, int64(len(sent))))
 			arrived <- got
 		}()
 	}
-	host, caller, drops := &Host{Serve: exchange}, NewCaller(), make(chan int, 1)
+	server, client, drops := &Server{Serve: exchange}, NewClient(), make(chan int, 1)
 	go func() {
 		count := 0
 		for lengths := rand.New(random); t.Context().Err() == nil; count++ {
 			ours, theirs := net.Pipe()
-			go host.Answer(&fraying{theirs, 1 + lengths.IntN(400_000)})
-			if conn, err := caller.Greet(&fraying{ours, 1 + lengths.IntN(400_000)}, time.Minute); err == nil {
-				_ = caller.Carry(conn)
+			go server.Accept(&breakingConn{theirs, 1 + lengths.IntN(400_000)})
+			if conn, err := client.Handshake(&breakingConn{ours, 1 + lengths.IntN(400_000)}, time.Minute); err == nil {
+				_ = client.Run(conn)
 			}
 			if count == 10 {
 				drops <- count
 			}
 		}
 	}()
-	defer caller.Close()
+	defer client.Close()
 
-	exchange(caller.Link)
+	exchange(client.Stream)
 	for range 2 {
 		assert.True(t, bytes.Equal(sent, <-arrived), "the bytes differ")
 	}
 	assert.Len(t, drops, 1, "too few connections dropped")
 }
 
-func TestAHostThatStartedAgainIsNoticed(t *testing.T) {
-	caller := NewCaller()
-	greet := func(host *Host) error {
+func TestAServerThatRestartedIsNoticed(t *testing.T) {
+	client := NewClient()
+	greet := func(server *Server) error {
 		ours, theirs := net.Pipe()
 		defer ours.Close()
-		go host.Answer(theirs)
+		go server.Accept(theirs)
 		_, err := io.WriteString(ours, "what an earlier connection left")
 		require.NoError(t, err)
-		_, err = caller.Greet(ours, time.Minute)
+		_, err = client.Handshake(ours, time.Minute)
 		return err
 	}
-	first := &Host{Serve: func(*Link) {}}
+	first := &Server{Serve: func(*Stream) {}}
 	require.NoError(t, greet(first))
 	require.NoError(t, greet(first))
-	require.ErrorIs(t, greet(&Host{Serve: first.Serve}), ErrForgotten)
+	require.ErrorIs(t, greet(&Server{Serve: first.Serve}), ErrForgotten)
 }
 
 // recordedConn is a connection whose input is fixed in advance.
-type replayed struct {
+type recordedConn struct {
 	io.Reader
 	io.Writer
 }
 
-func (replayed) Close() error { return nil }
+func (recordedConn) Close() error { return nil }
 
-func FuzzALinkTakesTheSameFromAConnectionHoweverThatIsSplit(f *testing.F) {
+func FuzzAStreamReceivesTheSameHoweverAConnectionSplitsIt(f *testing.F) {
 	frame := func(data string, received int64) string {
 		start, _ := binary.Append(nil, binary.BigEndian, header{frameStart, uint32(len(data)), received})
 		return string(start) + data
 	}
-	greeting := fmt.Sprintf("left over\n"+hello, version, "id", "nonce", 0)
+	greeting := fmt.Sprintf("left over\n"+helloFormat, version, "id", "nonce", 0)
 	f.Add(greeting + frame("one", 0) + frame("", 0) + frame("two", 0))
 	f.Add(greeting + frame("one", 0) + frame("more than was sent", 1))
 	f.Add(greeting + frame("cut short", 0)[:20] + greeting)
@@ -107,11 +107,11 @@ func FuzzALinkTakesTheSameFromAConnectionHoweverThatIsSplit(f *testing.F) {
 		take := func(from io.Reader) []byte {
 			var taken []byte
 			var reading sync.WaitGroup
-			host := &Host{Serve: func(l *Link) { reading.Go(func() { taken, _ = io.ReadAll(l) }) }}
-			host.Answer(replayed{from, io.Discard})
-			if host.link != nil {
-				host.carried.Wait()
-				host.link.Close()
+			server := &Server{Serve: func(s *Stream) { reading.Go(func() { taken, _ = io.ReadAll(s) }) }}
+			server.Accept(recordedConn{from, io.Discard})
+			if server.stream != nil {
+				server.running.Wait()
+				server.stream.Close()
 			}
 			reading.Wait()
 			return taken

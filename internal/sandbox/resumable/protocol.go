@@ -23,9 +23,9 @@ const version = 1
 // The formats of the handshake lines.
 const (
 	// The version, the stream's id, a random token, and the number of bytes received.
-	hello = "andon-hello %d %s %s %d\n"
+	helloFormat = "andon-hello %d %s %s %d\n"
 	// The version, the same token, whether the stream is new to the server, and the number of bytes received.
-	answer = "andon-answer %d %s %t %d\n"
+	answerFormat = "andon-answer %d %s %t %d\n"
 )
 
 // header comes before the data of each frame.
@@ -44,8 +44,8 @@ const (
 	ackEvery   = 256 << 10 // an acknowledgement is sent after receiving this much, even if there is no data to send
 
 	// An idle side pings, and a connection that is silent for silenceTimeout counts as dropped.
-	pingEvery    = 10 * time.Second
-	silenceLimit = 35 * time.Second
+	pingEvery      = 10 * time.Second
+	silenceTimeout = 35 * time.Second
 )
 
 const codeGuestVersion = "guest_version_mismatch"

@@ -13,7 +13,7 @@ var dockerName = lazyregexp.New(`^[a-zA-Z0-9][a-zA-Z0-9_.-]+$`)
 
 // Config is the table [runtimes.docker] of the config file. Its field names are stored in each sandbox's plan.
 type Config struct {
-	config.Sandbox
+	config.SandboxSettings
 	Host    string  `toml:"host"`    // empty for the one that the docker command uses
 	User    string  `toml:"user"`    // empty for the image's
 	Network string  `toml:"network"` // empty for the engine's bridge
@@ -43,7 +43,7 @@ func (c *Config) Normalize() error {
 	if err := config.NormalizeEach("mounts", c.Mounts, normalizeMount); err != nil {
 		return err
 	}
-	return c.Sandbox.Normalize()
+	return c.SandboxSettings.Normalize()
 }
 
 func normalizeMount(mount Mount) (_ Mount, err error) {

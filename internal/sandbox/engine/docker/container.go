@@ -12,9 +12,9 @@ import (
 
 // container returns the options for creating the sandbox's container. If mountedGuest is not empty, that file is
 // mounted as the guest program.
-func (e Engine) container(b engine.Box, lent string) client.ContainerCreateOptions {
+func (e Engine) container(sb engine.Sandbox, mountedGuest string) client.ContainerCreateOptions {
 	const cpuPeriod = 100_000 // microseconds
-	memory := int64(b.MemoryMiB) << 20
+	memory := int64(sb.MemoryMiB) << 20
 	host := &container.HostConfig{
 		CapDrop:     []string{"ALL"},
 		SecurityOpt: []string{"no-new-privileges"},
@@ -27,15 +27,15 @@ func (e Engine) container(b engine.Box, lent string) client.ContainerCreateOptio
 		Resources: container.Resources{
 			Memory: memory, MemorySwap: memory,
 			// Unlike NanoCPUs, a quota may exceed what the machine has.
-			CPUPeriod: cpuPeriod, CPUQuota: int64(b.CPUs * cpuPeriod),
-			PidsLimit: new(int64(b.Processes)),
+			CPUPeriod: cpuPeriod, CPUQuota: int64(sb.CPUs * cpuPeriod),
+			PidsLimit: new(int64(sb.Processes)),
 		},
 	}
-	if b.Offline {
+	if sb.Offline {
 		host.NetworkMode = "none"
 	}
-	if lent != "" {
-		host.Mounts = []mount.Mount{{Type: mount.TypeBind, Source: lent, Target: engine.GuestFile, ReadOnly: true}}
+	if mountedGuest != "" {
+		host.Mounts = []mount.Mount{{Type: mount.TypeBind, Source: mountedGuest, Target: engine.GuestFile, ReadOnly: true}}
 	}
 	for _, named := range e.config.Mounts {
 		kind := mount.TypeVolume
@@ -45,16 +45,16 @@ func (e Engine) container(b engine.Box, lent string) client.ContainerCreateOptio
 		host.Mounts = append(host.Mounts, mount.Mount{Type: kind, Source: named.Source, Target: named.Target, ReadOnly: !named.Writable})
 	}
 	return client.ContainerCreateOptions{
-		Name:       b.Name,
+		Name:       sb.Name,
 		HostConfig: host,
 		Config: &container.Config{
-			Image:       b.Image,
-			Entrypoint:  []string{b.Program(), engine.GuestArgument},
+			Image:       sb.Image,
+			Entrypoint:  []string{sb.Program(), engine.GuestArgument},
 			User:        e.config.User,
-			Tty:         b.TTY,
-			OpenStdin:   b.TTY,
+			Tty:         sb.TTY,
+			OpenStdin:   sb.TTY,
 			Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-			Labels:      map[string]string{ownerLabel: b.Owner, "andon.id": b.ID, "andon.tenant": b.Tenant},
+			Labels:      map[string]string{ownerLabel: sb.Owner, "andon.id": sb.ID, "andon.tenant": sb.Tenant},
 		},
 	}
 }

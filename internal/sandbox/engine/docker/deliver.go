@@ -14,7 +14,7 @@ import (
 
 // copyIn creates engine.Root in a container that is not running, and copies the guest program there if one is
 // given. It uses the API, so it needs no program in the image and no disk that is shared with the engine.
-func deliver(ctx context.Context, docker *client.Client, id, guest string) error {
+func copyIn(ctx context.Context, docker *client.Client, id, guest string) error {
 	archive, writer := io.Pipe()
 	defer archive.Close()
 	go func() { writer.CloseWithError(pack(writer, guest)) }()

@@ -23,9 +23,9 @@ const (
 	codeDocker = "docker_failed"
 
 	// callTimeout bounds a call that a healthy engine answers at once.
-	answerLimit = 30 * time.Second
+	callTimeout = 30 * time.Second
 	// slowCallTimeout bounds the creation or removal of a container, which may have very many files.
-	workLimit = 3 * time.Minute
+	slowCallTimeout = 3 * time.Minute
 )
 
 var errForeign = fmt.Errorf("%w, and another container has its name", engine.ErrGone)
@@ -44,10 +44,10 @@ var Definition = engine.Definition{
 // Engine runs sandboxes as containers.
 type Engine struct{ config Config }
 
-func (e Engine) Settings() config.Sandbox { return e.config.Sandbox }
+func (e Engine) Settings() config.SandboxSettings { return e.config.SandboxSettings }
 
 func (e Engine) Probe(ctx context.Context) error {
-	return e.call(ctx, answerLimit, func(ctx context.Context, docker *client.Client) error {
+	return e.call(ctx, callTimeout, func(ctx context.Context, docker *client.Client) error {
 		answer, err := docker.Ping(ctx, client.PingOptions{NegotiateAPIVersion: true})
 		if err == nil && answer.OSType == "windows" {
 			return windowsEngineError()
@@ -56,28 +56,28 @@ func (e Engine) Probe(ctx context.Context) error {
 	})
 }
 
-func (e Engine) Signal(ctx context.Context, b engine.Box, name string) error {
-	return e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+func (e Engine) Signal(ctx context.Context, sb engine.Sandbox, name string) error {
+	return e.callOnContainer(ctx, sb, callTimeout, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		_, err := docker.ContainerKill(ctx, found.ID, client.ContainerKillOptions{Signal: name})
 		return err
 	})
 }
 
-func (e Engine) Fate(ctx context.Context, b engine.Box) (fate string, err error) {
-	err = e.callOn(ctx, b, answerLimit, func(_ context.Context, _ *client.Client, found container.InspectResponse) error {
-		fate = fateOf(found.State, b)
+func (e Engine) StopReason(ctx context.Context, sb engine.Sandbox) (stopReason string, err error) {
+	err = e.callOnContainer(ctx, sb, callTimeout, func(_ context.Context, _ *client.Client, found container.InspectResponse) error {
+		stopReason = stopReasonOf(found.State, sb)
 		return nil
 	})
-	return fate, err
+	return stopReason, err
 }
 
-func fateOf(state *container.State, b engine.Box) string {
+func stopReasonOf(state *container.State, sb engine.Sandbox) string {
 	const killed = 128 + 9 // the exit code after SIGKILL
 	switch {
 	case state.Running:
 		return ""
 	case state.OOMKilled:
-		return fmt.Sprintf("the container ran out of memory at %d MiB, and was killed\nraise memory_mib under [runtimes.docker]", b.MemoryMiB)
+		return fmt.Sprintf("the container ran out of memory at %d MiB, and was killed\nraise memory_mib under [runtimes.docker]", sb.MemoryMiB)
 	case state.Error != "":
 		return "the container could not run: " + state.Error
 	case state.Status == container.StateCreated:
@@ -88,16 +88,16 @@ func fateOf(state *container.State, b engine.Box) string {
 	return fmt.Sprintf("the container stopped, with code %d", state.ExitCode)
 }
 
-func (e Engine) Remove(ctx context.Context, b engine.Box) error {
-	b.AwaitMaking(ctx, func() bool {
-		_, err := e.Fate(ctx, b)
+func (e Engine) Remove(ctx context.Context, sb engine.Sandbox) error {
+	sb.AwaitCreation(ctx, func() bool {
+		_, err := e.StopReason(ctx, sb)
 		return errors.Is(err, engine.ErrGone) && !errors.Is(err, errForeign)
 	})
-	return e.remove(ctx, b)
+	return e.remove(ctx, sb)
 }
 
-func (e Engine) remove(ctx context.Context, b engine.Box) error {
-	err := e.callOn(ctx, b, workLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+func (e Engine) remove(ctx context.Context, sb engine.Sandbox) error {
+	err := e.callOnContainer(ctx, sb, slowCallTimeout, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		// This removes the anonymous volumes that the image asked for. Named volumes stay.
 		_, err := docker.ContainerRemove(ctx, found.ID, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 		if !errdefs.IsConflict(err) {
@@ -119,30 +119,30 @@ func (e Engine) remove(ctx context.Context, b engine.Box) error {
 	case errors.Is(err, errForeign):
 		return nil
 	case err == nil, errors.Is(err, engine.ErrGone), errdefs.IsNotFound(err):
-		return b.Forget()
+		return sb.ForgetLocation()
 	}
 	return err
 }
 
 // call runs use with a new client and a timeout. A stream that use opens outlives both.
-func (e Engine) call(ctx context.Context, limit time.Duration, use func(context.Context, *client.Client) error) error {
+func (e Engine) call(ctx context.Context, timeout time.Duration, use func(context.Context, *client.Client) error) error {
 	docker, err := e.connect()
 	if err != nil {
 		return err
 	}
 	defer docker.Close()
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return explain(docker, use(ctx, docker))
 }
 
 // callOnContainer is like call, but also finds the sandbox's container.
-func (e Engine) callOn(ctx context.Context, b engine.Box, limit time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
-	if err := b.Recall(&e.config.Host); err != nil {
+func (e Engine) callOnContainer(ctx context.Context, sb engine.Sandbox, timeout time.Duration, use func(context.Context, *client.Client, container.InspectResponse) error) error {
+	if err := sb.LoadLocation(&e.config.Host); err != nil {
 		return err
 	}
-	return e.call(ctx, limit, func(ctx context.Context, docker *client.Client) error {
-		found, err := find(ctx, docker, b)
+	return e.call(ctx, timeout, func(ctx context.Context, docker *client.Client) error {
+		found, err := find(ctx, docker, sb)
 		if err != nil {
 			return err
 		}
@@ -152,8 +152,8 @@ func (e Engine) callOn(ctx context.Context, b engine.Box, limit time.Duration, u
 
 // find returns the sandbox's container. Callers continue with its id, because another container could take over
 // the name.
-func find(ctx context.Context, docker *client.Client, b engine.Box) (container.InspectResponse, error) {
-	answer, err := docker.ContainerInspect(ctx, b.Name, client.ContainerInspectOptions{})
+func find(ctx context.Context, docker *client.Client, sb engine.Sandbox) (container.InspectResponse, error) {
+	answer, err := docker.ContainerInspect(ctx, sb.Name, client.ContainerInspectOptions{})
 	found := answer.Container
 	switch {
 	case errdefs.IsNotFound(err):
@@ -161,9 +161,9 @@ func find(ctx context.Context, docker *client.Client, b engine.Box) (container.I
 	case err != nil:
 		return found, err
 	case found.Config == nil || found.State == nil:
-		return found, fmt.Errorf("the engine's description of %s is incomplete", b.Name)
+		return found, fmt.Errorf("the engine's description of %s is incomplete", sb.Name)
 	}
-	if owner, labelled := found.Config.Labels[ownerLabel]; !labelled || owner != b.Owner {
+	if owner, labelled := found.Config.Labels[ownerLabel]; !labelled || owner != sb.Owner {
 		return found, errForeign
 	}
 	return found, nil

@@ -29,9 +29,9 @@ import (
 type standInEngine struct {
 	windows atomic.Bool
 
-	mu    sync.Mutex
-	made  *container.Config
-	state container.State
+	mu      sync.Mutex
+	created *container.Config
+	state   container.State
 }
 
 func (s *standInEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -45,16 +45,16 @@ func (s *standInEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch call := path.Base(r.URL.Path); {
 	case call == "_ping":
 	case call == "create" && !s.windows.Load():
-		_ = json.NewDecoder(r.Body).Decode(&s.made)
+		_ = json.NewDecoder(r.Body).Decode(&s.created)
 		fmt.Fprint(w, `{"Id":"one"}`)
-	case s.made == nil:
+	case s.created == nil:
 		http.Error(w, `{"message":"not found"}`, http.StatusNotFound)
 	case call == "archive":
 		_, _ = io.Copy(io.Discard, r.Body)
 	case call == "start":
 		s.state.Running = true
 	case call == "json":
-		_ = json.NewEncoder(w).Encode(container.InspectResponse{ID: "one", Config: s.made, State: &s.state})
+		_ = json.NewEncoder(w).Encode(container.InspectResponse{ID: "one", Config: s.created, State: &s.state})
 	}
 }
 
@@ -82,13 +82,13 @@ func newSocketPath(t *testing.T) string {
 func startOn(t *testing.T, host string) error {
 	t.Helper()
 	e := Engine{Config{Host: host}}
-	b := engine.Box{Name: "test", Owner: "test", Folder: t.TempDir(), Sandbox: config.Sandbox{Image: "agent", StartLimitSeconds: 300}}
-	if err := e.Start(t.Context(), b, func(string) {}); err != nil {
+	sb := engine.Sandbox{Name: "test", Owner: "test", Folder: t.TempDir(), SandboxSettings: config.SandboxSettings{Image: "agent", StartLimitSeconds: 300}}
+	if err := e.Start(t.Context(), sb, func(string) {}); err != nil {
 		return err
 	}
-	fate, err := e.Fate(t.Context(), b)
+	stopReason, err := e.StopReason(t.Context(), sb)
 	require.NoError(t, err)
-	require.Empty(t, fate)
+	require.Empty(t, stopReason)
 	return nil
 }
 

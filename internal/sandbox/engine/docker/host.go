@@ -31,7 +31,7 @@ func (e Engine) Check() error {
 	switch err := unix.Access(socket, unix.W_OK); {
 	case errors.Is(err, fs.ErrPermission):
 		return api.Failure(codeDocker, "this user may not use the Docker engine at %s", socket).
-			WithHint("join the docker group and log in again, or run a rootless engine and set host under [runtimes.docker] to its socket; then %s", engine.RestartAdvice)
+			WithHint("join the docker group and log in again, or run a rootless engine and set host under [runtimes.docker] to its socket; then %s", engine.RestartHint)
 	case err != nil:
 		return api.Failure(codeDocker, "there is no Docker engine at %s", socket).WithHint("start one, or set host under [runtimes.docker]")
 	}
@@ -54,7 +54,7 @@ func (e Engine) connect() (*client.Client, error) {
 	docker, err := client.New(options...)
 	if err != nil {
 		return nil, api.Failure(codeDocker, "can't use the Docker engine at %s: %w", host, err).
-			WithHint("check that address, and that DOCKER_CERT_PATH is a folder with ca.pem, cert.pem and key.pem; then %s", engine.RestartAdvice)
+			WithHint("check that address, and that DOCKER_CERT_PATH is a folder with ca.pem, cert.pem and key.pem; then %s", engine.RestartHint)
 	}
 	return docker, nil
 }

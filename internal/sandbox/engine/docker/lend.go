@@ -18,32 +18,32 @@ import (
 // guestToMount returns a file with the guest program for the engine to mount, or "" if a mount could not work.
 // Mounting is much faster than copying, and lets containers share the program's memory. The file is a hard link in
 // the sandbox's folder, so that an upgrade does not remove it.
-func lend(host string, b engine.Box) string {
+func guestToMount(host string, sb engine.Sandbox) string {
 	_, err := os.Stat("/sys/fs/selinux/enforce") // With SELinux, a container may not run this machine's files.
-	if b.Guest == "" || !strings.HasPrefix(host, "unix://") || err == nil {
+	if sb.Guest == "" || !strings.HasPrefix(host, "unix://") || err == nil {
 		return ""
 	}
-	lent := filepath.Join(b.Folder, "andon")
-	if linkGuest(b, lent) != nil || unix.Access(lent, unix.X_OK) != nil {
+	mountedGuest := filepath.Join(sb.Folder, "andon")
+	if linkGuest(sb, mountedGuest) != nil || unix.Access(mountedGuest, unix.X_OK) != nil {
 		return ""
 	}
-	return lent
+	return mountedGuest
 }
 
-func linkGuest(b engine.Box, link string) error {
-	guest, err := filepath.EvalSymlinks(b.Guest)
+func linkGuest(sb engine.Sandbox, link string) error {
+	guest, err := filepath.EvalSymlinks(sb.Guest)
 	if err != nil {
 		return err
 	}
 	info, err := os.Stat(guest)
-	if err := errors.Join(err, os.MkdirAll(b.Folder, 0o700), os.RemoveAll(link)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(sb.Folder, 0o700), os.RemoveAll(link)); err != nil {
 		return err
 	}
 	if info.Mode()&0o555 == 0o555 && os.Link(guest, link) == nil {
 		return nil
 	}
 	// The program is on another disk, can't be linked by this user, or can't be run by every user. Use a cached copy.
-	copies := filepath.Join(b.Cache, "guests")
+	copies := filepath.Join(sb.Cache, "guests")
 	cached := filepath.Join(copies, fmt.Sprintf("%d-%d", info.Size(), info.ModTime().UnixNano()))
 	if err := os.Link(cached, link); !errors.Is(err, fs.ErrNotExist) {
 		return err

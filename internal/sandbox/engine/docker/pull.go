@@ -13,19 +13,19 @@ import (
 )
 
 // reportInterval keeps a long pull from filling the screen.
-const tellEvery = 2 * time.Second
+const reportInterval = 2 * time.Second
 
-func pull(ctx context.Context, docker *client.Client, image string, patience *engine.Patience) error {
-	patience.Tell("Pulling " + image)
-	if err := followPull(ctx, docker, image, patience); err != nil {
+func pull(ctx context.Context, docker *client.Client, image string, progress *engine.Progress) error {
+	progress.Report("Pulling " + image)
+	if err := followPull(ctx, docker, image, progress); err != nil {
 		return api.Failure(codeDocker, "can't pull the image %s: %w", image, err).
 			WithHint("check its name, build it, or run `docker login` if it is private")
 	}
-	patience.Tell("Pulled " + image)
+	progress.Report("Pulled " + image)
 	return nil
 }
 
-func followPull(ctx context.Context, docker *client.Client, image string, patience *engine.Patience) error {
+func followPull(ctx context.Context, docker *client.Client, image string, progress *engine.Progress) error {
 	login, err := loginFor(ctx, image)
 	if err != nil {
 		return err
@@ -34,21 +34,21 @@ func followPull(ctx context.Context, docker *client.Client, image string, patien
 	if err != nil {
 		return err
 	}
-	var told time.Time
-	progress := layers{}
+	var reported time.Time
+	pulled := layers{}
 	for message, err := range answer.JSONMessages(ctx) {
 		switch {
 		case err != nil:
 			return err
 		case message.Error != nil:
 			return message.Error
-		case !progress.advance(message):
+		case !pulled.advance(message):
 			continue
 		}
-		patience.Renew()
-		if summary := progress.String(); summary != "" && time.Since(told) >= tellEvery {
-			patience.Tell("Pulling " + image + ": " + summary)
-			told = time.Now()
+		progress.ResetTimeout()
+		if summary := pulled.String(); summary != "" && time.Since(reported) >= reportInterval {
+			progress.Report("Pulling " + image + ": " + summary)
+			reported = time.Now()
 		}
 	}
 	return nil

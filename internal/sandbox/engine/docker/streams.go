@@ -19,12 +19,12 @@ const detachKeys = "\xff,\xfe,\xfd,\xfc,\xfb,\xfa,\xf9,\xf8"
 
 var errStopped = errors.New("the container is not running")
 
-func (e Engine) Console(ctx context.Context, b engine.Box) (console engine.Console, err error) {
-	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+func (e Engine) Console(ctx context.Context, sb engine.Sandbox) (console engine.Console, err error) {
+	err = e.callOnContainer(ctx, sb, callTimeout, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		if !found.State.Running {
 			return errStopped // An attachment would wait silently for the container's next start.
 		}
-		if !b.TTY {
+		if !sb.TTY {
 			console, err = follow(ctx, docker, found.ID)
 			return err
 		}
@@ -47,7 +47,7 @@ type terminal struct {
 }
 
 func (t terminal) Resize(ctx context.Context, size api.Size) error {
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	defer t.docker.Close() // This closes only its idle connections.
 	_, err := t.docker.ContainerResize(ctx, t.id, client.ContainerResizeOptions{Width: uint(size.Cols), Height: uint(size.Rows)})
@@ -70,26 +70,26 @@ func follow(ctx context.Context, docker *client.Client, id string) (engine.Conso
 	})
 }
 
-func (e Engine) Dial(ctx context.Context, b engine.Box) (stream io.ReadWriteCloser, err error) {
-	err = e.callOn(ctx, b, answerLimit, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
+func (e Engine) Dial(ctx context.Context, sb engine.Sandbox) (stream io.ReadWriteCloser, err error) {
+	err = e.callOnContainer(ctx, sb, callTimeout, func(ctx context.Context, docker *client.Client, found container.InspectResponse) error {
 		if !found.State.Running {
 			return errStopped
 		}
-		made, err := docker.ExecCreate(ctx, found.ID, client.ExecCreateOptions{
-			Cmd: []string{b.Program(), engine.DialArgument}, WorkingDir: "/", AttachStdin: true, AttachStdout: true, AttachStderr: true,
+		created, err := docker.ExecCreate(ctx, found.ID, client.ExecCreateOptions{
+			Cmd: []string{sb.Program(), engine.DialArgument}, WorkingDir: "/", AttachStdin: true, AttachStdout: true, AttachStderr: true,
 		})
 		if err != nil {
 			return err
 		}
-		attached, err := docker.ExecAttach(ctx, made.ID, client.ExecAttachOptions{})
+		attached, err := docker.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
 		if err != nil {
 			return err
 		}
 		output, writer := io.Pipe()
 		go func() {
-			var complaint engine.Complaint
-			_, err := stdcopy.StdCopy(writer, &complaint, attached.Reader)
-			writer.CloseWithError(complaint.Or(err))
+			var stderr engine.Stderr
+			_, err := stdcopy.StdCopy(writer, &stderr, attached.Reader)
+			writer.CloseWithError(stderr.ErrorOr(err))
 		}()
 		stream = command{output, attached.Conn}
 		return nil

@@ -25,10 +25,10 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-const rightsAdvice = "give the worker's account the Role in docs/kubernetes.md"
+const rightsHint = "give the worker's account the Role in docs/kubernetes.md"
 
 // location says where a sandbox's pod is. It is saved in the sandbox's folder.
-type place struct {
+type location struct {
 	Kubeconfig string `json:"kubeconfig"`
 	Context    string `json:"context"`
 	Namespace  string `json:"namespace"`
@@ -41,25 +41,25 @@ type place struct {
 
 // cluster is a client for one location. client-go shares connections between clients with the same settings.
 type cluster struct {
-	place
+	location
 	config *rest.Config
 	rest   *rest.RESTClient
 }
 
 // clusterFor returns a client for the place where a tenant's next pod will run.
-func (e Engine) choose(tenant string) (cluster, error) {
-	c, err := connect(place{Kubeconfig: e.config.Kubeconfig, Context: e.config.Context, Namespace: e.config.Namespace})
+func (e Engine) clusterFor(tenant string) (cluster, error) {
+	c, err := connect(location{Kubeconfig: e.config.Kubeconfig, Context: e.config.Context, Namespace: e.config.Namespace})
 	c.Namespace = namespaceOf(c.Namespace, tenant)
 	return c, err
 }
 
 // savedCluster returns a client for the location that was saved when the sandbox was created.
-func recall(b engine.Box) (cluster, error) {
-	var at place
-	if err := b.Recall(&at); err != nil {
+func savedCluster(sb engine.Sandbox) (cluster, error) {
+	var loc location
+	if err := sb.LoadLocation(&loc); err != nil {
 		return cluster{}, err
 	}
-	return connect(at)
+	return connect(loc)
 }
 
 // namespaceOf returns a tenant's namespace. No two tenants get the same one.
@@ -79,17 +79,17 @@ func namespaceOf(base, tenant string) string {
 }
 
 // silenceLogs stops client-go from logging to the session's terminal.
-var hush = sync.OnceFunc(func() { klog.SetLogger(klog.Logger{}) })
+var silenceLogs = sync.OnceFunc(func() { klog.SetLogger(klog.Logger{}) })
 
 // connect returns a client, and fills in the empty fields of the location from the kubeconfig. It only reads
 // files.
-func connect(at place) (cluster, error) {
-	hush()
+func connect(loc location) (cluster, error) {
+	silenceLogs()
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = at.Kubeconfig
+	rules.ExplicitPath = loc.Kubeconfig
 	rules.MigrationRules = nil
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: at.Context})
-	c, err := load(loader, at)
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: loc.Context})
+	c, err := load(loader, loc)
 	switch {
 	case clientcmd.IsEmptyConfig(err):
 		return c, api.Failure(codeKubernetes, "no Kubernetes cluster is set up").
@@ -100,7 +100,7 @@ func connect(at place) (cluster, error) {
 	return c, nil
 }
 
-func load(loader clientcmd.ClientConfig, at place) (c cluster, err error) {
+func load(loader clientcmd.ClientConfig, loc location) (c cluster, err error) {
 	c.config, err = loader.ClientConfig()
 	if err != nil {
 		return c, err
@@ -113,9 +113,9 @@ func load(loader clientcmd.ClientConfig, at place) (c cluster, err error) {
 	if err != nil {
 		return c, err
 	}
-	at.Context = cmp.Or(at.Context, file.CurrentContext)
-	at.Namespace = cmp.Or(at.Namespace, namespace)
-	c.place = at
+	loc.Context = cmp.Or(loc.Context, file.CurrentContext)
+	loc.Namespace = cmp.Or(loc.Namespace, namespace)
+	c.location = loc
 
 	// The scheme has only the type of errors. send decodes everything else.
 	scheme := runtime.NewScheme()
@@ -189,7 +189,7 @@ func (c cluster) explain(err error) error {
 		return api.Failure(codeKubernetes, "the Kubernetes cluster at %s does not accept the worker's login: %w", c.config.Host, err).
 			WithHint("log in again, and see that %s works", c.getPodsCommand())
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
-		return api.Failure(codeKubernetes, "the cluster refused: %w", err).WithHint("%s", rightsAdvice)
+		return api.Failure(codeKubernetes, "the cluster refused: %w", err).WithHint("%s", rightsHint)
 	case isMissing(err, "namespaces"):
 		return api.Failure(codeKubernetes, "there is no namespace %s", c.Namespace).WithHint("make it, or set namespace under [runtimes.kubernetes]")
 	case refused:

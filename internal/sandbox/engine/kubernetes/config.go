@@ -20,7 +20,7 @@ var namespaceName = lazyregexp.New(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 // Config is the table [runtimes.kubernetes] of the config file. Its field names are stored in each sandbox's plan.
 type Config struct {
-	config.Sandbox
+	config.SandboxSettings
 	Kubeconfig string `toml:"kubeconfig"` // empty for the one that kubectl uses, or else the pod's own account
 	Context    string `toml:"context"`
 	Namespace  string `toml:"namespace"` // of the default tenant; empty for the context's
@@ -65,7 +65,7 @@ func (c *Config) Normalize() error {
 	if err := config.NormalizeEach("mounts", c.Mounts, normalizeMount); err != nil {
 		return err
 	}
-	if err := c.Sandbox.Normalize(); err != nil {
+	if err := c.SandboxSettings.Normalize(); err != nil {
 		return err
 	}
 	return cmp.Or(

@@ -12,12 +12,12 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-func (e Engine) Console(ctx context.Context, b engine.Box) (console engine.Console, err error) {
-	err = callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
-		if b.TTY {
-			console, err = c.attach(ctx, b)
+func (e Engine) Console(ctx context.Context, sb engine.Sandbox) (console engine.Console, err error) {
+	err = callOnPod(ctx, sb, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
+		if sb.TTY {
+			console, err = c.attach(ctx, sb)
 		} else {
-			console, err = c.follow(ctx, b)
+			console, err = c.follow(ctx, sb)
 		}
 		return err
 	})
@@ -31,11 +31,11 @@ type terminal struct {
 	ended chan struct{}
 }
 
-func (c cluster) attach(ctx context.Context, b engine.Box) (engine.Console, error) {
+func (c cluster) attach(ctx context.Context, sb engine.Sandbox) (engine.Console, error) {
 	t := &terminal{sizes: make(chan *remotecommand.TerminalSize), ended: make(chan struct{})}
 	stream, err := open(ctx, func(ctx context.Context, input io.Reader, output io.Writer) error {
 		defer close(t.ended)
-		return c.stream(ctx, b, nil, remotecommand.StreamOptions{Stdin: input, Stdout: output, Tty: true, TerminalSizeQueue: t})
+		return c.stream(ctx, sb, nil, remotecommand.StreamOptions{Stdin: input, Stdout: output, Tty: true, TerminalSizeQueue: t})
 	})
 	if err != nil {
 		return nil, err
@@ -65,6 +65,6 @@ func (t *terminal) Next() *remotecommand.TerminalSize {
 	}
 }
 
-func (c cluster) follow(ctx context.Context, b engine.Box) (engine.Console, error) {
-	return engine.Follow(ctx, c.pods(http.MethodGet).Name(b.Name).SubResource("log").Param("container", containerName).Param("follow", "true").Stream)
+func (c cluster) follow(ctx context.Context, sb engine.Sandbox) (engine.Console, error) {
+	return engine.Follow(ctx, c.pods(http.MethodGet).Name(sb.Name).SubResource("log").Param("container", containerName).Param("follow", "true").Stream)
 }

@@ -40,30 +40,30 @@ const (
 	headBytes = 64 << 10
 )
 
-func mainCommand(b engine.Box) []string {
-	if b.Guest == "" {
-		return []string{b.Program(), engine.GuestArgument}
+func mainCommand(sb engine.Sandbox) []string {
+	if sb.Guest == "" {
+		return []string{sb.Program(), engine.GuestArgument}
 	}
-	return shell(awaitGuest, b.Program(), engine.GuestArgument)
+	return shell(awaitGuest, sb.Program(), engine.GuestArgument)
 }
 
 func shell(script string, args ...string) []string {
 	return append([]string{"sh", "-c", script, "sh"}, args...)
 }
 
-func (c cluster) deliver(ctx context.Context, b engine.Box, patience *engine.Patience) error {
-	if b.Guest == "" || c.Delivered {
+func (c cluster) installGuest(ctx context.Context, sb engine.Sandbox, progress *engine.Progress) error {
+	if sb.Guest == "" || c.Delivered {
 		return nil
 	}
-	patience.Renew()
-	if err := c.upload(ctx, b, patience); err != nil {
+	progress.ResetTimeout()
+	if err := c.upload(ctx, sb, progress); err != nil {
 		return fmt.Errorf("can't put andon in the pod: %w", err)
 	}
 	return nil
 }
 
-func (c cluster) upload(ctx context.Context, b engine.Box, patience *engine.Patience) error {
-	file, err := os.Open(b.Guest)
+func (c cluster) upload(ctx context.Context, sb engine.Sandbox, progress *engine.Progress) error {
+	file, err := os.Open(sb.Guest)
 	if err != nil {
 		return err
 	}
@@ -81,28 +81,28 @@ func (c cluster) upload(ctx context.Context, b engine.Box, patience *engine.Pati
 	asking, output := io.Pipe()
 	defer asking.Close()
 	var sent counter
-	input := io.MultiReader(cue{asking}, io.TeeReader(file, &sent))
+	input := io.MultiReader(waitForByte{asking}, io.TeeReader(file, &sent))
 	done := make(chan error, 1)
-	go func() { done <- c.exec(ctx, b, command, input, output) }()
+	go func() { done <- c.exec(ctx, sb, command, input, output) }()
 	var before uint64
 	for {
 		select {
 		case err := <-done:
 			return err
-		case <-time.After(quietFor):
+		case <-time.After(reportAfter):
 		}
 		if now := sent.Load(); now > before {
 			before = now
-			patience.Renew()
-			patience.Tell(fmt.Sprintf("Copying andon into the pod: %s of %s", humanize.Bytes(now), humanize.Bytes(uint64(info.Size()))))
+			progress.ResetTimeout()
+			progress.Report(fmt.Sprintf("Copying andon into the pod: %s of %s", humanize.Bytes(now), humanize.Bytes(uint64(info.Size()))))
 		}
 	}
 }
 
 // waitForByte is an empty reader that ends only after a byte has arrived from another reader.
-type cue struct{ from io.Reader }
+type waitForByte struct{ from io.Reader }
 
-func (c cue) Read([]byte) (int, error) {
+func (c waitForByte) Read([]byte) (int, error) {
 	_, err := io.ReadFull(c.from, make([]byte, 1))
 	return 0, cmp.Or(err, io.EOF)
 }

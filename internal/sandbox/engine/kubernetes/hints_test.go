@@ -95,9 +95,9 @@ func (n *standInNode) setPolicies(policies ...networkingv1.NetworkPolicy) {
 
 type hintFixture struct {
 	Engine
-	t    *testing.T
-	box  engine.Box
-	node standInNode
+	t       *testing.T
+	sandbox engine.Sandbox
+	node    standInNode
 }
 
 func newHintFixture(t *testing.T, image string) *hintFixture {
@@ -115,23 +115,23 @@ func newHintFixture(t *testing.T, image string) *hintFixture {
 		"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c"}}],
 		"clusters": [{"name": "c", "cluster": {"server": %q}}]
 	}`, server.URL), 0o600))
-	f.box = engine.Box{Name: "test", Owner: "test", Folder: dir, Sandbox: config.Sandbox{Image: image, MemoryMiB: 128, StartLimitSeconds: 300}}
+	f.sandbox = engine.Sandbox{Name: "test", Owner: "test", Folder: dir, SandboxSettings: config.SandboxSettings{Image: image, MemoryMiB: 128, StartLimitSeconds: 300}}
 	return f
 }
 
-func (f *hintFixture) start() error { return f.Start(f.t.Context(), f.box, func(string) {}) }
+func (f *hintFixture) start() error { return f.Start(f.t.Context(), f.sandbox, func(string) {}) }
 
-func (f *hintFixture) fate() string {
+func (f *hintFixture) stopReason() string {
 	f.t.Helper()
-	fate, err := f.Fate(f.t.Context(), f.box)
+	stopReason, err := f.StopReason(f.t.Context(), f.sandbox)
 	require.NoError(f.t, err)
-	return fate
+	return stopReason
 }
 
 func (f *hintFixture) requireStarts() {
 	f.t.Helper()
 	require.NoError(f.t, f.start())
-	require.Empty(f.t, f.fate())
+	require.Empty(f.t, f.stopReason())
 }
 
 func TestAPodOfAPrivateImageStartsOncePullSecretsIsSet(t *testing.T) {
@@ -145,11 +145,11 @@ func TestAPodOfAPrivateImageStartsOncePullSecretsIsSet(t *testing.T) {
 
 func TestAPodStartsOnceItsImageHasAShell(t *testing.T) {
 	f := newHintFixture(t, "distroless")
-	f.box.Guest = filepath.Join(t.TempDir(), "andon")
-	require.NoError(t, os.WriteFile(f.box.Guest, []byte("a stand-in"), 0o600))
+	f.sandbox.Guest = filepath.Join(t.TempDir(), "andon")
+	require.NoError(t, os.WriteFile(f.sandbox.Guest, []byte("a stand-in"), 0o600))
 	require.ErrorContains(t, f.start(), "has no sh\nuse one with a shell")
 
-	f.box.Image = "agent"
+	f.sandbox.Image = "agent"
 
 	f.requireStarts()
 }
@@ -158,14 +158,14 @@ func TestAPodThatRanOutOfMemoryIsReplacedByOneWithTheRaisedLimit(t *testing.T) {
 	f := newHintFixture(t, "agent")
 	f.requireStarts()
 	f.node.useMemory(200)
-	require.Contains(t, f.fate(), "raise memory_mib under [runtimes.kubernetes]")
-	require.NoError(t, f.Remove(t.Context(), f.box))
+	require.Contains(t, f.stopReason(), "raise memory_mib under [runtimes.kubernetes]")
+	require.NoError(t, f.Remove(t.Context(), f.sandbox))
 
-	f.box.MemoryMiB = 256
+	f.sandbox.MemoryMiB = 256
 
 	f.requireStarts()
 	f.node.useMemory(200)
-	require.Empty(t, f.fate())
+	require.Empty(t, f.stopReason())
 }
 
 func TestAPodStartsOnceKubeconfigAndContextAreSet(t *testing.T) {
@@ -183,9 +183,9 @@ func TestAPodStartsOnceKubeconfigAndContextAreSet(t *testing.T) {
 
 func TestAnOfflinePodStartsOnceThePolicyInItsHintIsOutOfTheWay(t *testing.T) {
 	f := newHintFixture(t, "agent")
-	f.box.Offline, f.config.EnforcesNetworkPolicy = true, true
+	f.sandbox.Offline, f.config.EnforcesNetworkPolicy = true, true
 	open := networkingv1.NetworkPolicy{Spec: networkingv1.NetworkPolicySpec{Egress: []networkingv1.NetworkPolicyEgressRule{{}}}}
-	f.node.setPolicies(networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: f.box.Name}}, open)
+	f.node.setPolicies(networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: f.sandbox.Name}}, open)
 	require.ErrorContains(t, f.start(), "is not ours\nremove it")
 
 	f.node.setPolicies(open)

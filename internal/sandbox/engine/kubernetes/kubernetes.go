@@ -25,13 +25,13 @@ import (
 
 const (
 	ownerLabel    = "andon.owner"
-	boxLabel      = "andon.box"
+	sandboxLabel  = "andon.box"
 	containerName = "session"
 
 	codeKubernetes = "kubernetes_failed"
 
 	// callTimeout bounds a call that a healthy cluster answers at once.
-	answerLimit = 30 * time.Second
+	callTimeout = 30 * time.Second
 )
 
 var errForeign = fmt.Errorf("%w, and another pod has its name", engine.ErrGone)
@@ -46,10 +46,10 @@ var Definition = engine.Definition{
 // Engine runs sandboxes as pods.
 type Engine struct{ config Config }
 
-func (e Engine) Settings() config.Sandbox { return e.config.Sandbox }
+func (e Engine) Settings() config.SandboxSettings { return e.config.SandboxSettings }
 
 func (e Engine) Check() error {
-	_, err := e.choose(api.DefaultTenant)
+	_, err := e.clusterFor(api.DefaultTenant)
 	return err
 }
 
@@ -60,11 +60,11 @@ var rights = [][3]string{
 }
 
 func (e Engine) Probe(ctx context.Context) error {
-	c, err := e.choose(api.DefaultTenant)
+	c, err := e.clusterFor(api.DefaultTenant)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	var lacking []string
 	for _, right := range rights {
@@ -79,42 +79,42 @@ func (e Engine) Probe(ctx context.Context) error {
 		}
 	}
 	if len(lacking) > 0 {
-		return api.Failure(codeKubernetes, "in the namespace %s, Kubernetes does not let us %s", c.Namespace, strings.Join(lacking, ", ")).WithHint("%s", rightsAdvice)
+		return api.Failure(codeKubernetes, "in the namespace %s, Kubernetes does not let us %s", c.Namespace, strings.Join(lacking, ", ")).WithHint("%s", rightsHint)
 	}
 	// A dry run finds whatever else could reject a pod, such as a missing namespace, a quota or a security standard.
-	trial := engine.Box{Name: "andon-probe", Sandbox: e.config.Sandbox}
+	trial := engine.Sandbox{Name: "andon-probe", SandboxSettings: e.config.SandboxSettings}
 	trial.Image = "andon-probe"
 	return c.explain(send(ctx, c.pods(http.MethodPost).Param("dryRun", "All"), e.pod(trial), nil))
 }
 
-func (e Engine) Signal(ctx context.Context, b engine.Box, name string) error {
-	return callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
-		return c.signal(ctx, b, name)
+func (e Engine) Signal(ctx context.Context, sb engine.Sandbox, name string) error {
+	return callOnPod(ctx, sb, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
+		return c.signal(ctx, sb, name)
 	})
 }
 
-func (c cluster) signal(ctx context.Context, b engine.Box, name string) error {
-	return c.exec(ctx, b, shell(`kill -s "$1" 1`, strings.TrimPrefix(name, "SIG")), nil, io.Discard)
+func (c cluster) signal(ctx context.Context, sb engine.Sandbox, name string) error {
+	return c.exec(ctx, sb, shell(`kill -s "$1" 1`, strings.TrimPrefix(name, "SIG")), nil, io.Discard)
 }
 
-func (e Engine) Fate(ctx context.Context, b engine.Box) (fate string, err error) {
-	err = callOn(ctx, b, func(_ context.Context, c cluster, pod *corev1.Pod) error {
-		fate = fateOf(pod, c.Restarts, b)
+func (e Engine) StopReason(ctx context.Context, sb engine.Sandbox) (stopReason string, err error) {
+	err = callOnPod(ctx, sb, func(_ context.Context, c cluster, pod *corev1.Pod) error {
+		stopReason = stopReasonOf(pod, c.Restarts, sb)
 		return nil
 	})
-	return fate, err
+	return stopReason, err
 }
 
 // callOnPod finds a sandbox's cluster and pod, and runs use with a timeout. A stream that use opens outlives the
 // timeout.
-func callOn(ctx context.Context, b engine.Box, use func(context.Context, cluster, *corev1.Pod) error) error {
-	c, err := recall(b)
+func callOnPod(ctx context.Context, sb engine.Sandbox, use func(context.Context, cluster, *corev1.Pod) error) error {
+	c, err := savedCluster(sb)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	pod, err := c.find(ctx, b)
+	pod, err := c.find(ctx, sb)
 	if err == nil {
 		err = use(ctx, c, pod)
 	}
@@ -122,15 +122,15 @@ func callOn(ctx context.Context, b engine.Box, use func(context.Context, cluster
 }
 
 // find returns the sandbox's pod.
-func (c cluster) find(ctx context.Context, b engine.Box) (*corev1.Pod, error) {
+func (c cluster) find(ctx context.Context, sb engine.Sandbox) (*corev1.Pod, error) {
 	var pod corev1.Pod
-	switch err := send(ctx, c.pods(http.MethodGet).Name(b.Name), nil, &pod); {
+	switch err := send(ctx, c.pods(http.MethodGet).Name(sb.Name), nil, &pod); {
 	case isMissing(err, "pods"), isMissing(err, "namespaces"):
 		return nil, engine.ErrGone
 	case err != nil:
 		return nil, err
 	}
-	if owner, labelled := pod.Labels[ownerLabel]; !labelled || owner != b.Owner {
+	if owner, labelled := pod.Labels[ownerLabel]; !labelled || owner != sb.Owner {
 		return nil, errForeign
 	}
 	return &pod, nil

@@ -19,7 +19,7 @@ func (c cluster) policies(method string) *rest.Request {
 }
 
 // checkIsolation rejects an offline pod that might still have network access.
-func (e Engine) checkFence(ctx context.Context, c cluster, b engine.Box) error {
+func (e Engine) checkIsolation(ctx context.Context, c cluster, sb engine.Sandbox) error {
 	if !e.config.EnforcesNetworkPolicy {
 		return api.Failure(codeKubernetes, "a pod is offline only if the cluster enforces a NetworkPolicy, and no API says whether it does").
 			WithHint("if yours does, set enforces_network_policy = true under [runtimes.kubernetes]")
@@ -29,26 +29,26 @@ func (e Engine) checkFence(ctx context.Context, c cluster, b engine.Box) error {
 		return err
 	}
 	for _, policy := range list.Items {
-		if policy.Name == b.Name && policy.Labels[ownerLabel] != b.Owner {
-			return api.Failure(codeKubernetes, "a NetworkPolicy named %s exists in %s, and is not ours", b.Name, c.Namespace).WithHint("remove it")
+		if policy.Name == sb.Name && policy.Labels[ownerLabel] != sb.Owner {
+			return api.Failure(codeKubernetes, "a NetworkPolicy named %s exists in %s, and is not ours", sb.Name, c.Namespace).WithHint("remove it")
 		}
 		// Policies are additive, so no policy can forbid what another allows.
 		selector, err := metav1.LabelSelectorAsSelector(&policy.Spec.PodSelector)
-		if len(policy.Spec.Egress)+len(policy.Spec.Ingress) > 0 && (err != nil || selector.Matches(labels.Set(metadata(b).Labels))) {
+		if len(policy.Spec.Egress)+len(policy.Spec.Ingress) > 0 && (err != nil || selector.Matches(labels.Set(metadata(sb).Labels))) {
 			return api.Failure(codeKubernetes, "the pod can't be offline, because the NetworkPolicy %s in %s would let traffic through", policy.Name, c.Namespace).
-				WithHint("keep that policy from selecting pods with the label %s", boxLabel)
+				WithHint("keep that policy from selecting pods with the label %s", sandboxLabel)
 		}
 	}
 	return nil
 }
 
 // isolate creates the network policy that cuts off an offline pod. Attach and exec do not use the pod's network.
-func (c cluster) fence(ctx context.Context, b engine.Box) error {
-	if !b.Offline {
+func (c cluster) isolate(ctx context.Context, sb engine.Sandbox) error {
+	if !sb.Offline {
 		return nil
 	}
-	policy := networkingv1.NetworkPolicy{ObjectMeta: metadata(b), Spec: networkingv1.NetworkPolicySpec{
-		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{ownerLabel: b.Owner, boxLabel: b.Name}},
+	policy := networkingv1.NetworkPolicy{ObjectMeta: metadata(sb), Spec: networkingv1.NetworkPolicySpec{
+		PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{ownerLabel: sb.Owner, sandboxLabel: sb.Name}},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress},
 	}}
 	if err := send(ctx, c.policies(http.MethodPost), policy, nil); !apierrors.IsAlreadyExists(err) {
@@ -57,12 +57,12 @@ func (c cluster) fence(ctx context.Context, b engine.Box) error {
 	return nil
 }
 
-func (c cluster) removeFence(ctx context.Context, b engine.Box) error {
-	if !b.Offline {
+func (c cluster) removeIsolation(ctx context.Context, sb engine.Sandbox) error {
+	if !sb.Offline {
 		return nil
 	}
 	var list networkingv1.NetworkPolicyList
-	ours := labels.Set{ownerLabel: b.Owner, boxLabel: b.Name}
+	ours := labels.Set{ownerLabel: sb.Owner, sandboxLabel: sb.Name}
 	if err := send(ctx, c.policies(http.MethodGet).Param("labelSelector", ours.String()), nil, &list); err != nil {
 		return err
 	}

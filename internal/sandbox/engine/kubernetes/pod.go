@@ -13,21 +13,21 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-func metadata(b engine.Box) metav1.ObjectMeta {
+func metadata(sb engine.Sandbox) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
-		Name:        b.Name,
-		Labels:      map[string]string{ownerLabel: b.Owner, boxLabel: b.Name, "andon.id": b.ID, "app.kubernetes.io/managed-by": "andon"},
-		Annotations: map[string]string{"andon.tenant": b.Tenant},
+		Name:        sb.Name,
+		Labels:      map[string]string{ownerLabel: sb.Owner, sandboxLabel: sb.Name, "andon.id": sb.ID, "app.kubernetes.io/managed-by": "andon"},
+		Annotations: map[string]string{"andon.tenant": sb.Tenant},
 	}
 }
 
-func (e Engine) pod(b engine.Box) *corev1.Pod {
+func (e Engine) pod(sb engine.Sandbox) *corev1.Pod {
 	session := corev1.Container{
-		Name: containerName, Image: b.Image, Command: mainCommand(b),
-		Stdin: b.TTY, TTY: b.TTY,
+		Name: containerName, Image: sb.Image, Command: mainCommand(sb),
+		Stdin: sb.TTY, TTY: sb.TTY,
 		Resources: corev1.ResourceRequirements{
 			Requests: resources(e.config.RequestCPUs, e.config.RequestMemoryMiB),
-			Limits:   resources(b.CPUs, b.MemoryMiB),
+			Limits:   resources(sb.CPUs, sb.MemoryMiB),
 		},
 		SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: new(false),
@@ -43,7 +43,7 @@ func (e Engine) pod(b engine.Box) *corev1.Pod {
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),
 		SecurityContext:               &corev1.PodSecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
-		NodeSelector:                  e.nodeSelector(b),
+		NodeSelector:                  e.nodeSelector(sb),
 		Volumes:                       []corev1.Volume{{Name: "root", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}},
 	}
 	if user := int64(e.config.User); user != 0 {
@@ -66,13 +66,13 @@ func (e Engine) pod(b engine.Box) *corev1.Pod {
 		session.VolumeMounts = append(session.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: mount.Target, ReadOnly: !mount.Writable})
 	}
 	spec.Containers = []corev1.Container{session}
-	return &corev1.Pod{ObjectMeta: metadata(b), Spec: spec}
+	return &corev1.Pod{ObjectMeta: metadata(sb), Spec: spec}
 }
 
 // nodeSelector keeps a pod off the nodes of a mixed cluster that could not run its guest program.
-func (e Engine) nodeSelector(b engine.Box) map[string]string {
+func (e Engine) nodeSelector(sb engine.Sandbox) map[string]string {
 	selector := map[string]string{corev1.LabelOSStable: "linux"}
-	if guest, err := elf.Open(b.Guest); err == nil {
+	if guest, err := elf.Open(sb.Guest); err == nil {
 		defer guest.Close()
 		if name, known := map[elf.Machine]string{elf.EM_X86_64: "amd64", elf.EM_AARCH64: "arm64"}[guest.Machine]; known {
 			selector[corev1.LabelArchStable] = name

@@ -13,41 +13,41 @@ import (
 
 const (
 	// reportAfter is how long a step may take before it is reported.
-	quietFor = 2 * time.Second
+	reportAfter = 2 * time.Second
 	// pullTimeoutFactor is how many extra start timeouts a pull gets, because the kubelet reports nothing until a pull
 	// is done.
-	pullLimits = 4
+	pullTimeoutFactor = 4
 )
 
 // harmlessWarnings are the reasons of warnings that do not delay a pod which has a node.
-var besideThePoint = []string{"FailedScheduling", "MissingClusterDNS", "DNSConfigForming"}
+var harmlessWarnings = []string{"FailedScheduling", "MissingClusterDNS", "DNSConfigForming"}
 
 // waitReporter reports what a pod is waiting for.
-type teller struct {
-	patience *engine.Patience
-	limit    time.Duration
+type waitReporter struct {
+	progress     *engine.Progress
+	startTimeout time.Duration
 
 	scheduled bool
 	pulling   time.Time // when the pull began
 	pulled    bool
 }
 
-func (t *teller) tell(pod *corev1.Pod, events []corev1.Event, waited time.Duration) {
+func (t *waitReporter) report(pod *corev1.Pod, events []corev1.Event, waited time.Duration) {
 	if scheduling := conditionOf(pod, corev1.PodScheduled); scheduling.Status == corev1.ConditionFalse {
 		// Keep waiting, because the cluster may grow or another pod may end.
-		t.patience.Tell("The pod can't be scheduled: " + scheduling.Message)
+		t.progress.Report("The pod can't be scheduled: " + scheduling.Message)
 		return
 	}
 	if pod.Spec.NodeName != "" && !t.scheduled {
 		t.scheduled = true
-		t.patience.Renew()
+		t.progress.ResetTimeout()
 	}
-	if waited >= quietFor {
-		t.tellOf(events, statusOf(pod).Image)
+	if waited >= reportAfter {
+		t.reportEvents(events, statusOf(pod).Image)
 	}
 }
 
-func (t *teller) tellOf(events []corev1.Event, image string) {
+func (t *waitReporter) reportEvents(events []corev1.Event, image string) {
 	switch {
 	case hasEvent(events, "Pulling") && !hasEvent(events, "Pulled"):
 		if t.pulling.IsZero() {
@@ -58,18 +58,18 @@ func (t *teller) tellOf(events []corev1.Event, image string) {
 		if roughly := taken.Truncate(10 * time.Second); roughly > 0 {
 			line = fmt.Sprintf("%s, for %s now", line, roughly)
 		}
-		t.patience.Tell(line)
-		if taken < pullLimits*t.limit {
-			t.patience.Renew()
+		t.progress.Report(line)
+		if taken < pullTimeoutFactor*t.startTimeout {
+			t.progress.ResetTimeout()
 		}
 	case !t.pulling.IsZero() && !t.pulled:
 		t.pulled = true
-		t.patience.Tell("Pulled " + image)
-		t.patience.Renew()
+		t.progress.Report("Pulled " + image)
+		t.progress.ResetTimeout()
 	default:
 		for _, event := range slices.Backward(events) {
-			if event.Type == corev1.EventTypeWarning && !slices.Contains(besideThePoint, event.Reason) {
-				t.patience.Tell("The pod is waiting: " + event.Message)
+			if event.Type == corev1.EventTypeWarning && !slices.Contains(harmlessWarnings, event.Reason) {
+				t.progress.Report("The pod is waiting: " + event.Message)
 				return
 			}
 		}

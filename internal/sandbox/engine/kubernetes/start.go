@@ -16,67 +16,67 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-func (e Engine) Start(ctx context.Context, b engine.Box, progress func(string)) error {
-	if b.Image == "" {
+func (e Engine) Start(ctx context.Context, sb engine.Sandbox, progress func(string)) error {
+	if sb.Image == "" {
 		return api.Failure(codeKubernetes, "the session has no image").
 			WithHint("pass --image, or set image under [runtimes.kubernetes]; deploy/agent.Dockerfile builds one")
 	}
-	c, err := recall(b)
+	c, err := savedCluster(sb)
 	if isGone(err) {
-		c, err = e.choose(b.Tenant)
+		c, err = e.clusterFor(sb.Tenant)
 	}
 	if err != nil {
 		return err
 	}
-	advice := "check the cluster and the settings under [runtimes.kubernetes], where start_limit_seconds allows more time"
-	return b.Patiently(ctx, progress, advice, func(ctx context.Context, patience *engine.Patience) error {
-		return c.explain(e.start(ctx, c, b, patience))
+	hint := "check the cluster and the settings under [runtimes.kubernetes], where start_limit_seconds allows more time"
+	return sb.WithStartTimeout(ctx, progress, hint, func(ctx context.Context, progress *engine.Progress) error {
+		return c.explain(e.start(ctx, c, sb, progress))
 	})
 }
 
-func (e Engine) start(ctx context.Context, c cluster, b engine.Box, patience *engine.Patience) error {
-	pod, err := c.find(ctx, b)
+func (e Engine) start(ctx context.Context, c cluster, sb engine.Sandbox, progress *engine.Progress) error {
+	pod, err := c.find(ctx, sb)
 	switch {
 	case errors.Is(err, errForeign):
-		return api.Failure(codeKubernetes, "a pod named %s exists in %s, and is not ours", b.Name, c.Namespace).WithHint("remove it")
+		return api.Failure(codeKubernetes, "a pod named %s exists in %s, and is not ours", sb.Name, c.Namespace).WithHint("remove it")
 	case isGone(err):
 	case err != nil:
 		return err
 	case !isOver(pod):
-		return c.bringUp(ctx, b, patience)
+		return c.bringUp(ctx, sb, progress)
 	default:
-		return fmt.Errorf("%w, with its files: %s", engine.ErrGone, fateOf(pod, c.Restarts, b))
+		return fmt.Errorf("%w, with its files: %s", engine.ErrGone, stopReasonOf(pod, c.Restarts, sb))
 	}
-	if b.Offline {
-		if err := e.checkFence(ctx, c, b); err != nil {
+	if sb.Offline {
+		if err := e.checkIsolation(ctx, c, sb); err != nil {
 			return err
 		}
 	}
 	c.Restarts = 0
 	c.Delivered = false
-	err = e.create(ctx, c, b, patience)
+	err = e.create(ctx, c, sb, progress)
 	if err == nil {
-		err = c.bringUp(ctx, b, patience)
+		err = c.bringUp(ctx, sb, progress)
 	}
 	if err != nil {
-		_ = remove(context.WithoutCancel(ctx), b) // The start's error is the one to report. The location stays for the next Remove.
+		_ = remove(context.WithoutCancel(ctx), sb) // The start's error is the one to report. The location stays for the next Remove.
 	}
 	return err
 }
 
 // create creates the pod and, if necessary, its tenant's namespace. It retries errors that pass by themselves.
-func (e Engine) create(ctx context.Context, c cluster, b engine.Box, patience *engine.Patience) error {
+func (e Engine) create(ctx context.Context, c cluster, sb engine.Sandbox, progress *engine.Progress) error {
 	// The default tenant's namespace is for the operator to create.
-	triedNamespace := b.Tenant == "" || b.Tenant == api.DefaultTenant
+	triedNamespace := sb.Tenant == "" || sb.Tenant == api.DefaultTenant
 	return poll(ctx, func(waited time.Duration) (bool, error) {
-		err := e.submit(ctx, c, b)
+		err := e.submit(ctx, c, sb)
 		switch {
 		case isMissing(err, "namespaces") && !triedNamespace:
 			triedNamespace = true
-			return false, c.makeNamespace(ctx, b)
+			return false, c.makeNamespace(ctx, sb)
 		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`):
-			if waited > quietFor {
-				patience.Tell("Waiting for the service account of the namespace " + c.Namespace)
+			if waited > reportAfter {
+				progress.Report("Waiting for the service account of the namespace " + c.Namespace)
 			}
 			return false, nil
 		case apierrors.IsConflict(err): // Another pod was counted against a quota at the same time.
@@ -88,23 +88,23 @@ func (e Engine) create(ctx context.Context, c cluster, b engine.Box, patience *e
 
 // submit waits for the cluster's answer even if the start is cancelled, because the cluster might create the pod
 // anyway.
-func (e Engine) submit(ctx context.Context, c cluster, b engine.Box) error {
-	if err := b.Note(c.place); err != nil {
+func (e Engine) submit(ctx context.Context, c cluster, sb engine.Sandbox) error {
+	if err := sb.SaveLocation(c.location); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	if err := c.fence(ctx, b); err != nil {
+	if err := c.isolate(ctx, sb); err != nil {
 		return err
 	}
-	return send(ctx, c.pods(http.MethodPost), e.pod(b), nil)
+	return send(ctx, c.pods(http.MethodPost), e.pod(sb), nil)
 }
 
 // makeNamespace creates a tenant's namespace. It is never removed, because another of the tenant's sessions may be
 // starting in it.
-func (c cluster) makeNamespace(ctx context.Context, b engine.Box) error {
+func (c cluster) makeNamespace(ctx context.Context, sb engine.Sandbox) error {
 	namespace := corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: c.Namespace, Labels: map[string]string{ownerLabel: b.Owner}, Annotations: map[string]string{"andon.tenant": b.Tenant},
+		Name: c.Namespace, Labels: map[string]string{ownerLabel: sb.Owner}, Annotations: map[string]string{"andon.tenant": sb.Tenant},
 	}}
 	if err := send(ctx, c.rest.Post().Resource("namespaces"), namespace, nil); !apierrors.IsAlreadyExists(err) {
 		return err
@@ -113,12 +113,12 @@ func (c cluster) makeNamespace(ctx context.Context, b engine.Box) error {
 }
 
 // bringUp waits for the pod's container to run, and uploads the guest program.
-func (c cluster) bringUp(ctx context.Context, b engine.Box, patience *engine.Patience) error {
-	teller := teller{patience: patience, limit: time.Duration(b.StartLimitSeconds) * time.Second}
+func (c cluster) bringUp(ctx context.Context, sb engine.Sandbox, progress *engine.Progress) error {
+	reporter := waitReporter{progress: progress, startTimeout: time.Duration(sb.StartLimitSeconds) * time.Second}
 	// A sandbox without a terminal must wait for the status, because the API refuses its logs until then.
-	mayHurry := b.Guest != "" && !c.Delivered && b.TTY
+	mayUploadEarly := sb.Guest != "" && !c.Delivered && sb.TTY
 	err := poll(ctx, func(waited time.Duration) (bool, error) {
-		pod, err := c.find(ctx, b)
+		pod, err := c.find(ctx, sb)
 		if isGone(err) {
 			return false, api.Failure(codeKubernetes, "the pod was deleted as it started").WithHint("see that the cluster has room, and try again")
 		}
@@ -127,17 +127,17 @@ func (c cluster) bringUp(ctx context.Context, b engine.Box, patience *engine.Pat
 		}
 		if status := statusOf(pod); status.State.Running != nil && !isOver(pod) {
 			c.Restarts = status.RestartCount
-			return true, c.deliver(ctx, b, patience)
+			return true, c.installGuest(ctx, sb, progress)
 		}
-		if err := hopeless(pod, b); err != nil {
+		if err := permanentFailure(pod, sb); err != nil {
 			return false, err
 		}
 		events := c.events(ctx, pod)
-		teller.tell(pod, events, waited)
+		reporter.report(pod, events, waited)
 		// The event arrives up to a second before the status. If this early upload fails, the status will show why.
-		if mayHurry && hasEvent(events, "Started") {
-			mayHurry = false
-			return c.deliver(ctx, b, patience) == nil, nil
+		if mayUploadEarly && hasEvent(events, "Started") {
+			mayUploadEarly = false
+			return c.installGuest(ctx, sb, progress) == nil, nil
 		}
 		return false, nil
 	})
@@ -145,5 +145,5 @@ func (c cluster) bringUp(ctx context.Context, b engine.Box, patience *engine.Pat
 		return err
 	}
 	c.Delivered = true
-	return b.Note(c.place)
+	return sb.SaveLocation(c.location)
 }

@@ -25,7 +25,7 @@ import (
 func TestAPodOnABusyNodeIsWaitedFor(t *testing.T) {
 	waiting := func(reason, message string) error {
 		state := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}}
-		return hopeless(&corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: containerName, State: state}}}}, engine.Box{})
+		return permanentFailure(&corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: containerName, State: state}}}}, engine.Sandbox{})
 	}
 	assert.NoError(t, waiting("ErrImagePull", "pull QPS exceeded"))
 	assert.NoError(t, waiting("CreateContainerError", "context deadline exceeded"))
@@ -46,10 +46,10 @@ func TestAPodThatLosesARaceForAQuotaIsSubmittedAgain(t *testing.T) {
 	}))
 	defer server.Close()
 	overrides := &clientcmd.ConfigOverrides{ClusterInfo: clientcmdapi.Cluster{Server: server.URL}}
-	c, err := load(clientcmd.NewDefaultClientConfig(*clientcmdapi.NewConfig(), overrides), place{Namespace: "sessions"})
+	c, err := load(clientcmd.NewDefaultClientConfig(*clientcmdapi.NewConfig(), overrides), location{Namespace: "sessions"})
 	require.NoError(t, err)
 
-	require.NoError(t, Engine{}.create(t.Context(), c, engine.Box{Folder: t.TempDir()}, nil))
+	require.NoError(t, Engine{}.create(t.Context(), c, engine.Sandbox{Folder: t.TempDir()}, nil))
 	assert.EqualValues(t, 2, tries.Load())
 }
 
@@ -58,10 +58,10 @@ func TestAPodGoesOnlyToANodeThatCanRunItsGuest(t *testing.T) {
 	copy(header.Ident[:], elf.ELFMAG+"\x02\x01\x01")
 	program, err := binary.Append(nil, binary.LittleEndian, header)
 	require.NoError(t, err)
-	b := engine.Box{Sandbox: config.Sandbox{Guest: filepath.Join(t.TempDir(), "andon")}}
-	require.NoError(t, os.WriteFile(b.Guest, program, 0o600))
+	sb := engine.Sandbox{SandboxSettings: config.SandboxSettings{Guest: filepath.Join(t.TempDir(), "andon")}}
+	require.NoError(t, os.WriteFile(sb.Guest, program, 0o600))
 	e := Engine{Config{NodeSelector: map[string]string{"pool": "agents"}}}
 
-	assert.Equal(t, map[string]string{"pool": "agents", "kubernetes.io/os": "linux", "kubernetes.io/arch": "arm64"}, e.pod(b).Spec.NodeSelector)
-	assert.NotContains(t, e.pod(engine.Box{}).Spec.NodeSelector, "kubernetes.io/arch", "an image that has andon may be for any")
+	assert.Equal(t, map[string]string{"pool": "agents", "kubernetes.io/os": "linux", "kubernetes.io/arch": "arm64"}, e.pod(sb).Spec.NodeSelector)
+	assert.NotContains(t, e.pod(engine.Sandbox{}).Spec.NodeSelector, "kubernetes.io/arch", "an image that has andon may be for any")
 }

@@ -36,7 +36,7 @@ func isOver(pod *corev1.Pod) bool {
 }
 
 // stopReasonOf returns why the container that was running at this restart count has stopped, or "" if it has not.
-func fateOf(pod *corev1.Pod, restarts int32, b engine.Box) string {
+func stopReasonOf(pod *corev1.Pod, restarts int32, sb engine.Sandbox) string {
 	if isOver(pod) {
 		if why := cmp.Or(pod.Status.Message, conditionOf(pod, corev1.DisruptionTarget).Message); why != "" {
 			return "the pod was evicted: " + why
@@ -51,7 +51,7 @@ func fateOf(pod *corev1.Pod, restarts int32, b engine.Box) string {
 	case end == nil:
 		return "the pod's container was restarted"
 	case end.Reason == "OOMKilled":
-		return fmt.Sprintf("the pod ran out of memory at %d MiB, and was killed\nraise memory_mib under [runtimes.kubernetes]", b.MemoryMiB)
+		return fmt.Sprintf("the pod ran out of memory at %d MiB, and was killed\nraise memory_mib under [runtimes.kubernetes]", sb.MemoryMiB)
 	}
 	return fmt.Sprintf("the pod's container stopped, with code %d", end.ExitCode)
 }
@@ -64,9 +64,9 @@ func isFromLoad(reason, message string) bool {
 }
 
 // permanentFailure returns an error if there is no point in waiting for the container to run.
-func hopeless(pod *corev1.Pod, b engine.Box) error {
+func permanentFailure(pod *corev1.Pod, sb engine.Sandbox) error {
 	if isOver(pod) {
-		return api.Failure(codeKubernetes, "%s", fateOf(pod, 0, b)).WithHint("see that the cluster has room, and try again")
+		return api.Failure(codeKubernetes, "%s", stopReasonOf(pod, 0, sb)).WithHint("see that the cluster has room, and try again")
 	}
 	status := statusOf(pod)
 	var reason, message string
@@ -81,23 +81,23 @@ func hopeless(pod *corev1.Pod, b engine.Box) error {
 	}
 	switch reason {
 	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
-		return api.Failure(codeKubernetes, "can't pull the image %s: %s", b.Image, message).
+		return api.Failure(codeKubernetes, "can't pull the image %s: %s", sb.Image, message).
 			WithHint("check its name, or set pull_secrets under [runtimes.kubernetes] if it is private")
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError", "StartError":
-		return startError(message, b)
+		return startError(message, sb)
 	}
 	return nil
 }
 
-func startError(message string, b engine.Box) error {
+func startError(message string, sb engine.Sandbox) error {
 	switch {
 	case !strings.Contains(message, "executable file not found"):
 		return api.Failure(codeKubernetes, "can't start the pod's container: %s", message).
 			WithHint("check the image, and the settings under [runtimes.kubernetes]")
-	case b.Guest == "":
-		return api.Failure(codeKubernetes, "the image %s has no andon on its PATH", b.Image).
-			WithHint("on Linux, install andon again with CGO_ENABLED=0, then " + engine.RestartAdvice + "; " +
+	case sb.Guest == "":
+		return api.Failure(codeKubernetes, "the image %s has no andon on its PATH", sb.Image).
+			WithHint("on Linux, install andon again with CGO_ENABLED=0, then " + engine.RestartHint + "; " +
 				"or build on deploy/agent.Dockerfile, or set guest under [runtimes.kubernetes] to a Linux build")
 	}
-	return api.Failure(codeKubernetes, "the image %s has no sh", b.Image).WithHint("use one with a shell, such as deploy/agent.Dockerfile builds")
+	return api.Failure(codeKubernetes, "the image %s has no sh", sb.Image).WithHint("use one with a shell, such as deploy/agent.Dockerfile builds")
 }

@@ -17,12 +17,12 @@ import (
 
 // stream attaches to a sandbox's container or, given a command, runs it there. It returns when the attachment or
 // the command ends. It falls back to SPDY, because clusters before 1.30 and some proxies do not accept WebSockets.
-func (c cluster) stream(ctx context.Context, b engine.Box, command []string, options remotecommand.StreamOptions) error {
+func (c cluster) stream(ctx context.Context, sb engine.Sandbox, command []string, options remotecommand.StreamOptions) error {
 	action := "exec"
 	if command == nil {
 		action = "attach"
 	}
-	request := c.pods(http.MethodPost).Name(b.Name).SubResource(action).Param("container", containerName).
+	request := c.pods(http.MethodPost).Name(sb.Name).SubResource(action).Param("container", containerName).
 		Param("stdin", strconv.FormatBool(options.Stdin != nil)).Param("stdout", strconv.FormatBool(options.Stdout != nil)).
 		Param("stderr", strconv.FormatBool(options.Stderr != nil)).Param("tty", strconv.FormatBool(options.Tty))
 	for _, word := range command {
@@ -44,19 +44,19 @@ func (c cluster) stream(ctx context.Context, b engine.Box, command []string, opt
 }
 
 // exec runs a command in the container. If the command fails, its error output becomes the error.
-func (c cluster) exec(ctx context.Context, b engine.Box, command []string, input io.Reader, output io.Writer) error {
-	var complaint engine.Complaint
-	err := c.stream(ctx, b, command, remotecommand.StreamOptions{Stdin: input, Stdout: output, Stderr: &complaint})
+func (c cluster) exec(ctx context.Context, sb engine.Sandbox, command []string, input io.Reader, output io.Writer) error {
+	var stderr engine.Stderr
+	err := c.stream(ctx, sb, command, remotecommand.StreamOptions{Stdin: input, Stdout: output, Stderr: &stderr})
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	return complaint.Or(err)
+	return stderr.ErrorOr(err)
 }
 
-func (e Engine) Dial(ctx context.Context, b engine.Box) (stream io.ReadWriteCloser, err error) {
-	err = callOn(ctx, b, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
+func (e Engine) Dial(ctx context.Context, sb engine.Sandbox) (stream io.ReadWriteCloser, err error) {
+	err = callOnPod(ctx, sb, func(ctx context.Context, c cluster, _ *corev1.Pod) error {
 		stream, err = open(ctx, func(ctx context.Context, input io.Reader, output io.Writer) error {
-			return c.exec(ctx, b, []string{b.Program(), engine.DialArgument}, input, output)
+			return c.exec(ctx, sb, []string{sb.Program(), engine.DialArgument}, input, output)
 		})
 		return err
 	})
@@ -71,8 +71,8 @@ type duplex struct {
 }
 
 // open runs forward in the background until the returned stream is closed. It returns once forward has connected.
-func open(ctx context.Context, carry func(ctx context.Context, input io.Reader, output io.Writer) error) (io.ReadWriteCloser, error) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+func open(ctx context.Context, forward func(ctx context.Context, input io.Reader, output io.Writer) error) (io.ReadWriteCloser, error) {
+	streamCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	theirInput, input := io.Pipe()
 	output, theirOutput := io.Pipe()
 	stream := duplex{output, input, cancel}
@@ -82,7 +82,7 @@ func open(ctx context.Context, carry func(ctx context.Context, input io.Reader, 
 	go func() {
 		defer cancel()
 		// client-go's first read of the input is the only sign that it has connected.
-		err := carry(lasting, announcing{theirInput, sync.OnceFunc(func() { close(connected) })}, theirOutput)
+		err := forward(streamCtx, notifyingReader{theirInput, sync.OnceFunc(func() { close(connected) })}, theirOutput)
 		theirInput.CloseWithError(err)
 		theirOutput.CloseWithError(err)
 		ended <- err
@@ -106,12 +106,12 @@ func (d duplex) Close() error {
 }
 
 // notifyingReader calls a function before each read.
-type announcing struct {
-	reader   io.Reader
-	announce func()
+type notifyingReader struct {
+	reader io.Reader
+	notify func()
 }
 
-func (a announcing) Read(p []byte) (int, error) {
-	a.announce()
+func (a notifyingReader) Read(p []byte) (int, error) {
+	a.notify()
 	return a.reader.Read(p)
 }

@@ -27,7 +27,7 @@ const (
 // Config is the table [runtimes.microvm] of the config file. Its field names are stored in each sandbox's plan.
 // Its image is a folder that deploy/guest-image built.
 type Config struct {
-	config.Sandbox
+	config.SandboxSettings
 	// Hypervisor and Accelerator default to the fastest that work.
 	Hypervisor  string `toml:"hypervisor"`
 	Accelerator string `toml:"accelerator"`
@@ -54,7 +54,7 @@ func (c *Config) NewEngine() engine.Engine { return Engine{*c} }
 
 // Normalize validates the settings and fills in the defaults.
 func (c *Config) Normalize() error {
-	if err := c.Sandbox.Normalize(); err != nil {
+	if err := c.SandboxSettings.Normalize(); err != nil {
 		return err
 	}
 	if err := config.NormalizeEach("taps", c.Taps, normalizeTap); err != nil {

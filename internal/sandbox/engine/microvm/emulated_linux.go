@@ -9,7 +9,7 @@ import (
 )
 
 // prepareEmulation does the steps that only an emulated machine needs.
-func suitEmulation(p plan) error {
+func prepareEmulation(p plan) error {
 	if !p.Emulated {
 		return nil
 	}

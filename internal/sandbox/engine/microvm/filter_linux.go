@@ -37,12 +37,12 @@ func closeAddresses(n *network) error {
 		return errno
 	}
 	defer unix.Close(int(program))
-	everyone, err := os.Open(cgroups)
+	rootGroup, err := os.Open(cgroups)
 	if err != nil {
 		return err
 	}
-	defer everyone.Close()
-	attach := struct{ group, program, kind uint32 }{uint32(everyone.Fd()), uint32(program), unix.BPF_CGROUP_INET_EGRESS}
+	defer rootGroup.Close()
+	attach := struct{ group, program, kind uint32 }{uint32(rootGroup.Fd()), uint32(program), unix.BPF_CGROUP_INET_EGRESS}
 	if _, _, errno := unix.Syscall(unix.SYS_BPF, unix.BPF_PROG_ATTACH, uintptr(unsafe.Pointer(&attach)), unsafe.Sizeof(attach)); errno != 0 {
 		return errno
 	}

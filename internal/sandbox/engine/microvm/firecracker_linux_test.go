@@ -15,16 +15,16 @@ import (
 // addTap creates a tap for the stand-in, and lists it in the config.
 func (f *fixture) addTap(device, address, gateway string) (path string) {
 	f.Offline = false
-	f.settings.Taps = append(f.settings.Taps, Tap{Device: device, Address: address, Gateway: gateway, DNS: gateway})
+	f.config.Taps = append(f.config.Taps, Tap{Device: device, Address: address, Gateway: gateway, DNS: gateway})
 	return f.write(device, "")
 }
 
 func TestTheStandInRefusesWhatTheSpecDoes(t *testing.T) {
 	f := newFixture(t)
 	f.useStandIn("")
-	b, err := f.prepare(f.ctx, machine{f.Box})
+	b, err := f.prepare(f.ctx, machine{f.Sandbox})
 	require.NoError(t, err)
-	console, err := b.spawn(firecracker{program: f.settings.Firecracker}.command(b))
+	console, err := b.spawn(firecracker{program: f.config.Firecracker}.command(b))
 	require.NoError(t, err)
 	defer console.Close()
 	api := newFirecrackerAPI(b.machine)

@@ -21,7 +21,7 @@ import (
 )
 
 // testTimeout is how long one test may take. Only a broken test takes that long.
-const patience = 5 * time.Minute
+const testTimeout = 5 * time.Minute
 
 // sharedCache is a cache folder that all tests share.
 var sharedCache string
@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 // fixture is one sandbox, whose settings a test can change before starting it.
 type fixture struct {
 	Engine
-	engine.Box
+	engine.Sandbox
 	t     *testing.T
 	ctx   context.Context
 	dir   string
@@ -57,19 +57,19 @@ func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "andon, ") //nolint:usetesting // t.TempDir is too long to hold a socket
 	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testTimeout)
 	f := &fixture{t: t, ctx: ctx, dir: dir}
-	f.settings = Config{Hypervisor: hypervisorQEMU, Accelerator: acceleratorTCG, DiskGiB: 1}
-	f.Box = engine.Box{
+	f.config = Config{Hypervisor: hypervisorQEMU, Accelerator: acceleratorTCG, DiskGiB: 1}
+	f.Sandbox = engine.Sandbox{
 		Name: "test", TTY: true, Folder: dir + "/box", Cache: dir + "/cache", Socket: dir + "/s",
-		Sandbox: config.Sandbox{Image: dir, Offline: true, MemoryMiB: 256, CPUs: 1, Processes: 64, StartLimitSeconds: int(patience.Seconds())},
+		SandboxSettings: config.SandboxSettings{Image: dir, Offline: true, MemoryMiB: 256, CPUs: 1, Processes: 64, StartLimitSeconds: int(testTimeout.Seconds())},
 	}
 	for _, name := range []string{"vmlinux", "initrd", "root.ext4"} {
 		f.write(name, "not one")
 	}
 	t.Cleanup(func() {
 		cancel()
-		assert.NoError(t, f.Remove(context.Background(), f.Box))
+		assert.NoError(t, f.Remove(context.Background(), f.Sandbox))
 		assert.NoError(t, os.RemoveAll(dir))
 	})
 	return f
@@ -86,18 +86,18 @@ func (f *fixture) write(name, text string) string {
 
 // scriptQEMU replaces QEMU with a shell script. The script can call boot to stand in for a machine that comes up.
 func (f *fixture) scriptQEMU(script string) {
-	f.settings.QEMU = f.write("qemu", fmt.Sprintf("#!/bin/sh\nboot() { printf '%s'; exec cat; }\n%s\n", waitingText+readyText, script))
+	f.config.QEMU = f.write("qemu", fmt.Sprintf("#!/bin/sh\nboot() { printf '%s'; exec cat; }\n%s\n", waitingText+readyText, script))
 }
 
 func (f *fixture) start() error {
-	return f.Start(f.ctx, f.Box, func(step string) { f.steps = append(f.steps, step) })
+	return f.Start(f.ctx, f.Sandbox, func(step string) { f.steps = append(f.steps, step) })
 }
 
-func (f *fixture) fate() string {
+func (f *fixture) stopReason() string {
 	f.t.Helper()
-	fate, err := f.Fate(f.ctx, f.Box)
+	stopReason, err := f.StopReason(f.ctx, f.Sandbox)
 	require.NoError(f.t, err)
-	return fate
+	return stopReason
 }
 
 func (f *fixture) processes() []int { return process.Marked(f.Folder) }
@@ -115,7 +115,7 @@ func (f *fixture) kill() {
 		for _, pid := range f.processes() {
 			_ = syscall.Kill(pid, syscall.SIGKILL) // It may have gone by now.
 		}
-		return f.fate() != ""
+		return f.stopReason() != ""
 	})
 }
 

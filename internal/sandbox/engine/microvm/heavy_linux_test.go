@@ -69,7 +69,7 @@ func newRealFixture(t *testing.T) *realFixture {
 	t.Helper()
 	t.Parallel()
 	f := &realFixture{fixture: newFixture(t)}
-	f.settings.QEMU, f.Image = rig(t)
+	f.config.QEMU, f.Image = rig(t)
 	shareCache(t, f.Cache)
 	var err error
 	f.Guest, err = os.Executable()
@@ -86,15 +86,15 @@ func (f *realFixture) boot() {
 // connect reaches the guest as a new bridge does.
 func (f *realFixture) connect() {
 	f.t.Helper()
-	conn, err := f.Dial(f.ctx, f.Box)
+	conn, err := f.Dial(f.ctx, f.Sandbox)
 	require.NoError(f.t, err)
-	caller := resumable.NewCaller()
-	greeted, err := caller.Greet(conn, patience)
+	caller := resumable.NewClient()
+	connection, err := caller.Handshake(conn, testTimeout)
 	require.NoError(f.t, err)
-	streams := resumable.ClientSession(caller.Link)
+	streams := resumable.ClientSession(caller.Stream)
 	go func() {
 		defer streams.Close()
-		_ = caller.Carry(greeted)
+		_ = caller.Run(connection)
 	}()
 	f.t.Cleanup(func() { conn.Close() })
 	f.streams, f.hangUp = streams, conn.Close
@@ -104,7 +104,7 @@ func (f *realFixture) call(call guest.Call) guest.Stream {
 	f.t.Helper()
 	conn, err := f.streams.Open()
 	require.NoError(f.t, err)
-	require.NoError(f.t, conn.SetDeadline(time.Now().Add(patience)))
+	require.NoError(f.t, conn.SetDeadline(time.Now().Add(testTimeout)))
 	stream := guest.NewStream(conn)
 	_, err = stream.Ask(call)
 	require.NoError(f.t, err)
@@ -121,7 +121,7 @@ func (f *realFixture) runToExit(script string) (output string, exit host.Exit) {
 	stream := f.begin(guest.AsJob, script)
 	defer stream.Close()
 	for {
-		var piece guest.Piece
+		var piece guest.Chunk
 		require.NoError(f.t, stream.Receive(&piece))
 		output += string(piece.Data)
 		if piece.Exit != nil {
@@ -138,10 +138,10 @@ func (f *realFixture) run(script string) string {
 
 // requireConsoleCarries sends every kind of byte through the serial line, both ways.
 func (f *realFixture) requireConsoleCarries() {
-	console, err := f.Console(f.ctx, f.Box)
+	console, err := f.Console(f.ctx, f.Sandbox)
 	require.NoError(f.t, err)
 	defer console.Close()
-	defer time.AfterFunc(patience, func() { console.Close() }).Stop()
+	defer time.AfterFunc(testTimeout, func() { console.Close() }).Stop()
 	f.call(guest.Call{Open: &guest.Open{TTY: true, Size: api.Size{Cols: 80, Rows: 24}}})
 	f.begin(guest.OnTerminal, "stty raw -echo; printf !; cat")
 	sent, echoed := make([]byte, 32<<10), make([]byte, 32<<10)
@@ -170,8 +170,8 @@ func TestQEMUConforms(t *testing.T) {
 		shareCache(t, host.DataDir+"/cache")
 		host.Config = func() (config.Config, error) {
 			settings := &Config{
-				Sandbox:    config.Sandbox{Image: image, Offline: true, MemoryMiB: 256, CPUs: 1},
-				Hypervisor: hypervisorQEMU, Accelerator: acceleratorTCG, QEMU: qemu, DiskGiB: 1,
+				SandboxSettings: config.SandboxSettings{Image: image, Offline: true, MemoryMiB: 256, CPUs: 1},
+				Hypervisor:      hypervisorQEMU, Accelerator: acceleratorTCG, QEMU: qemu, DiskGiB: 1,
 			}
 			c, err := config.Load("", false)
 			require.NoError(t, errors.Join(err, settings.Normalize()))
@@ -192,7 +192,7 @@ func TestAMachineConfinesItsPrograms(t *testing.T) {
 	assert.Equal(t, "lo", f.run("ls /sys/class/net"))
 	assert.Equal(t, "1", f.run("nproc"))
 	seconds, _ := strconv.ParseInt(f.run("date +%s"), 10, 64)
-	assert.WithinDuration(t, time.Now(), time.Unix(seconds, 0), patience)
+	assert.WithinDuration(t, time.Now(), time.Unix(seconds, 0), testTimeout)
 
 	assert.Contains(t, f.run("for i in $(seq 64); do sleep 600 & done"), "can't fork")
 	output, exit := f.runToExit(`exec dd if=/dev/zero of=/dev/null count=1 bs=$(awk '/MemTotal/ { print $2 - 1024 }' /proc/meminfo)k`)
@@ -213,7 +213,7 @@ func TestWorkLastsThroughAKilledMachineAndTheImageIsUntouched(t *testing.T) {
 	require.Empty(t, f.run("git init -q -b main && echo work >file && git add file && touch /tmp/mine && sync"))
 
 	f.kill()
-	assert.Contains(t, f.fate(), "was killed")
+	assert.Contains(t, f.stopReason(), "was killed")
 	f.boot()
 	assert.Equal(t, "work", f.run("git show :file"))
 	assert.Equal(t, before, imageSum())
@@ -250,14 +250,14 @@ func TestTheNetworkLeadsOutButNotToTheHostsLoopback(t *testing.T) {
 		return f.run(fmt.Sprintf("timeout %.0f wget -qO- http://%s/", seconds.Seconds(), net.JoinHostPort(host, strconv.Itoa(port))))
 	}
 	outer, loopback := ownAddress(t), f.serve("127.0.0.1")
-	assert.Equal(t, "reached", get(outer, f.serve(outer), patience))
+	assert.Equal(t, "reached", get(outer, f.serve(outer), testTimeout))
 	assert.NotContains(t, get("10.0.2.2", loopback, 3*time.Second), "reached")
 	assert.Equal(t, "90000 100000", f.run("cat /sys/fs/cgroup/cpu.max"))
 
 	f.kill()
-	f.settings.HostLoopback = true
+	f.config.HostLoopback = true
 	f.boot()
-	assert.Equal(t, "reached", get("10.0.2.2", loopback, patience))
+	assert.Equal(t, "reached", get("10.0.2.2", loopback, testTimeout))
 }
 
 // ownAddress returns an address of this machine that is not its loopback.
@@ -298,7 +298,7 @@ func TestAGuestThatDoesNotBootShowsWhy(t *testing.T) {
 
 func TestTheFirecrackerStandInRunsTheGuest(t *testing.T) {
 	f := newRealFixture(t)
-	f.useStandIn(f.settings.QEMU)
+	f.useStandIn(f.config.QEMU)
 	require.NoError(t, os.Remove(f.addTap("missing", "172.16.0.2/30", "172.16.0.1")))
 	f.addTap("free", "172.16.0.6/30", "172.16.0.5")
 	f.boot()
@@ -308,6 +308,6 @@ func TestTheFirecrackerStandInRunsTheGuest(t *testing.T) {
 	f.connect()
 	f.requireConsoleCarries()
 
-	require.NoError(t, f.Remove(f.ctx, f.Box))
+	require.NoError(t, f.Remove(f.ctx, f.Sandbox))
 	f.assertNothingRuns()
 }

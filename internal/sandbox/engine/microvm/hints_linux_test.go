@@ -26,11 +26,11 @@ func TestAMachineBootsWithoutKVMOnceQEMUMayEmulate(t *testing.T) {
 	t.Cleanup(func() { kvmDevice = usable })
 	kvmDevice = f.dir + "/no-kvm"
 	f.scriptQEMU(`case "$*" in *"-accel kvm"*) echo no KVM >&2; exit 1; esac; boot`)
-	f.settings.Image, f.settings.Accelerator = f.Image, acceleratorKVM
-	f.settings.Firecracker = f.dir + "/no-firecracker"
+	f.config.Image, f.config.Accelerator = f.Image, acceleratorKVM
+	f.config.Firecracker = f.dir + "/no-firecracker"
 	require.ErrorContains(t, f.Probe(f.ctx), "leave hypervisor and accelerator out")
 
-	f.settings.Hypervisor, f.settings.Accelerator = "", ""
+	f.config.Hypervisor, f.config.Accelerator = "", ""
 
 	require.NoError(t, f.Probe(f.ctx))
 	assert.NoError(t, f.start())
@@ -38,24 +38,24 @@ func TestAMachineBootsWithoutKVMOnceQEMUMayEmulate(t *testing.T) {
 
 func TestAMachineBootsOnceTheSettingInItsHintIsFixed(t *testing.T) {
 	for _, test := range []struct {
-		hint       string
-		spoil, fix func(*fixture)
+		hint              string
+		breakSetting, fix func(*fixture)
 	}{
-		{"set qemu under", func(f *fixture) { f.settings.QEMU = f.dir + "/none" }, func(f *fixture) { f.settings.QEMU = f.dir + "/qemu" }},
+		{"set qemu under", func(f *fixture) { f.config.QEMU = f.dir + "/none" }, func(f *fixture) { f.config.QEMU = f.dir + "/qemu" }},
 		{"check guest under", func(f *fixture) { f.Guest = f.dir + "/none" }, func(f *fixture) { f.Guest = f.write("andon", "a stand-in") }},
 		{"give its folder's full path", func(f *fixture) { f.Image = "debian:12" }, func(f *fixture) { f.Image = f.dir }},
 		{
 			"or use QEMU",
 			func(f *fixture) {
-				f.settings.Hypervisor, f.settings.Firecracker, f.Offline = hypervisorFirecracker, f.settings.QEMU, false
+				f.config.Hypervisor, f.config.Firecracker, f.Offline = hypervisorFirecracker, f.config.QEMU, false
 			},
-			func(f *fixture) { f.settings.Hypervisor = hypervisorQEMU },
+			func(f *fixture) { f.config.Hypervisor = hypervisorQEMU },
 		},
 	} {
 		t.Run(test.hint, func(t *testing.T) {
 			f := newFixture(t)
 			f.scriptQEMU("boot")
-			test.spoil(f)
+			test.breakSetting(f)
 			require.ErrorContains(t, f.start(), test.hint)
 
 			test.fix(f)

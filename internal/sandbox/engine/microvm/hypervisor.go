@@ -33,7 +33,7 @@ type hypervisor interface {
 
 // hypervisors returns those that the config allows and this machine has, fastest first.
 func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
-	s := e.settings
+	s := e.config
 	firecrackerPath, noFirecracker := findProgram(cmp.Or(s.Firecracker, "firecracker"), "install Firecracker, or set firecracker under [runtimes.microvm]")
 	qemuPath, noQEMU := findProgram(cmp.Or(s.QEMU, "qemu-system-x86_64"), "install QEMU (on Debian, qemu-system-x86), or set qemu under [runtimes.microvm]")
 	firecrackerHasNetwork := offline || len(s.Taps) > 0
@@ -59,10 +59,10 @@ func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
 	return nil, noQEMU
 }
 
-func findProgram(name, nextStep string) (string, error) {
+func findProgram(name, hint string) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", api.Failure(codeMicroVM, "can't find the program %s", name).WithHint("%s", nextStep)
+		return "", api.Failure(codeMicroVM, "can't find the program %s", name).WithHint("%s", hint)
 	}
 	return path, nil
 }
@@ -84,7 +84,7 @@ func checkKVM() error {
 	device, err := os.OpenFile(kvmDevice, os.O_RDWR, 0)
 	if err != nil {
 		return api.Failure(codeMicroVM, "can't use KVM: %w", err).
-			WithHint("join the group kvm, log in again and %s; or let QEMU emulate: under [runtimes.microvm], leave hypervisor and accelerator out", engine.RestartAdvice)
+			WithHint("join the group kvm, log in again and %s; or let QEMU emulate: under [runtimes.microvm], leave hypervisor and accelerator out", engine.RestartHint)
 	}
 	return device.Close()
 }

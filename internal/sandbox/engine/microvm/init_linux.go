@@ -53,11 +53,11 @@ func runInit() error {
 	}{
 		{"start the network", func() error { return startNetwork(p.Network) }},
 		{"load overlayfs", func() error { return loadModules("overlay") }},
-		{"wake", func() error { return suitEmulation(p) }},
+		{"wake", func() error { return prepareEmulation(p) }},
 		{"mount the disks", enterRoot},
 		{"write to /etc", func() error { return writeEtc(p.Network) }},
 		{"close addresses", func() error { return closeAddresses(p.Network) }},
-		{"set limits", func() error { return limit(p) }},
+		{"set limits", func() error { return applyLimits(p) }},
 		{"give up root", dropPrivileges},
 	} {
 		if err := step.do(); err != nil {
@@ -88,7 +88,7 @@ func loadModules(group string) error {
 
 // applyLimits moves this process into a cgroup that looks like a container's, and sets its limits. The machine's
 // size already limits memory.
-func limit(p plan) error {
+func applyLimits(p plan) error {
 	const group, period = cgroups + "/box", 100_000
 	quota := "max"
 	if p.CPUs < float64(runtime.NumCPU()) {

@@ -13,23 +13,25 @@ import (
 // connection leaves unread reaches the next. So markers in the stream separate the connections. The host opens a
 // connection with a random name, and skips everything until the guest repeats that name.
 const (
-	escape     = 0xfe // rare in text; one of the next three bytes follows it
-	literal    = 'L'  // the byte escape itself
-	opening    = 'O'  // followed by the name
-	closing    = 'C'
-	nameLength = 16
-	lineBuffer = 32 << 10 // the most that Linux's driver moves at once
+	escape         = 0xfe // rare in text; one of the next three bytes follows it
+	literal        = 'L'  // the byte escape itself
+	opening        = 'O'  // followed by the name
+	closing        = 'C'
+	nameLength     = 16
+	portBufferSize = 32 << 10 // the most that Linux's driver moves at once
 )
 
 // framedPort reads and writes the current connection on a virtio port.
-type line struct {
+type framedPort struct {
 	in  *bufio.Reader
 	out io.Writer
 }
 
-func newLine(port io.ReadWriter) line { return line{bufio.NewReaderSize(port, lineBuffer), port} }
+func newFramedPort(port io.ReadWriter) framedPort {
+	return framedPort{bufio.NewReaderSize(port, portBufferSize), port}
+}
 
-func (l line) Write(p []byte) (int, error) {
+func (l framedPort) Write(p []byte) (int, error) {
 	if _, err := l.out.Write(bytes.ReplaceAll(p, []byte{escape}, []byte{escape, literal})); err != nil {
 		return 0, err
 	}
@@ -37,7 +39,7 @@ func (l line) Write(p []byte) (int, error) {
 }
 
 // Read returns io.EOF at the next marker, and leaves the marker unread.
-func (l line) Read(p []byte) (n int, err error) {
+func (l framedPort) Read(p []byte) (n int, err error) {
 	for n < len(p) && (n == 0 || l.in.Buffered() > 1) {
 		if _, err := l.in.Peek(1); err != nil {
 			return n, err
@@ -62,13 +64,13 @@ func (l line) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-func (l line) mark(kind byte, name string) error {
+func (l framedPort) mark(kind byte, name string) error {
 	_, err := l.out.Write(append([]byte{escape, kind}, name...))
 	return err
 }
 
 // awaitOpening skips to the start of the next connection, and returns its name.
-func (l line) awaitOpening() (string, error) {
+func (l framedPort) awaitOpening() (string, error) {
 	for {
 		_, err := l.in.ReadSlice(escape)
 		if errors.Is(err, bufio.ErrBufferFull) {
@@ -90,23 +92,23 @@ func (l line) awaitOpening() (string, error) {
 }
 
 // connectPort opens a connection from the host's side.
-func connectLine(conn net.Conn) (io.ReadWriteCloser, error) {
-	l := newLine(conn)
+func connectPort(conn net.Conn) (io.ReadWriteCloser, error) {
+	l := newFramedPort(conn)
 	name := rand.Text()[:nameLength]
 	err := l.mark(opening, name)
 	for answer := ""; err == nil && answer != name; {
 		answer, err = l.awaitOpening()
 	}
 	return struct {
-		line
+		framedPort
 		io.Closer
 	}{l, conn}, err
 }
 
 // servePort accepts connections on the guest's side. A read of port must return io.EOF once when the host
 // has gone, and then wait for the host to return.
-func serveLine(port io.ReadWriter) (accept func() (io.ReadWriteCloser, error)) {
-	l := newLine(port)
+func servePort(port io.ReadWriter) (accept func() (io.ReadWriteCloser, error)) {
+	l := newFramedPort(port)
 	conns := make(chan net.Conn)
 	var failure error
 	go func() {

@@ -39,17 +39,17 @@ func TestAConnectionGetsOnlyItsOwnBytesHoweverTheLastWasCut(t *testing.T) {
 			for conn, err := accept(); err == nil; conn, err = accept() {
 				go io.Copy(conn, conn) //nolint:errcheck // it ends with the connection
 			}
-		}(serveLine(ends[1]))
+		}(servePort(ends[1]))
 
 		for range 3 {
 			// A host opens a connection and writes, and is killed at any byte of that.
 			var last bytes.Buffer
-			require.NoError(t, line{out: &last}.mark(opening, "0123456789abcdef"))
-			_, _ = line{out: &last}.Write(awkward.Draw(t, "cut off"))
+			require.NoError(t, framedPort{out: &last}.mark(opening, "0123456789abcdef"))
+			_, _ = framedPort{out: &last}.Write(awkward.Draw(t, "cut off"))
 			_, err := ends[0].Write(last.Bytes()[:rapid.IntRange(0, last.Len()).Draw(t, "cut")])
 			require.NoError(t, err)
 
-			conn, err := connectLine(ends[0])
+			conn, err := connectPort(ends[0])
 			require.NoError(t, err)
 			sent := slices.Concat([]byte("!"), awkward.Draw(t, "sent"))
 			_, err = conn.Write(sent)
@@ -67,12 +67,12 @@ func TestTheHostSeesTheGuestCloseAConnection(t *testing.T) {
 	defer ends[0].Close()
 	defer ends[1].Close()
 	go func() {
-		conn, _ := serveLine(ends[1])()
+		conn, _ := servePort(ends[1])()
 		_, _ = io.WriteString(conn, "last words")
 		conn.Close()
 	}()
 
-	conn, err := connectLine(ends[0])
+	conn, err := connectPort(ends[0])
 	require.NoError(t, err)
 	all, err := io.ReadAll(conn)
 	require.NoError(t, err)
@@ -85,14 +85,14 @@ func FuzzALineCarriesAnyBytesAfterAnyOthers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, leftOver, sent []byte) {
 		const name = "0123456789abcdef"
 		var port bytes.Buffer
-		_, _ = line{out: &port}.Write(sent)
-		_ = line{out: &port}.mark(closing, "")
+		_, _ = framedPort{out: &port}.Write(sent)
+		_ = framedPort{out: &port}.mark(closing, "")
 		all := slices.Concat(leftOver, []byte{escape, opening}, []byte(name), port.Bytes())
 		if bytes.Contains(leftOver, []byte(name)) {
 			return // A name is never used twice.
 		}
 		for _, from := range []io.Reader{bytes.NewReader(all), iotest.OneByteReader(bytes.NewReader(all))} {
-			l := line{in: bufio.NewReader(from)}
+			l := framedPort{in: bufio.NewReader(from)}
 			for opened := ""; opened != name; {
 				var err error
 				opened, err = l.awaitOpening()

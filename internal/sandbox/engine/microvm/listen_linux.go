@@ -55,7 +55,7 @@ func listenOnPort() (acceptor, error) {
 	if err := loadModules("port"); err != nil {
 		return nil, err
 	}
-	file, err := openPort(linePort, unix.O_NONBLOCK)
+	file, err := openPort(streamPort, unix.O_NONBLOCK)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func listenOnPort() (acceptor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return serveLine(&port{Writer: file, raw: raw, hostAway: true}), nil
+	return servePort(&port{Writer: file, raw: raw, hostAway: true}), nil
 }
 
 // moveConsoleToPort moves this process's input and output to a virtio port. Only its errors stay on the kernel's

@@ -41,17 +41,17 @@ const (
 
 const (
 	pollInterval = 10 * time.Millisecond
-	stopLimit    = 30 * time.Second
+	stopTimeout  = 30 * time.Second
 	// maxCPUs is Firecracker's limit.
-	mostCPUs = 32
+	maxCPUs = 32
 )
 
 // machine is a sandbox as the host sees it.
-type machine struct{ engine.Box }
+type machine struct{ engine.Sandbox }
 
 func (m machine) file(name string) string { return filepath.Join(m.Folder, "machine", name) }
 
-func (m machine) cpus() int { return min(max(int(math.Ceil(m.CPUs)), 1), mostCPUs) }
+func (m machine) cpus() int { return min(max(int(math.Ceil(m.CPUs)), 1), maxCPUs) }
 
 // lock keeps other processes from booting or removing the machine.
 func (m machine) lock(ctx context.Context) (unlock func(), err error) {
@@ -79,7 +79,7 @@ func (m machine) checkUp() error {
 	case !exists(m.file(diskFile)):
 		return engine.ErrGone
 	case !m.running():
-		return errors.New(m.fate())
+		return errors.New(m.stopReason())
 	case !exists(m.file(readyFile)):
 		return errors.New("the virtual machine has not finished booting")
 	}
@@ -87,7 +87,7 @@ func (m machine) checkUp() error {
 }
 
 // stopReason returns why a machine has stopped.
-func (m machine) fate() string {
+func (m machine) stopReason() string {
 	if words := lastLines(m.read(panicFile)); words != "" {
 		return "the virtual machine crashed: " + words
 	}
@@ -163,7 +163,7 @@ func (m machine) awaitSocket(ctx context.Context, suffix string) (net.Conn, erro
 
 // stop ends the hypervisor, and removes its sockets.
 func (m machine) stop(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, stopLimit)
+	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	for {
 		// A process's mark can't be read while it starts or exits, so the console decides whether it is gone.

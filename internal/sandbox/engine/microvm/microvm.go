@@ -29,9 +29,9 @@ var Definition = engine.Definition{
 }
 
 // Engine runs sandboxes as virtual machines.
-type Engine struct{ settings Config }
+type Engine struct{ config Config }
 
-func (e Engine) Settings() config.Sandbox { return e.settings.Sandbox }
+func (e Engine) Settings() config.SandboxSettings { return e.config.SandboxSettings }
 
 func (e Engine) Check() error {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
@@ -42,7 +42,7 @@ func (e Engine) Check() error {
 	if _, err := e.hypervisors(offline); err != nil {
 		return err
 	}
-	if e.settings.Image == "" {
+	if e.config.Image == "" {
 		return api.Failure(codeMicroVM, "no guest image is set").
 			WithHint("make one with deploy/guest-image, and name it as image under [runtimes.microvm]")
 	}
@@ -54,7 +54,7 @@ func (e Engine) Probe(ctx context.Context) error {
 	if err := e.Check(); err != nil {
 		return err
 	}
-	hypervisors, err := e.hypervisors(e.settings.Offline)
+	hypervisors, err := e.hypervisors(e.config.Offline)
 	if err != nil {
 		return err
 	}
@@ -67,19 +67,19 @@ func (e Engine) Probe(ctx context.Context) error {
 	if err := last.checkProgram(ctx); err != nil {
 		return err
 	}
-	return image(e.settings.Image).check()
+	return image(e.config.Image).check()
 }
 
-func (e Engine) Console(_ context.Context, b engine.Box) (engine.Console, error) {
-	m := machine{b}
+func (e Engine) Console(_ context.Context, sb engine.Sandbox) (engine.Console, error) {
+	m := machine{sb}
 	if err := m.checkUp(); err != nil {
 		return nil, err
 	}
 	return m.openConsole()
 }
 
-func (e Engine) Dial(ctx context.Context, b engine.Box) (io.ReadWriteCloser, error) {
-	m := machine{b}
+func (e Engine) Dial(ctx context.Context, sb engine.Sandbox) (io.ReadWriteCloser, error) {
+	m := machine{sb}
 	if err := m.checkUp(); err != nil {
 		return nil, err
 	}
@@ -87,21 +87,21 @@ func (e Engine) Dial(ctx context.Context, b engine.Box) (io.ReadWriteCloser, err
 	if exists(m.Socket + vsockSocket) {
 		return dial(ctx, m.Socket+vsockSocket, connectVsock)
 	}
-	return dial(ctx, m.Socket+portSocket, connectLine)
+	return dial(ctx, m.Socket+portSocket, connectPort)
 }
 
-func (Engine) Signal(context.Context, engine.Box, string) error { return errors.ErrUnsupported }
+func (Engine) Signal(context.Context, engine.Sandbox, string) error { return errors.ErrUnsupported }
 
-func (Engine) Fate(_ context.Context, b engine.Box) (string, error) {
-	err := machine{b}.checkUp()
+func (Engine) StopReason(_ context.Context, sb engine.Sandbox) (string, error) {
+	err := machine{sb}.checkUp()
 	if err == nil || errors.Is(err, engine.ErrGone) {
 		return "", err
 	}
 	return err.Error(), nil
 }
 
-func (Engine) Remove(ctx context.Context, b engine.Box) error {
-	m := machine{b}
+func (Engine) Remove(ctx context.Context, sb engine.Sandbox) error {
+	m := machine{sb}
 	// Stop before locking, to interrupt a boot, which holds the lock.
 	if err := m.stop(ctx); err != nil || !exists(m.Folder) {
 		return err

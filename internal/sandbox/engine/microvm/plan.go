@@ -20,7 +20,7 @@ const (
 
 // The numbers of QEMU's virtio-serial ports.
 const (
-	linePort    = 1
+	streamPort  = 1
 	consolePort = 2
 )
 

@@ -59,7 +59,7 @@ func (q qemu) command(b boot) []string {
 	argv = append(argv,
 		"-device", "virtio-serial-device,max_ports=3",
 		"-chardev", "socket,id=line,server=on,wait=off,path="+option(b.Socket+portSocket),
-		"-device", fmt.Sprint("virtserialport,chardev=line,nr=", linePort),
+		"-device", fmt.Sprint("virtserialport,chardev=line,nr=", streamPort),
 		"-chardev", "stdio,id=console,signal=off",
 		"-device", fmt.Sprint("virtserialport,chardev=console,nr=", consolePort))
 	if !b.Offline {

@@ -91,8 +91,8 @@ type standIn struct {
 func (f *fixture) useStandIn(qemu string) {
 	self, err := os.Executable()
 	require.NoError(f.t, err)
-	f.settings.Hypervisor, f.settings.Accelerator = hypervisorFirecracker, ""
-	f.settings.Firecracker = f.write("firecracker", fmt.Sprintf("#!/bin/sh\nexec %q %s %q %q \"$@\"\n", self, standInArgument, qemu, f.dir))
+	f.config.Hypervisor, f.config.Accelerator = hypervisorFirecracker, ""
+	f.config.Firecracker = f.write("firecracker", fmt.Sprintf("#!/bin/sh\nexec %q %s %q %q \"$@\"\n", self, standInArgument, qemu, f.dir))
 }
 
 func runStandInIfAsked() {
@@ -214,7 +214,7 @@ func forward(conn net.Conn) {
 	defer conn.Close()
 	if port, err := net.Dial("unix", "relay"); err == nil {
 		defer port.Close()
-		if relay, err := connectLine(port); err == nil {
+		if relay, err := connectPort(port); err == nil {
 			guest.Splice(conn, relay)
 		}
 	}

@@ -18,13 +18,13 @@ import (
 const (
 	// kvmTimeout is how long a boot on KVM may take when there is a fallback. Inside another virtual machine, KVM can
 	// exist and yet run nothing.
-	kvmLimit = 10 * time.Second
+	kvmTimeout = 10 * time.Second
 	// kvmRetryAfter is how long KVM is then skipped. The age of a file in the cache measures it.
-	kvmRest       = time.Hour
+	kvmRetryAfter = time.Hour
 	kvmFailedFile = "kvm-failed"
 )
 
-var errSlow = errors.New("it did not become ready")
+var errBootTimeout = errors.New("it did not become ready")
 
 // boot describes what a hypervisor is to run.
 type boot struct {
@@ -38,7 +38,7 @@ type drive struct {
 	readOnly   bool
 }
 
-func (e Engine) Start(ctx context.Context, b engine.Box, progress func(line string)) error {
+func (e Engine) Start(ctx context.Context, b engine.Sandbox, progress func(line string)) error {
 	m := machine{b}
 	if err := os.MkdirAll(m.Folder, 0o700); err != nil {
 		return err
@@ -80,7 +80,7 @@ func (e Engine) prepare(ctx context.Context, m machine) (boot, error) {
 		}
 		b.drives = append(b.drives, drive{"guest", guest, true})
 	}
-	return b, makeDisk(ctx, m.file(diskFile), e.settings.DiskGiB)
+	return b, makeDisk(ctx, m.file(diskFile), e.config.DiskGiB)
 }
 
 // withFirstThatWorks tries the hypervisors in order. All but the last need KVM.
@@ -89,26 +89,26 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 	others := hypervisors[:len(hypervisors)-1]
 	last := hypervisors[len(hypervisors)-1]
 	failed := filepath.Join(b.cache(), kvmFailedFile)
-	if info, err := os.Stat(failed); checkKVM() != nil || err == nil && time.Since(info.ModTime()) < kvmRest {
+	if info, err := os.Stat(failed); checkKVM() != nil || err == nil && time.Since(info.ModTime()) < kvmRetryAfter {
 		others = nil
 	}
 	kvmHung := false
 	why := ""
-	tell := func(line string) { progress(line + why) }
+	report := func(line string) { progress(line + why) }
 	for _, h := range others {
-		err := b.with(ctx, h, min(limit, kvmLimit), tell)
+		err := b.with(ctx, h, min(limit, kvmTimeout), report)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		kvmHung = errors.Is(err, errSlow)
+		kvmHung = errors.Is(err, errBootTimeout)
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		why = ", since " + cause
 	}
 	emulator, isQEMU := last.(qemu)
 	if !isQEMU || last.needsKVM() {
-		return b.with(ctx, last, limit, tell)
+		return b.with(ctx, last, limit, report)
 	}
-	err := b.emulate(ctx, emulator, limit, tell)
+	err := b.emulate(ctx, emulator, limit, report)
 	// Only a successful emulated boot shows that KVM was at fault, and not the image.
 	if err == nil && kvmHung && os.MkdirAll(b.cache(), 0o700) == nil {
 		_ = os.WriteFile(failed, []byte(time.Now().String()), 0o600) // Without the file, the next boot waits for KVM again.
@@ -124,7 +124,7 @@ func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progr
 		return api.Failure(codeMicroVM, "can't start %s: %w", h, err).WithHint("run `andon doctor` on the worker's machine to check its settings")
 	}
 	defer console.Close()
-	booting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w in %s", errSlow, limit))
+	booting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w in %s", errBootTimeout, limit))
 	defer cancel()
 	context.AfterFunc(booting, func() { _ = console.output.SetReadDeadline(time.Now()) })
 
@@ -147,9 +147,9 @@ func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progr
 	if words := lastLines(slices.Concat(b.read(logFile), []byte("\n"), console.tail)); words != "" {
 		err = fmt.Errorf("%w: %s", err, words)
 	}
-	nextStep := "check the image and memory_mib under [runtimes.microvm]"
-	if errors.Is(err, errSlow) {
-		nextStep += ", or raise start_limit_seconds"
+	hint := "check the image and memory_mib under [runtimes.microvm]"
+	if errors.Is(err, errBootTimeout) {
+		hint += ", or raise start_limit_seconds"
 	}
-	return errors.Join(api.Failure(codeMicroVM, "the virtual machine did not boot with %s: %w", h, err).WithHint("%s", nextStep), b.stop(context.WithoutCancel(ctx)))
+	return errors.Join(api.Failure(codeMicroVM, "the virtual machine did not boot with %s: %w", h, err).WithHint("%s", hint), b.stop(context.WithoutCancel(ctx)))
 }

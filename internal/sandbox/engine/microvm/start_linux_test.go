@@ -18,18 +18,18 @@ import (
 // In these tests a script stands in for the hypervisor.
 
 func TestWhatIsMissingIsNamed(t *testing.T) {
-	for want, spoil := range map[string]func(*fixture){
+	for want, breakSetting := range map[string]func(*fixture){
 		"vmlinux: no such file":                   func(f *fixture) { require.NoError(t, os.Remove(f.dir+"/vmlinux")) },
 		"root.ext4 is empty":                      func(f *fixture) { f.write("root.ext4", "") },
 		`"debian:12" is not a guest image`:        func(f *fixture) { f.Image = "debian:12" },
-		"can't find the program /none/qemu":       func(f *fixture) { f.settings.QEMU = "/none/qemu" },
+		"can't find the program /none/qemu":       func(f *fixture) { f.config.QEMU = "/none/qemu" },
 		"can't read the guest":                    func(f *fixture) { f.Guest = "/none/andon" },
-		"can't find the program /none/fc":         func(f *fixture) { f.settings.Hypervisor, f.settings.Firecracker = hypervisorFirecracker, "/none/fc" },
+		"can't find the program /none/fc":         func(f *fixture) { f.config.Hypervisor, f.config.Firecracker = hypervisorFirecracker, "/none/fc" },
 		"has a network only through a tap device": func(f *fixture) { f.useStandIn(""); f.Offline = false },
 	} {
 		f := newFixture(t)
 		f.scriptQEMU("boot")
-		spoil(f)
+		breakSetting(f)
 		assert.ErrorContains(t, f.start(), want)
 		f.assertNothingRuns()
 	}
@@ -40,11 +40,11 @@ func TestTheRuntimeIsOfferedOnlyWithAnImage(t *testing.T) {
 	f.scriptQEMU("boot")
 	assert.ErrorContains(t, f.Check(), "deploy/guest-image")
 
-	f.settings.Image = "/none"
+	f.config.Image = "/none"
 	assert.NoError(t, f.Check())
 	assert.ErrorContains(t, f.Probe(f.ctx), "/none is not a guest image")
 
-	f.settings.Image = f.Image
+	f.config.Image = f.Image
 	assert.NoError(t, f.Probe(f.ctx))
 }
 
@@ -68,13 +68,13 @@ func TestABootThatHangsIsEnded(t *testing.T) {
 func TestABootCanBeGivenUp(t *testing.T) {
 	for _, giveUp := range []func(*fixture, context.CancelFunc){
 		func(_ *fixture, cancel context.CancelFunc) { cancel() },
-		func(f *fixture, _ context.CancelFunc) { assert.NoError(t, f.Remove(f.ctx, f.Box)) },
+		func(f *fixture, _ context.CancelFunc) { assert.NoError(t, f.Remove(f.ctx, f.Sandbox)) },
 	} {
 		f := newFixture(t)
 		f.scriptQEMU("exec sleep 600")
 		ctx, cancel := context.WithCancel(f.ctx)
 		failed := make(chan error)
-		go func() { failed <- f.Start(ctx, f.Box, func(string) {}) }()
+		go func() { failed <- f.Start(ctx, f.Sandbox, func(string) {}) }()
 		f.await("the hypervisor", func() bool { return len(f.processes()) > 0 })
 
 		giveUp(f, cancel)
@@ -86,7 +86,7 @@ func TestABootCanBeGivenUp(t *testing.T) {
 
 func TestQEMUEmulatesWhereKVMFails(t *testing.T) {
 	f := newFixture(t)
-	f.settings.Accelerator = ""
+	f.config.Accelerator = ""
 	f.scriptQEMU(`case "$*" in *"-accel kvm"*) echo no KVM >&2; exit 1; esac; boot`)
 
 	require.NoError(t, f.start())
@@ -99,7 +99,7 @@ func TestQEMUEmulatesWhereKVMFails(t *testing.T) {
 func TestAKVMThatHangsIsWaitedForOnlyOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.settings.Accelerator = ""
+	f.config.Accelerator = ""
 	f.scriptQEMU(`case "$*" in *"-accel kvm"*) exec sleep 600; esac; boot`)
 	require.NoError(t, f.start())
 	f.kill()
@@ -114,7 +114,7 @@ func TestManyStartsBootOneMachine(t *testing.T) {
 	f.scriptQEMU("echo boot >>../boots; boot")
 	var starts sync.WaitGroup
 	for range 4 {
-		starts.Go(func() { assert.NoError(t, f.Start(f.ctx, f.Box, func(string) {})) })
+		starts.Go(func() { assert.NoError(t, f.Start(f.ctx, f.Sandbox, func(string) {})) })
 	}
 	starts.Wait()
 
@@ -125,30 +125,30 @@ func TestManyStartsBootOneMachine(t *testing.T) {
 func TestABootThatItsStarterLeftIsDoneAgain(t *testing.T) {
 	f := newFixture(t)
 	f.scriptQEMU("boot")
-	b, err := f.prepare(f.ctx, machine{f.Box})
+	b, err := f.prepare(f.ctx, machine{f.Sandbox})
 	require.NoError(t, err)
 	left, err := b.spawn([]string{"sleep", "600"})
 	require.NoError(t, err)
 	defer left.Close()
-	assert.Contains(t, f.fate(), "has not finished booting")
+	assert.Contains(t, f.stopReason(), "has not finished booting")
 
 	require.NoError(t, f.start())
-	assert.Empty(t, f.fate())
+	assert.Empty(t, f.stopReason())
 	_, err = io.ReadAll(left)
 	assert.NoError(t, err, "the first has ended")
 }
 
 func TestTheConsoleLastsThroughItsClientsAndTellsOfACrash(t *testing.T) {
 	f := newFixture(t)
-	f.settings.Accelerator = acceleratorKVM
+	f.config.Accelerator = acceleratorKVM
 	f.scriptQEMU(fmt.Sprintf(`printf %q; read -r a; read -r b; printf '%%s\nKernel panic - %%s\ntrace\n' "$a" "$b"`, readyText))
 	require.NoError(t, f.start())
 
-	first, err := f.Console(f.ctx, f.Box)
+	first, err := f.Console(f.ctx, f.Sandbox)
 	require.NoError(t, err)
 	fmt.Fprintln(first, "secret")
 	require.NoError(t, first.Close())
-	second, err := f.Console(f.ctx, f.Box)
+	second, err := f.Console(f.ctx, f.Sandbox)
 	require.NoError(t, err)
 	defer second.Close()
 	fmt.Fprintln(second, "why")
@@ -156,8 +156,8 @@ func TestTheConsoleLastsThroughItsClientsAndTellsOfACrash(t *testing.T) {
 	output, err := io.ReadAll(second)
 	require.NoError(t, err)
 	assert.Equal(t, "secret\nKernel panic - why\ntrace\n", string(output))
-	f.await("its end", func() bool { return f.fate() != "" })
-	assert.Equal(t, "the virtual machine crashed: Kernel panic - why", f.fate())
+	f.await("its end", func() bool { return f.stopReason() != "" })
+	assert.Equal(t, "the virtual machine crashed: Kernel panic - why", f.stopReason())
 }
 
 func TestRemoveLeavesNothingAndTouchesNoOtherMachine(t *testing.T) {
@@ -167,15 +167,15 @@ func TestRemoveLeavesNothingAndTouchesNoOtherMachine(t *testing.T) {
 		require.NoError(t, f.start())
 	}
 
-	require.NoError(t, f.Remove(f.ctx, f.Box))
+	require.NoError(t, f.Remove(f.ctx, f.Sandbox))
 	f.assertNothingRuns()
 	files, _ := os.ReadDir(f.Folder)
 	assert.Empty(t, files)
-	_, err := f.Fate(f.ctx, f.Box)
+	_, err := f.StopReason(f.ctx, f.Sandbox)
 	assert.ErrorIs(t, err, engine.ErrGone)
-	_, err = f.Dial(f.ctx, f.Box)
+	_, err = f.Dial(f.ctx, f.Sandbox)
 	assert.ErrorIs(t, err, engine.ErrGone)
-	assert.Empty(t, other.fate())
+	assert.Empty(t, other.stopReason())
 }
 
 func TestAGuestIsCopiedOnceAndFewAreKept(t *testing.T) {
