@@ -83,7 +83,10 @@ func (r *Runtime) Check() error {
 	return r.Runtime.Check()
 }
 
-func (r *Runtime) sandboxesDir() string { return filepath.Join(r.host.DataDir, "boxes", r.engine.Name) }
+// sandboxesDir returns the folder that has a subfolder for each of this runtime's sandboxes.
+func (r *Runtime) sandboxesDir() string {
+	return filepath.Join(r.host.DataDir, "boxes", r.engine.Name)
+}
 
 func (r *Runtime) folder(id string) bridge.Folder {
 	return bridge.Folder(filepath.Join(r.sandboxesDir(), id))

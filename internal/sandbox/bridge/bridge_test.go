@@ -23,7 +23,7 @@ func TestAStopDoesNotWaitOutAnOutage(t *testing.T) {
 	require.NoError(t, err)
 	defer os.RemoveAll(dir)
 	stopped := make(chan struct{})
-	client := &Client{Socket: filepath.Join(dir, "box"), Stopped: stopped}
+	client := &Client{Socket: filepath.Join(dir, "bridge"), Stopped: stopped}
 	listener, err := net.Listen("unix", client.Socket)
 	require.NoError(t, err)
 	defer listener.Close()

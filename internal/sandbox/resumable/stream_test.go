@@ -40,7 +40,7 @@ func TestEveryByteArrivesOnceThroughDroppedConnections(t *testing.T) {
 	// Each end must read even while it can't write, because acknowledgements arrive between the data.
 	arrived := make(chan []byte, 2)
 	exchange := func(s *Stream) {
-		go io.Copy(s, io.LimitReader(bytes.NewReader(sent), int64(len(sent)))) //nolint:errcheck // what arrives tells
+		go io.Copy(s, io.LimitReader(bytes.NewReader(sent), int64(len(sent)))) //nolint:errcheck // the test checks what arrives
 		go func() {
 			got, _ := io.ReadAll(io.LimitReader(s, int64(len(sent))))
 			arrived <- got

@@ -69,7 +69,7 @@ func copyProgram(from, to string) error {
 	if err != nil {
 		return err
 	}
-	defer pending.Cleanup() //nolint:errcheck // the box's folder goes in the end
+	defer pending.Cleanup() //nolint:errcheck // a leftover file is deleted with the sandbox's folder
 	if _, err := io.Copy(pending.File, source); err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, ctx: ctx, dir: dir}
 	f.config = Config{Hypervisor: hypervisorQEMU, Accelerator: acceleratorTCG, DiskGiB: 1}
 	f.Sandbox = engine.Sandbox{
-		Name: "test", TTY: true, Folder: dir + "/box", Cache: dir + "/cache", Socket: dir + "/s",
+		Name: "test", TTY: true, Folder: dir + "/sandbox", Cache: dir + "/cache", Socket: dir + "/s",
 		SandboxSettings: config.SandboxSettings{Image: dir, Offline: true, MemoryMiB: 256, CPUs: 1, Processes: 64, StartLimitSeconds: int(testTimeout.Seconds())},
 	}
 	for _, name := range []string{"vmlinux", "initrd", "root.ext4"} {
