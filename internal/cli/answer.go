@@ -13,9 +13,10 @@ import (
 func answerCommand(a *app) *cobra.Command {
 	response := api.Response{Answer: api.Answer{Decision: api.Reply}}
 	cmd := &cobra.Command{
-		Use:               "answer ID [TEXT...]",
-		Short:             "Answer a session's question",
-		Long:              "Answer a session's question. With -, or with neither TEXT nor --choose, read stdin." + escalationIDHelp,
+		Use:   "answer ID [TEXT...]",
+		Short: "Answer a session's question",
+		Long: `Answer a session's question. With -, or with neither TEXT nor --choose, read the
+answer from stdin.` + escalationIDHelp,
 		Example:           "  andon answer 3f postgres\n  andon answer 3f --choose Linux --choose macOS\n  andon answer 3f < plan.md",
 		Args:              atLeast(needEscalation),
 		ValidArgsFunction: a.completeEscalation,

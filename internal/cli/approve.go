@@ -14,9 +14,10 @@ func approveCommand(a *app) *cobra.Command {
 	var note string
 	scopes := []string{string(api.SessionScope), string(api.RepoScope)}
 	cmd := &cobra.Command{
-		Use:               "approve ID",
-		Short:             "Allow what a session asks to do, or dismiss an alert",
-		Long:              "Allow what a session asks to do, or dismiss an alert. For a conflict or a failed\ncheck, it sends the work back to the agent." + escalationIDHelp,
+		Use:   "approve ID",
+		Short: "Allow what a session asks to do, or dismiss an alert",
+		Long: `Allow what a session asks to do, or dismiss an alert. For the alert of a
+conflict or a failed check, send the work back to the agent.` + escalationIDHelp,
 		Example:           "  andon approve 3f\n  andon approve 3f --always repo",
 		Args:              exactly(needEscalation),
 		ValidArgsFunction: a.completeEscalation,
@@ -27,7 +28,7 @@ func approveCommand(a *app) *cobra.Command {
 			return respond(ctx, a, args[0], api.Response{Answer: api.Answer{Decision: api.Approve, Text: note}, Always: always})
 		}),
 	}
-	cmd.Flags().StringVar((*string)(&always), "always", "", "allow exactly this again without asking, in this `scope`: session or repo")
+	cmd.Flags().StringVar((*string)(&always), "always", "", "make a rule that allows exactly this again without asking, in this `scope`: session or repo")
 	cmd.Flags().StringVar(&note, "note", "", "also tell the agent this `text`")
 	completeFlag(cmd, "always", choices(scopes...))
 	return cmd

@@ -18,8 +18,9 @@ func askCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask TEXT...",
 		Short: "Ask the operator a question, and print the answer",
-		Long: "Put a question in the operator's inbox, wait, and print the answer.\n" +
-			"It fails if the question is denied or withdrawn. Interrupting it withdraws the question.",
+		Long: `Put a question in the operator's inbox, wait, and print the answer. Exit with 1
+if the question is denied or withdrawn. Interrupting withdraws it. It works
+while the core is down.`,
 		Example: `  db=$(andon ask "Which database?" --option postgres --option sqlite)`,
 		Args:    atLeast("there is no question: give its text"),
 		RunE: a.run(func(ctx context.Context, args []string) error {

@@ -18,7 +18,18 @@ func attachCommand(a *app) *cobra.Command {
 		Use:   "attach ID",
 		Short: "Use a session's terminal from this one; Ctrl-] d detaches",
 		Long: `Use a session's terminal from this one. To detach, press Ctrl-] and then d.
-Ctrl-] twice sends one Ctrl-]. If the session ends, its exit code becomes ours.`,
+Press Ctrl-] twice to send one Ctrl-]. If the session ends, andon exits with its
+code.
+
+The session takes your terminal's size when you attach, resize or type. Its
+history is written to your terminal's scrollback, again at each resize. If the
+core goes away, andon keeps what you type and reconnects.
+
+Only output that draws reaches your terminal: tmux answers the program's
+queries, and the program can't set your window's title or read your clipboard.
+It can copy to the clipboard (OSC 52) within four seconds of a key or click.
+Your terminal's codes for Home, End and the function keys are translated for the
+session's TERM.`,
 		Example:           "  andon attach 3f",
 		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,

@@ -28,12 +28,12 @@ func backupCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup [FILE]",
 		Short: "Copy the running core's store to a new file",
-		Long: `Copy the running core's store, as of one moment, to a new file: the log, the
-queue, tokens' hashes and the values of sessions' env. Worktrees and recordings
-stay with the workers, and are not in it. andon restore puts it back.
+		Long: `Copy a consistent snapshot of the running core's store to a new file. It has the
+event log, the task queue, the hashes of tokens and the values of sessions'
+--env. It does not have worktrees or recordings, which stay with the workers.
 
-With no FILE it goes in the current folder or, if that is in a git checkout, in
-backups/ in the data folder.`,
+With no FILE, the backup goes in the current folder. If that is in a git
+checkout, it goes in backups/ in the data folder.`,
 		Example: "  andon backup\n  andon backup ~/backups/monday.backup",
 		Args:    atMost(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {

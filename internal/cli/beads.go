@@ -17,9 +17,11 @@ var stageOrder = []api.Stage{api.StageReady, api.StageRunning, api.StageReview, 
 func beadsCommand(a *app) *cobra.Command {
 	var repo string
 	cmd := &cobra.Command{
-		Use:               "beads [WORD...]",
-		Short:             "List a repo's backlog by stage",
-		Long:              "List a repo's backlog by stage, and then by priority. With words, list only the beads that have them all in their id, title or labels.",
+		Use:   "beads [WORD...]",
+		Short: "List a repo's backlog by stage",
+		Long: `List a repo's backlog by stage, and then by priority. With words, list only the
+beads that have all of them in their id, title or labels. The stage unmerged is
+shown as "closed, not merged", and the stage other as bd's own status.`,
 		Example:           "  andon beads\n  andon beads checkout --repo ~/code/shop",
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runBeads(ctx, a, repo, strings.Join(args, " ")) }),

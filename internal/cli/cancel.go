@@ -16,8 +16,10 @@ const cancelTimeout = 30 * time.Second
 
 func cancelCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "cancel ID...",
-		Short:             "Interrupt sessions' current turns, and drop their queued messages",
+		Use:   "cancel ID...",
+		Short: "Interrupt sessions' current turns, and drop their queued messages",
+		Long: `Interrupt each session's current turn, and drop its queued messages. Wait until
+the turn has ended, and fail if the agent is still working after 30 seconds.`,
 		Example:           "  andon cancel 3f",
 		Args:              atLeast(needSession),
 		ValidArgsFunction: a.completeIDs,

@@ -11,9 +11,10 @@ import (
 
 func checkpointCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "checkpoint ID",
-		Short:             "Save a session's files now",
-		Long:              "Save a session's files now, and print the checkpoint. If they are unchanged, it is the one that has them.",
+		Use:   "checkpoint ID",
+		Short: "Save a session's files now",
+		Long: `Save a session's files now, and print the checkpoint's id. If nothing has
+changed, print the id of the existing checkpoint.`,
 		Example:           "  andon checkpoint 3f",
 		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,

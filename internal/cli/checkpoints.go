@@ -10,9 +10,10 @@ import (
 
 func checkpointsCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "checkpoints ID",
-		Short:             "List a session's checkpoints",
-		Long:              "List a session's checkpoints, oldest first. A * marks the one that its files were last saved as, or put back to.",
+		Use:   "checkpoints ID",
+		Short: "List a session's checkpoints",
+		Long: `List a session's checkpoints, oldest first. A * marks the one that its files
+were last saved as or rewound to.`,
 		Example:           "  andon checkpoints 3f\n  andon diff 3f --from 1 --to 4",
 		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,

@@ -40,6 +40,9 @@ func Execute(runtimes serve.Runtimes) int {
 	return exitFailure
 }
 
+// Commands returns the andon command with all of its subcommands, for reading their help. They can't be run.
+func Commands() *cobra.Command { return rootCommand(&app{}, nil) }
+
 // rootCommand returns the andon command with all of its subcommands. To add a command, add it to a group here.
 func rootCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -55,16 +58,17 @@ func rootCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 
 	addGroup(root, "Sessions:", newCommand(a), lsCommand(a), showCommand(a), sendCommand(a), attachCommand(a), logsCommand(a),
 		diffCommand(a), execCommand(a), setCommand(a), waitCommand(a), cancelCommand(a), stopCommand(a), resumeCommand(a), rmCommand(a))
-	addGroup(root, "From backlog to base:", beadsCommand(a), dispatchCommand(a), landCommand(a))
+	addGroup(root, "Backlog and landing:", beadsCommand(a), dispatchCommand(a), landCommand(a))
 	addGroup(root, "The timeline:", checkpointsCommand(a), checkpointCommand(a), rewindCommand(a), forkCommand(a), raceCommand(a),
 		searchCommand(a), exportCommand(a))
 	addGroup(root, "Escalations:", inboxCommand(a), approveCommand(a), denyCommand(a), answerCommand(a), rulesCommand(a))
 	addGroup(root, "Inside a session:", reportCommand(a), askCommand(a), hookCommand(a))
 	addGroup(root, "For other programs:", rpcCommand(a), mcpCommand(a))
 	addGroup(root, "The core:", serveCommand(a, runtimes), serviceCommand(a), shutdownCommand(a), doctorCommand(a))
-	addGroup(root, "A fleet and a team:", workerCommand(a, runtimes), workersCommand(a), tokenCommand(a))
+	addGroup(root, "Workers and tokens:", workerCommand(a, runtimes), workersCommand(a), tokenCommand(a))
 	addGroup(root, "The store:", backupCommand(a), restoreCommand(a), moveCommand(a), pruneCommand(a))
 	root.AddCommand(versionCommand(a), completionCommand(a))
+	root.AddCommand(helpTopics()...)
 	return root
 }
 

@@ -18,6 +18,7 @@ func completionCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "completion {bash | zsh | fish}",
 		Short: "Print a shell's completion script",
+		Long:  `Print a shell's completion script. It also completes ids and agents.`,
 		Example: `  source <(andon completion bash)    # in ~/.bashrc; needs bash-completion
   source <(andon completion zsh)     # in ~/.zshrc, after compinit
   andon completion fish | source     # in ~/.config/fish/config.fish`,

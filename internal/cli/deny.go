@@ -11,9 +11,10 @@ import (
 
 func denyCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "deny ID [REASON...]",
-		Short:             "Refuse an approval or a question, or dismiss an alert",
-		Long:              "Refuse an approval or a question, or dismiss an alert. The agent is told the reason." + escalationIDHelp,
+		Use:   "deny ID [REASON...]",
+		Short: "Refuse an approval or a question, or dismiss an alert",
+		Long: `Refuse an approval or a question, or dismiss an alert. The agent is told the
+reason.` + escalationIDHelp,
 		Example:           `  andon deny 3f "use the staging database"`,
 		Args:              atLeast(needEscalation),
 		ValidArgsFunction: a.completeEscalation,

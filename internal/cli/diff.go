@@ -16,8 +16,12 @@ func diffCommand(a *app) *cobra.Command {
 	var between api.DiffQuery
 	var turn int
 	cmd := &cobra.Command{
-		Use:               "diff ID",
-		Short:             "Print a session's work as a patch, committed or not",
+		Use:   "diff ID",
+		Short: "Print a session's work as a patch, committed or not",
+		Long: `Print a session's work as a patch, whether or not it is committed. For a pipe or
+a file the patch suits git apply, except for binary files, which are only named,
+and text that is not UTF-8. If a change is too large for the API, the rest is
+printed and the exit code is 1.`,
 		Example:           "  andon diff 3f\n  andon diff 3f --turn 2\n  andon diff 3f --from 1 --to 4",
 		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,
@@ -34,7 +38,7 @@ func diffCommand(a *app) *cobra.Command {
 	})
 	cmd.Flags().StringVar(&between.From, "from", "", "start at this `checkpoint` (default the start of the work)")
 	cmd.Flags().StringVar(&between.To, "to", "", "end at this `checkpoint` (default the files as they are now)")
-	cmd.Flags().IntVar(&turn, "turn", 0, "show the work of the turn with this `number` alone")
+	cmd.Flags().IntVar(&turn, "turn", 0, "show only the work of the turn with this `number`")
 	cmd.MarkFlagsMutuallyExclusive("turn", "from")
 	cmd.MarkFlagsMutuallyExclusive("turn", "to")
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files and their line counts instead")

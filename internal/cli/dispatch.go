@@ -24,15 +24,20 @@ func dispatchCommand(a *app) *cobra.Command {
 	var o dispatchOptions
 	cmd := &cobra.Command{
 		Use:   "dispatch [on|pause|drain|off]",
-		Short: "Start a repo's ready beads by themselves, and see them through",
-		Long: `Start a repo's ready beads by priority, and see their sessions through.
+		Short: "Start a repo's ready beads automatically",
+		Long: `Start a session for each of a repo's ready beads, by priority, and manage it
+until its work has landed.
 
-  on           start ready beads, up to the limit
-  pause        start, land and send back nothing; agents that are at work go on
-  drain, off   start nothing new, and see through what is in progress
+  on           Start ready beads, up to --max. It needs --agent, but not shell.
+  pause        Start, land and send back nothing. Working agents continue.
+  drain, off   Start nothing new, and finish what is in progress.
 
-With no word and no setting, it shows how dispatch stands. A change keeps the
-settings that it does not name.`,
+With no word and no setting, show the dispatch of every repo.
+
+A change keeps the settings that it does not name, and applies to sessions that
+start after it. --land and --strategy also apply to sessions in progress. --land
+needs a check in the repo's config. Each label flag replaces its list. To undo a
+setting, pass --land=false, --budget 0, or "" for a list or the model.`,
 		Example: `  andon dispatch --agent pi --label backend --dry-run
   andon dispatch on --agent pi --approvals auto --max 4 --land
   andon dispatch --land=false --label ""`,
@@ -49,11 +54,11 @@ settings that it does not name.`,
 	addRepoFlag(cmd, &d.Repo)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "change nothing, and say what would start")
 	flags.StringVar(&d.Agent, "agent", "", "the agent's `name`")
-	flags.IntVar(&d.Max, "max", 0, fmt.Sprintf("the `number` of sessions that may be at work or in review (at first %d)", api.DefaultDispatchMax))
+	flags.IntVar(&d.Max, "max", 0, fmt.Sprintf("the `number` of sessions that may be working or in review (initially %d)", api.DefaultDispatchMax))
 	flags.BoolVar(&d.Land, "land", false, "land finished work without review, if it passes the repo's check")
 	flags.StringSliceVar(&d.Labels, "label", nil, "take only beads that have all of these `labels`")
 	flags.StringSliceVar(&d.ExcludeLabels, "exclude-label", nil, "take no bead that has any of these `labels`")
-	flags.StringVar(&d.Base, "base", "", "the `branch` to start from and land on (if never given, or empty, the one that is checked out when dispatch is turned on)")
+	flags.StringVar(&d.Base, "base", "", "the `branch` to start from and land on (if empty or never given, the one checked out when dispatch is turned on)")
 	addStrategyFlag(cmd, &d.Strategy)
 	addSettingFlags(cmd, &d.Settings)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return o.check() }

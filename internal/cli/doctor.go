@@ -13,8 +13,11 @@ import (
 
 func doctorCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "doctor",
-		Short:   "Check that Andon has what it needs",
+		Use:   "doctor",
+		Short: "Check that Andon has what it needs",
+		Long: `Check git (2.38 or later), tmux (3.2 or later), the config, the data folder, the
+core and the agents. Also look for bd, gh and each sandbox runtime, which are
+optional. Exit with 1 if a line says fail.`,
 		Example: "  andon doctor\n  andon doctor --config new.toml",
 		Args:    exactly(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return runDoctor(ctx, a) }),

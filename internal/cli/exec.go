@@ -23,9 +23,12 @@ func execCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec ID {SCRIPT | -- COMMAND...}",
 		Short: "Run a command in a session's worktree, and exit with its code",
-		Long: `Run a command in a session's worktree and environment, with no terminal or stdin.
-Both of its outputs come to stdout. It runs on through a restart of the core,
-and if you interrupt this. Stopping the session ends it.`,
+		Long: `Run a command in a session's worktree and environment, and exit with its code. A
+single argument with no -- is run by sh -c. The session may have ended.
+
+The command has no terminal and no stdin, and may run for an hour. Its stdout
+and stderr are both printed on stdout, as UTF-8 text. It runs exactly once, and
+continues if the core restarts or you interrupt. Stopping the session ends it.`,
 		Example: `  andon exec 3f -- go test ./...
   andon exec 3f 'git log --oneline | head'`,
 		Args:              atLeast(needSession),
@@ -59,8 +62,7 @@ func runExec(ctx context.Context, a *app, prefix string, command []string) error
 	if err != nil {
 		return err
 	}
-	switch {
-	case job.ExitCode == nil:
+	if job.ExitCode == nil {
 		return api.Failure(codeCommandFailed, "the command failed: %s", job.Error)
 	}
 	return exitCode(*job.ExitCode).unlessZero()

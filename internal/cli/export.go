@@ -36,9 +36,10 @@ func exportCommand(a *app) *cobra.Command {
 	var format, file string
 	cmd := &cobra.Command{
 		Use:   "export ID",
-		Short: "Write out a session's terminal, conversation or events",
-		Long: "Write out a session's terminal as asciicast v2, its conversation as Markdown, or its events as JSON Lines.\n" +
-			"Without --format, the file's ending chooses (.cast, .md or .jsonl), and otherwise it is asciicast.",
+		Short: "Export a session's terminal, conversation or events",
+		Long: `Export a session's terminal as asciicast v2, its conversation as Markdown, or
+its events as JSON Lines. Without --format, the file's extension (.cast, .md or
+.jsonl) chooses the format. The default is asciicast.`,
 		Example: `  andon export 3f -o session.cast && asciinema play session.cast
   andon export 3f --format markdown
   andon export 3f --format jsonl | jq .type`,
@@ -47,7 +48,7 @@ func exportCommand(a *app) *cobra.Command {
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runExport(ctx, a, args[0], format, file) }),
 	}
 	cmd.Flags().StringVar(&format, "format", "", "the `format`: asciicast, markdown or jsonl")
-	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this `file`, in place of stdout")
+	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this `file` instead of stdout")
 	completeFlag(cmd, "format", choices("asciicast", "markdown", "jsonl"))
 	return cmd
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func addRepoFlag(cmd *cobra.Command, repo *string) {
-	cmd.Flags().StringVar(repo, "repo", "", "the repository's `folder` on the worker, or its git URL (default the current folder)")
+	cmd.Flags().StringVar(repo, "repo", "", "any `folder` of the repository on the worker, or its git URL (default the current folder)")
 }
 
 // normalizeRepo makes a --repo path absolute. It leaves a URL as it is, and also a path that starts with ~, which
@@ -27,7 +27,7 @@ func normalizeRepo(repo string) string {
 }
 
 func addEnvFlag(cmd *cobra.Command, pairs *[]string) {
-	cmd.Flags().StringArrayVar(pairs, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME (repeatable)")
+	cmd.Flags().StringArrayVar(pairs, "env", nil, "set `NAME=VALUE`, or pass on this shell's NAME, which keeps a secret out of ps and your history (repeatable)")
 }
 
 func parseEnv(pairs []string) (map[string]string, error) {
@@ -59,9 +59,9 @@ func parseLabels(pairs []string) (map[string]string, error) {
 
 func addSettingFlags(cmd *cobra.Command, settings *api.Settings) {
 	flags := cmd.Flags()
-	flags.StringVar(&settings.Model, "model", "", "the model's `name`, as the agent has it")
-	flags.StringVar((*string)(&settings.Approvals), "approvals", "", "the `mode`: ask, or auto to allow every tool")
-	flags.Float64Var(&settings.BudgetUSD, "budget", 0, "the most that the session may cost in all, in `dollars`")
+	flags.StringVar(&settings.Model, "model", "", "the model's `name`, for a Pi or ACP agent")
+	flags.StringVar((*string)(&settings.Approvals), "approvals", "", "the `mode`: ask (the default for a new session), or auto to allow and log every tool call")
+	flags.Float64Var(&settings.BudgetUSD, "budget", 0, "stop the turn and alert you once the session has cost this many `dollars`; needs an agent that reports its cost")
 	completeFlag(cmd, "approvals", choices(string(api.AskHuman), string(api.AutoApprove)))
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		return checkSettings(*settings, flags.Changed("approvals"), flags.Changed("budget"))
@@ -69,7 +69,7 @@ func addSettingFlags(cmd *cobra.Command, settings *api.Settings) {
 }
 
 func addNoBudgetFlag(cmd *cobra.Command, settings *api.Settings) {
-	cmd.Flags().BoolVar(&settings.NoBudget, "no-budget", false, "lift the budget")
+	cmd.Flags().BoolVar(&settings.NoBudget, "no-budget", false, "remove the budget")
 	cmd.MarkFlagsMutuallyExclusive("budget", "no-budget")
 }
 

@@ -14,9 +14,10 @@ func forkCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fork ID [PROMPT] [-- COMMAND...]",
 		Short: "Start a new session from a checkpoint, with the same agent or another",
-		Long: `Start a session with the files of another's checkpoint, and print its id. Pi takes up
-Pi's conversation, and waits for a PROMPT. Any other agent is handed the task and what
-has happened so far, and goes on. What you leave out is as in the first session.`,
+		Long: `Start a session with the files of another session's checkpoint, and print its
+id. A Pi fork of a Pi session has its conversation, and waits for a PROMPT. Any
+other agent gets the task and a summary of what has happened, and continues.
+Settings that you leave out are copied from the original session.`,
 		Example: `  andon fork 3f --at 2 "try it without the cache"
   andon fork 3f --agent claude`,
 		Args:              atLeast(needSession),

@@ -14,13 +14,15 @@ import (
 func inboxCommand(a *app) *cobra.Command {
 	var follow bool
 	cmd := &cobra.Command{
-		Use:     "inbox",
-		Short:   "List the approvals, questions and alerts that wait for you",
+		Use:   "inbox",
+		Short: "List the approvals, questions and alerts that wait for you",
+		Long: `List every open approval, question and alert, in full. If Andon can't safely
+answer a dialog for you, the list says to use andon attach.`,
 		Example: "  andon inbox\n  andon inbox --follow --json | jq .title",
 		Args:    exactly(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return runInbox(ctx, a, follow) }),
 	}
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing them as they open and close")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing them as they open and close")
 	return cmd
 }
 

@@ -19,8 +19,13 @@ func landCommand(a *app) *cobra.Command {
 		Use:   "land ID",
 		Short: "Check a session's work on the newest base, and merge it",
 		Long: `Merge a session's work, committed or not, onto the newest base, run the repo's
-check on the result, and move the base if that passes. It waits, through any
-restart of the core, and prints the commit. The landing goes on if you interrupt.`,
+check on the result, and move the base if the check passes. The landing
+continues if you interrupt.
+
+Wait through any restart of the core, and print the commit or the pull request's
+URL. If the work did not land, print the cause with the check's output or the
+files, and exit with 1. --dry-run also exits with 1 if the work could not land.
+Landing a race's entrant stops the other entrants.`,
 		Example:           "  andon land 3f\n  andon land 3f --into release --dry-run\n  andon land 3f --pr",
 		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,
@@ -32,7 +37,7 @@ restart of the core, and prints the commit. The landing goes on if you interrupt
 		return runLand(ctx, a, args[0], request)
 	})
 	addLandingFlags(cmd, &request)
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would land, and change nothing")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the message and files that would land, and a token for --preview")
 	return cmd
 }
 
@@ -44,7 +49,7 @@ func addLandingFlags(cmd *cobra.Command, request *api.NewLanding) {
 	flags.StringVar(&request.Tree, "tree", "", "land only if the work is still this `tree`, from andon diff --json")
 	flags.StringVar(&request.Preview, "preview", "", "land only the change that --dry-run printed this `token` for")
 	flags.StringArrayVar(&request.AllowSecrets, "allow-secret", nil, "let this new `file` land although it looks like a secret; repeat it for each")
-	flags.BoolVar(&request.PullRequest, "pr", false, "push the branch and open a pull request through gh instead")
+	flags.BoolVar(&request.PullRequest, "pr", false, "push the branch and open a pull request through gh, and leave the base alone")
 }
 
 func runLand(ctx context.Context, a *app, prefix string, request api.NewLanding) error {

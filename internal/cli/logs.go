@@ -29,7 +29,13 @@ func logsCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "logs [ID]",
 		Short: "Print a session's events, or its terminal's recording",
-		Long:  "Print a session's events, or with no ID every session's. With --json, each is one line.",
+		Long: `Print a session's events, or with no ID those of every session. A removed
+session's events are still available under its full id. --follow continues
+through a restart of the core.
+
+With --recording, print the terminal's output instead. The raw format is the
+exact bytes for a pipe or a file, and is filtered as for andon attach on a
+terminal. The asciicast format adds times and sizes, for asciinema play.`,
 		Example: `  andon logs --follow --type session.ended
   andon logs 3f --search checkout
   andon logs 3f --recording asciicast > session.cast`,
@@ -38,7 +44,7 @@ func logsCommand(a *app) *cobra.Command {
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runLogs(ctx, a, o, args) }),
 	}
 	flags := cmd.Flags()
-	flags.BoolVarP(&o.follow, "follow", "f", false, "go on printing events as they happen")
+	flags.BoolVarP(&o.follow, "follow", "f", false, "keep printing events as they happen")
 	flags.IntVarP(&o.tail, "tail", "n", 0, "start with only the last `N` events, up to 1000")
 	flags.StringSliceVar(&o.query.Types, "type", nil, "only these `types`, such as session.ended, or nouns, such as message")
 	flags.StringVar(&o.query.Text, "search", "", "only events with this `text`, in any letter case")

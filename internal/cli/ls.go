@@ -17,7 +17,14 @@ func lsCommand(a *app) *cobra.Command {
 		Use:     "ls",
 		Aliases: []string{"list"},
 		Short:   "List sessions",
-		Long:    "List sessions, oldest first. A status that ends in ? is guessed from output activity.",
+		Long: `List sessions, oldest first, with each one's bead, conflicts, activity, tokens
+and cost. A status that ends in ? is guessed from output activity. A narrow
+terminal gets fewer columns; andon show and --json have everything.
+
+Tokens are input and output together. A cost that ends in + is partial, because
+some tokens had no price. An agent that does not report its cost shows
+"unknown", and the total says how many of those it leaves out. The total skips
+shells and plain commands, and includes removed sessions unless you pass --live.`,
 		Example: "  andon ls\n  andon stop $(andon ls --live -q)",
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {

@@ -60,12 +60,17 @@ func blocks(page, language string) (texts []string) {
 
 func prose(page string) string { return codeBlock.ReplaceAllString(page, "") }
 
-func newRoot() *cobra.Command { return rootCommand(&app{}, nil) }
+// findCommand is like cobra's Find, and also knows the help command, which cobra adds only when it runs.
+func findCommand(args []string) (*cobra.Command, []string, error) {
+	root := Commands()
+	root.InitDefaultHelpCmd()
+	return root.Find(args)
+}
 
 func everyCommand(cmd *cobra.Command) []*cobra.Command {
 	all := []*cobra.Command{cmd}
 	for _, sub := range cmd.Commands() {
-		if !sub.Hidden {
+		if sub.IsAvailableCommand() {
 			all = append(all, everyCommand(sub)...)
 		}
 	}
@@ -101,7 +106,7 @@ func calls(script string) (found [][]string) {
 
 // parse checks a command line as cobra would, without running it.
 func parse(args []string) (*cobra.Command, error) {
-	cmd, args, err := newRoot().Find(allowBareBead(args))
+	cmd, args, err := findCommand(allowBareBead(args))
 	if err != nil {
 		return cmd, err
 	}
@@ -117,7 +122,7 @@ func parse(args []string) (*cobra.Command, error) {
 
 // parseMention is parse for prose, which may leave out arguments and values, or have a placeholder for the command.
 func parseMention(args []string) error {
-	cmd, rest, err := newRoot().Find(args)
+	cmd, rest, err := findCommand(args)
 	if len(args) > 0 && args[0] == "COMMAND" {
 		return nil
 	} else if err != nil {
@@ -149,7 +154,7 @@ func TestTheManualsChecksCatchAMistake(t *testing.T) {
 }
 
 func TestEveryCommandHasExamplesThatParse(t *testing.T) {
-	for _, cmd := range everyCommand(newRoot()) {
+	for _, cmd := range everyCommand(Commands()) {
 		var shown []string
 		for _, args := range calls(cmd.Example) {
 			called, err := parse(args)
@@ -175,18 +180,17 @@ func TestEveryCommandLineInTheManualParses(t *testing.T) {
 	}
 }
 
-func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
-	pages := manual(t)
-	var all strings.Builder
-	for _, page := range pages {
-		all.WriteString(page)
-	}
-	reference := pages[filepath.Join(top, "docs/cli.md")]
-	for _, cmd := range everyCommand(newRoot()) {
-		name := strings.TrimPrefix(cmd.CommandPath(), "andon ")
-		assert.True(t, cmd.Name() == "list" || regexp.MustCompile("`(andon )?"+name+`\b`).MatchString(reference), "cli.md lacks %s", name)
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			assert.True(t, regexp.MustCompile("--"+flag.Name+`\b`).MatchString(all.String()), "no page has --%s of %s", flag.Name, name)
+func TestTheReferenceHasEveryCommandAndFlag(t *testing.T) {
+	reference := manual(t)[filepath.Join(top, "docs/reference/cli.md")]
+	for _, cmd := range everyCommand(Commands()) {
+		_, rest, found := strings.Cut(reference, "# "+cmd.CommandPath()+"\n")
+		require.True(t, found, "the reference lacks %s", cmd.CommandPath())
+		section, _, _ := strings.Cut(rest, "\n##")
+		cmd.LocalNonPersistentFlags().VisitAll(func(flag *pflag.Flag) {
+			assert.Regexp(t, "`--"+flag.Name+"[ `]", section, cmd.CommandPath())
+		})
+		cmd.PersistentFlags().VisitAll(func(flag *pflag.Flag) {
+			assert.Contains(t, reference, "`--"+flag.Name+"`")
 		})
 	}
 }

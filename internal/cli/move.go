@@ -15,9 +15,9 @@ func moveCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "move --database URL",
 		Short: "Move the data folder's SQLite store to PostgreSQL",
-		Long: `Move the data folder's SQLite store, whole, to an empty PostgreSQL database.
-Run andon shutdown first; sessions go on. Cursors and tokens keep working.
-The old file stays, and no core will open it again.`,
+		Long: `Move the data folder's SQLite store to an empty PostgreSQL database. Run andon
+shutdown first; sessions keep running. Cursors and tokens stay valid. The old
+file is kept, but no core will open it again.`,
 		Example: `  andon shutdown
   andon move --database postgres://andon@db.example.com/andon`,
 		Args: exactly(),

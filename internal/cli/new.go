@@ -25,13 +25,28 @@ func newCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new [PROMPT] [-- COMMAND...]",
 		Short: "Start a session in a new worktree",
-		Long: `Start a session in a new worktree, print its id, and wait until it runs or needs you.
-It runs in the worktree's copy of the current folder, with this shell's variables.
-The core is started if none is running. A PROMPT of - is read from stdin.`,
+		Long: `Start a session in a new worktree, print its id, and wait until it is running.
+It runs in the worktree's copy of the current folder, with this shell's
+variables.
+
+A PROMPT needs --agent, a COMMAND, or default_agent in the config. Only --agent
+shell runs a prompt as a command. A PROMPT of - is read from stdin. A COMMAND
+that starts a Claude Code or Codex conversation makes a session of that agent.
+
+With --bead, the agent gets the bead's text, followed by any PROMPT. Only a full
+id starts a bead without asking. If there is no terminal to ask on, the matching
+beads are listed and the exit code is 1.
+
+If the session can't start, or its program fails within about half a second, the
+cause is printed and the exit code is 1. The session stays listed, unless its
+folder does not exist. Its alert stays in the inbox, unless the cause was
+printed on a terminal. If the session needs you first, as for a trust dialog,
+the question and how to answer it are printed, and the exit code is 0.`,
 		Example: `  andon new --agent claude "fix the flaky checkout test"
   andon new --agent pi --bead shop-4f2
+  andon new --agent pi --bead "flaky checkout"    # choose among the matches
   andon new --attach
-  andon wait "$(andon new -- make test)"`,
+  andon wait "$(andon new -- make test)"         # exits with make's code`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	hintAtDoubleDash(cmd)
@@ -46,18 +61,18 @@ The core is started if none is running. A PROMPT of - is read from stdin.`,
 	flags := cmd.Flags()
 	addRepoFlag(cmd, &o.request.Repo)
 	flags.StringVar(&o.request.Bead, "bead", "", "claim the bead with this `id`; with search words or nothing, choose from a list")
-	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `name` (default the config's default_agent for a prompt or a bead, and else "+api.DefaultAgent+")")
+	flags.StringVar(&o.request.Agent, "agent", "", "the `name` of a built-in or configured agent (default the config's default_agent for a prompt or a bead, otherwise "+api.DefaultAgent+")")
 	flags.StringVar(&o.request.Title, "title", "", "a `title` for the session and its branch")
 	flags.StringVar(&o.request.Base, "base", "", "the `branch` or commit to start from (default the current commit)")
 	flags.BoolVar(&o.noWorktree, "no-worktree", false, "run in the folder itself, which need not be a repository")
 	addEnvFlag(cmd, &o.env)
-	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name` (default "+api.DefaultRuntime+")")
+	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name`: tmux, or the sandbox docker, kubernetes or microvm (default "+api.DefaultRuntime+")")
 	flags.StringVar(&o.request.Image, "image", "", "the sandbox's `image` (default the config's)")
 	flags.BoolVar(&o.request.Offline, "offline", false, "turn the sandbox's network off")
 	flags.StringArrayVar(&o.labels, "label", nil, "run only on a worker with the label `NAME=VALUE` (repeatable)")
 	addSettingFlags(cmd, &o.request.Settings)
 	flags.BoolVar(&o.request.MaySpawn, "may-spawn", false, "let its agent start sessions that ask for approvals, and watch those")
-	flags.BoolVar(&o.attach, "attach", false, "attach to it; Ctrl-] d detaches")
+	flags.BoolVar(&o.attach, "attach", false, "attach as soon as it has a terminal, to watch its setup; Ctrl-] d detaches")
 	cmd.MarkFlagsMutuallyExclusive("base", "no-worktree")
 	completeFlag(cmd, "agent", a.completeAgents)
 	return cmd

@@ -24,8 +24,13 @@ func openCommand(a *app) *cobra.Command {
 		Short: "Run coding agents side by side, each in its own git worktree",
 		Long: `Andon runs coding agents side by side, each in its own git worktree.
 
-With no command, it starts the core in the background if none is running, and
-opens the workspace on the repository that you are in.`,
+With no command, it starts the core in the background if none is running, prints
+a link, and opens the workspace on the repository that you are in. The link
+signs one browser in, and is valid for 10 minutes.
+
+The commands new, resume, race, beads and dispatch also start the core if
+needed. A background core logs to core.log in the data folder. The previous
+core's log is core.log.old.`,
 		Example: `  andon
   andon new --agent claude "fix the flaky checkout test"
   andon inbox

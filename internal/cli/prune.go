@@ -18,9 +18,9 @@ func pruneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune --older-than AGE",
 		Short: "Delete the history and recordings of sessions that ended long ago",
-		Long: `Remove the sessions that ended longer ago than AGE, as andon rm does, and delete
-their history for good, with that of sessions removed before. One with
-uncommitted work is kept whole, and an unmerged branch stays.`,
+		Long: `Remove the sessions that ended more than AGE ago, as andon rm does, and
+permanently delete their history and that of sessions removed earlier. A session
+with uncommitted work is kept, and so is an unmerged branch.`,
 		Example: "  andon prune --older-than 90d --dry-run",
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
@@ -33,7 +33,7 @@ uncommitted work is kept whole, and an unmerged branch stays.`,
 		}),
 	}
 	cmd.Flags().StringVar(&age, "older-than", "", "how long ago a session must have ended: an `age` such as 90d or 12h")
-	cmd.Flags().BoolVarP(&request.DryRun, "dry-run", "n", false, "only list what would go")
+	cmd.Flags().BoolVarP(&request.DryRun, "dry-run", "n", false, "only list what would be deleted")
 	return cmd
 }
 

@@ -26,10 +26,10 @@ func raceCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "race --agent NAME --agent NAME [PROMPT]",
 		Short: "Give one task to several agents, and rank their work",
-		Long: `Give one task to several agents, each in its own worktree from one commit. As each
-finishes, the repo's check runs on its work. It prints the race's id, waits, and ranks
-them: by passing, then by the smaller diff. The race goes on if you interrupt.
-A PROMPT of - is read from stdin.`,
+		Long: `Give one task to several agents, each in its own worktree from the same commit.
+As each finishes, the repo's check runs on its work. Print the race's id, wait,
+and rank the entrants: those that pass first, then by the smaller diff. The race
+continues if you interrupt. A PROMPT of - is read from stdin.`,
 		Example: `  andon race --agent pi --agent claude "fix the flaky checkout test"
   andon race --agent pi --agent pi:openai/gpt-5 --bead shop-4f2
   andon race pick r3 8k`,

@@ -19,7 +19,7 @@ func raceShowCommand(a *app) *cobra.Command {
 	var wait bool
 	cmd := &cobra.Command{
 		Use:     "show RACE",
-		Short:   "Print a race's standings",
+		Short:   "Print a race's ranking",
 		Example: "  andon race show r3 --wait",
 		Args:    exactly(needRace),
 		RunE: a.run(func(ctx context.Context, args []string) error {

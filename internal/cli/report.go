@@ -13,8 +13,9 @@ func reportCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "report working|prompting|idle|done",
 		Short: "Say what this session is doing",
-		Long: "Say what this session is doing. From then on its status is no longer guessed.\n" +
-			"done is idle, and also says that the work is finished.",
+		Long: `Report this session's status, so that it is no longer guessed. The status done
+is like idle, and also says that the work is finished. It works while the core
+is down.`,
 		Example:   "  andon report working\n  make test && andon report done",
 		ValidArgs: []string{string(api.Working), string(api.Prompting), string(api.Idle), api.ReportDone},
 		Args:      oneOf,

@@ -9,7 +9,11 @@ import (
 	"github.com/andon/andon/internal/cli/resolve"
 )
 
-const escalationIDHelp = "\nID starts the id of an open escalation, or of a session that has just one."
+const escalationIDHelp = `
+
+ID is the start of an open escalation's id, or of the id of a session that has
+only one. In a script, use the escalation's id, because the session may have
+moved on to its next one. The first answer wins.`
 
 func respond(ctx context.Context, a *app, prefix string, response api.Response) error {
 	open, err := fetchOpenEscalations(ctx, a)

@@ -16,8 +16,9 @@ func restoreCommand(a *app) *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Fill an empty store from a backup",
 		Long: `Fill an empty store from a backup of either kind of database. No core may be
-running on it, and a store that has events is never overwritten. Named tokens and
-browsers are left out, since a backup can't tell which were revoked later.`,
+running on the store, and a store that has events is never overwritten. Named
+tokens and signed-in browsers are not restored, because a backup does not know
+which of them were revoked later.`,
 		Example: `  andon restore monday.backup
   andon restore monday.backup --database postgres://andon@db.example.com/andon`,
 		Args: exactly("name the backup's file"),

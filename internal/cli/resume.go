@@ -15,7 +15,7 @@ func resumeCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "resume {ID... | --lost}",
 		Short:             "Start ended sessions again, in their worktrees",
-		Long:              "Start ended sessions again, in their worktrees. The core is started if none is running.",
+		Long:              `Start ended sessions again, in their worktrees.`,
 		Example:           "  andon resume 3f\n  andon resume --lost",
 		Args:              idsOr("--lost", &lost),
 		ValidArgsFunction: a.completeIDs,

@@ -14,10 +14,11 @@ import (
 func rewindCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "rewind ID CHECKPOINT",
-		Short: "Put a session's files, and Pi's conversation, back to a checkpoint",
-		Long: `Put a session's files back to a checkpoint, named by its number or its id, and its
-conversation too if the agent can do that, as Pi can. The branch and the index stay.
-It makes a checkpoint first, and prints the command that undoes it.`,
+		Short: "Restore a session's files, and Pi's conversation, from a checkpoint",
+		Long: `Restore a session's files from a checkpoint, named by its number or id. The
+conversation is restored too if the agent supports that, as Pi does. The branch
+and the index do not change. A checkpoint is made first, and the command that
+undoes the rewind is printed.`,
 		Example:           "  andon checkpoints 3f\n  andon rewind 3f 2",
 		Args:              exactly(needSession, "name a checkpoint; `andon checkpoints ID` lists them"),
 		ValidArgsFunction: a.completeID,

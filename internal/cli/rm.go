@@ -23,9 +23,15 @@ func rmCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rm {ID... | --merged}",
 		Short: "Remove ended sessions and their worktrees, losing no work",
-		Long: `Remove ended sessions and their worktrees. Uncommitted work blocks a removal,
-an unmerged branch stays, and what git does not hold goes to a trash folder:
-its ignored/ lasts 14 days, and its kept/ until you delete it.`,
+		Long: `Remove ended sessions and their worktrees, and print where their work went. A
+session with uncommitted work is refused, unless --force saves that work first.
+An unmerged branch is kept.
+
+Files that are not in git go to a trash folder. Its ignored/ is deleted after 14
+days, and its kept/ stays until you delete it.
+
+--merged skips sessions with uncommitted or unmerged work, and lists them as
+kept.`,
 		Example:           "  andon stop 3f && andon rm 3f\n  andon rm --merged",
 		Args:              idsOr("--merged", &options.IfMerged),
 		ValidArgsFunction: a.completeIDs,

@@ -31,7 +31,7 @@ all the words, in any order and letter case, and its link opens that moment.`,
 			return runSearch(ctx, a, strings.Join(args, " "), limit)
 		}),
 	}
-	cmd.Flags().IntVarP(&limit, "limit", "n", api.DefaultHits, "show at most this `many` hits")
+	cmd.Flags().IntVarP(&limit, "limit", "n", api.DefaultHits, "show at most this `number` of hits")
 	return cmd
 }
 

@@ -19,9 +19,15 @@ func sendCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "send ID [TEXT...]",
 		Short: "Send a message, or raw input, to a session",
-		Long: `Send a message to a session, and wait until it is delivered: an agent takes it
-after its current turn. With --keys, --literal, --paste or --signal, type into
-its terminal instead. With no TEXT, or -, read stdin.`,
+		Long: `Send a message to a session, and wait until it is delivered or has failed. An
+agent takes it after its current turn, and not while it waits for an answer. The
+message stays queued if you interrupt. With --keys, --literal, --paste or
+--signal, send raw input to the terminal instead.
+
+With no TEXT, or -, read up to 1 MiB of UTF-8 from stdin. A message may also be
+UTF-16 with a byte order mark; that mark, the CR of each CRLF and final newlines
+are removed. Raw input is sent exactly. Put -- before text that starts with a
+dash.`,
 		Example: `  andon send 3f "now add a test"
   andon send 3f < review.md
   andon send 3f --keys C-c Up Enter
@@ -32,10 +38,10 @@ its terminal instead. With no TEXT, or -, read stdin.`,
 	modes := map[api.InputMode]*bool{
 		api.InputKeys:    cmd.Flags().Bool("keys", false, "TEXT is key names, such as C-c, Up or Enter"),
 		api.InputLiteral: cmd.Flags().Bool("literal", false, "type TEXT exactly, with no Enter"),
-		api.InputPaste:   cmd.Flags().Bool("paste", false, "paste TEXT, with no Enter"),
+		api.InputPaste:   cmd.Flags().Bool("paste", false, "paste TEXT with no Enter, bracketed if the program asked for that"),
 		api.InputSignal:  cmd.Flags().Bool("signal", false, "TEXT is a signal for the foreground job, such as INT"),
 	}
-	cmd.Flags().BoolVar(&o.steer, "steer", false, "break into the current turn")
+	cmd.Flags().BoolVar(&o.steer, "steer", false, "deliver the message during the current turn")
 	cmd.Flags().BoolVar(&o.noWait, "no-wait", false, "return once the message is queued")
 	cmd.MarkFlagsMutuallyExclusive("keys", "literal", "paste", "signal", "steer")
 	hintAtDoubleDash(cmd)

@@ -28,10 +28,11 @@ func serveCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the core and its worker in the foreground",
-		Long: `Run the core and its worker in the foreground. Ctrl-C stops them; sessions go on.
+		Long: `Run the core and its worker in the foreground, until SIGINT or SIGTERM. Sessions
+keep running after that.
 
-Cores that share a PostgreSQL database take turns: one leads, and the others stand by.
-` + operatorTokenVariable + ` gives them all the same operator's token.`,
+Of several cores that share a PostgreSQL database, one leads and the others
+stand by. Set ANDON_OPERATOR_TOKEN to give them all the same operator token.`,
 		Example: `  andon serve
   andon serve --listen :7420 --tls-cert cert.pem --tls-key key.pem`,
 		Args: exactly(),

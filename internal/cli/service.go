@@ -21,10 +21,10 @@ func serviceCommand(a *app) *cobra.Command {
 	install := &cobra.Command{
 		Use:   "install",
 		Short: "Run the core as a service, now and at each login",
-		Long: `Run the core as a service of systemd or launchd, now and at each login. It takes
-over from a core that is running, and sessions go on. The service keeps this
-binary's path, this shell's PATH, and --data, --config and --listen: to change
-one, install it again. Other variables come from your login shell.`,
+		Long: `Run the core as a systemd or launchd service, now and at each login. It replaces
+a core that is running, and sessions keep running. The service records this
+binary's path, this shell's PATH, and --data, --config and --listen. To change
+one of them, install it again. Other variables come from your login shell.`,
 		Example: "  andon service install\n  andon service install --listen 127.0.0.1:8000",
 		Args:    exactly(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return installService(ctx, a, listen) }),
@@ -40,7 +40,7 @@ one, install it again. Other variables come from your login shell.`,
 	cmd.AddCommand(install, &cobra.Command{
 		Use:     "remove",
 		Aliases: []string{"uninstall"},
-		Short:   "Stop the service and remove it; sessions go on",
+		Short:   "Stop and remove the service; sessions keep running",
 		Example: "  andon service remove",
 		Args:    exactly(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return removeService(ctx, a) }),

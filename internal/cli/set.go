@@ -16,8 +16,10 @@ const modelSwitchTimeout = 30 * time.Second
 func setCommand(a *app) *cobra.Command {
 	var settings api.Settings
 	cmd := &cobra.Command{
-		Use:               "set ID",
-		Short:             "Change a session's model, approvals or budget",
+		Use:   "set ID",
+		Short: "Change a session's model, approvals or budget",
+		Long: `Change a session's model, approvals or budget. For a model, wait until the agent
+has switched. An ended session switches when it is resumed.`,
 		Example:           "  andon set 3f --approvals auto --budget 5\n  andon set 3f --no-budget",
 		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,

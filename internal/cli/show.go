@@ -12,8 +12,10 @@ import (
 
 func showCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "show ID",
-		Short:             "Show a session, its git status and its messages",
+		Use:   "show ID",
+		Short: "Show a session, its git status and its messages",
+		Long: `Show a session: what it waits for, its usage and settings, its bead, its
+conflict forecast and landing, its git status and its messages.`,
 		Example:           "  andon show 3f\n  andon show 3f --json | jq -r .session.worktree.path",
 		Args:              exactly(needSession),
 		ValidArgsFunction: a.completeID,

@@ -22,7 +22,8 @@ const (
 func shutdownCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "shutdown",
-		Short:   "Stop the core; sessions go on",
+		Short:   "Stop the core; sessions keep running",
+		Long:    `Stop the core, and wait until it has exited. Sessions keep running.`,
 		Example: "  andon shutdown && andon    # restart it, as after an upgrade",
 		Args:    exactly(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {

@@ -61,7 +61,7 @@ func revokeTokenCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "revoke NAME|ID",
 		Aliases: []string{"rm"},
-		Short:   "End a token, its streams and its browsers",
+		Short:   "Revoke a token, and disconnect its streams and browsers",
 		Example: "  andon token revoke ada",
 		Args:    exactly("name a token; `andon token` lists them"),
 		RunE: a.run(func(ctx context.Context, args []string) error {

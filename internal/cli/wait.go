@@ -19,12 +19,22 @@ func waitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait ID...",
 		Short: "Wait until sessions finish their work, or end",
-		Long: `Wait until sessions finish their work, or end, through any restart of the core.
-Work is finished when its agent says so; a guessed idle is not. A failed or
-cancelled turn, an undelivered message and a spent budget end the wait too.
+		Long: `Wait until sessions finish their work or end, through any restart of the core.
+Work is finished at andon report done, or when an agent ends its turn with no
+message or escalation waiting. A guessed idle status, an approval or a question
+does not end the wait.
 
-The exit code is for the first one named that did not succeed: its program's
-own, or else 1. It is 124 if the time ran out.`,
+Right after andon send, it waits for the work that the message starts. A resumed
+agent does not continue an interrupted turn until you send it a message.
+
+The exit code is that of the first session named that did not succeed:
+
+  0    The work is finished.
+  1    A turn failed or was cancelled, a message was not delivered, or the
+       budget is spent. The cause is on stderr.
+  N    The session ended, and its program exited with N. A 0 becomes 1 if it
+       was stopped or lost, or after one of the failures above.
+  124  --timeout ran out.`,
 		Example:           "  andon wait 3f && andon land 3f\n  andon wait 3f 8k --timeout 10m",
 		Args:              atLeast(needSession),
 		ValidArgsFunction: a.completeIDs,

@@ -31,8 +31,9 @@ func workerCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker --core URL",
 		Short: "Run sessions for a core on another machine",
-		Long: `Run sessions for a core on another machine, in the foreground. It only dials out,
-with the token in ` + client.TokenVariable + `. Ctrl-C stops it; sessions go on.`,
+		Long: `Run sessions for a core on another machine, in the foreground. The worker opens
+no port: it connects to the core with the token in ANDON_TOKEN. Ctrl-C stops the
+worker, and sessions keep running.`,
 		Example: `  ANDON_TOKEN=$token andon worker --core https://andon.example.com --label gpu=yes --capacity 8`,
 		Args:    exactly(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return runWorker(ctx, a, f, runtimes) }),
@@ -43,7 +44,7 @@ with the token in ` + client.TokenVariable + `. Ctrl-C stops it; sessions go on.
 	flags.StringArrayVar(&f.labels, "label", nil, "offer the label `NAME=VALUE` (repeatable)")
 	flags.IntVar(&f.capacity, "capacity", 0, "the most `sessions` to run at once (default no limit)")
 	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `file` (default $"+client.CAVariable+")")
-	flags.BoolVar(&f.plainHTTP, "plain-http", false, "dial an http:// core off loopback, on a network that you trust with the token")
+	flags.BoolVar(&f.plainHTTP, "plain-http", false, "allow an http:// core that is not on loopback, on a network that you trust with the token")
 	f.logs = addLogFlags(cmd)
 	return cmd
 }

@@ -14,7 +14,7 @@ func forgetCommand(a *app) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:     "forget WORKER",
-		Short:   "Take a worker that is gone for good off the list",
+		Short:   "Remove a worker that will not come back from the list",
 		Example: "  andon workers forget gpu-1",
 		Args:    exactly(needWorker),
 		RunE: a.run(func(ctx context.Context, args []string) error {
