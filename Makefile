@@ -72,11 +72,13 @@ lint: ## Run the linters and the type checker
 	cd web && npm run lint
 	cd web && npm run typecheck
 
-generate: ## Rebuild the OpenAPI file, the web client and web/dist
+generate: ## Rebuild the OpenAPI file, the CLI reference, the web client and web/dist
 	@scripts/need npm-packages
 	@mkdir -p bin
 	go run ./internal/core/server/openapi > bin/openapi.json
 	mv bin/openapi.json docs/openapi.json
+	go run ./internal/cli/reference > bin/cli.md
+	mv bin/cli.md docs/reference/cli.md
 	cd web && npm run generate
 	cd web && npm run build
 

@@ -83,35 +83,18 @@ func runLogs(ctx context.Context, a *app, o logsOptions, args []string) (err err
 
 func printEvents(ctx context.Context, a *app, o logsOptions) error {
 	query := o.query
-	none := true
+	var printed int
+	var err error
 	if o.tail > 0 {
-		last := query
-		last.Reverse = true
-		last.Limit = o.tail
-		page, err := a.core.ReadEvents(ctx, last)
-		if err != nil {
-			return err
-		}
-		for _, event := range slices.Backward(page.Events) {
-			printEvent(a, event)
-			query.Cursor = event.Cursor
-			none = false
-		}
+		printed, err = printLastEvents(ctx, a, &query, o.tail)
+	} else {
+		printed, err = printAllEvents(ctx, a, &query)
 	}
-	for more := o.tail == 0; more; {
-		page, err := a.core.ReadEvents(ctx, query)
-		if err != nil {
-			return err
-		}
-		for _, event := range page.Events {
-			printEvent(a, event)
-		}
-		query.Cursor = page.Cursor
-		more = page.More
-		none = none && len(page.Events) == 0
+	if err != nil {
+		return err
 	}
 	if !o.follow {
-		if none && !a.json {
+		if printed == 0 && !a.json {
 			a.out.Notef("no event matches")
 		}
 		return nil
@@ -123,6 +106,41 @@ func printEvents(ctx context.Context, a *app, o logsOptions) error {
 		printEvent(a, event)
 	}
 	return nil
+}
+
+// printLastEvents prints the last matching events, moves the query's cursor past them, and returns their number.
+func printLastEvents(ctx context.Context, a *app, query *api.EventQuery, limit int) (int, error) {
+	last := *query
+	last.Reverse = true
+	last.Limit = limit
+	page, err := a.core.ReadEvents(ctx, last)
+	if err != nil {
+		return 0, err
+	}
+	for _, event := range slices.Backward(page.Events) {
+		printEvent(a, event)
+		query.Cursor = event.Cursor
+	}
+	return len(page.Events), nil
+}
+
+// printAllEvents is like printLastEvents with no limit.
+func printAllEvents(ctx context.Context, a *app, query *api.EventQuery) (int, error) {
+	printed := 0
+	for {
+		page, err := a.core.ReadEvents(ctx, *query)
+		if err != nil {
+			return printed, err
+		}
+		for _, event := range page.Events {
+			printEvent(a, event)
+		}
+		printed += len(page.Events)
+		query.Cursor = page.Cursor
+		if !page.More {
+			return printed, nil
+		}
+	}
 }
 
 func printEvent(a *app, event api.Event) {

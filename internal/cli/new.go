@@ -46,7 +46,7 @@ the question and how to answer it are printed, and the exit code is 0.`,
   andon new --agent pi --bead shop-4f2
   andon new --agent pi --bead "flaky checkout"    # choose among the matches
   andon new --attach
-  andon wait "$(andon new -- make test)"         # exits with make's code`,
+  andon wait "$(andon new -- make test)"          # exits with make's code`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	hintAtDoubleDash(cmd)
