@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"slices"
@@ -13,21 +12,24 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/andon/andon/api"
 )
 
-// certificate follows a pair of files, so that a renewal needs no restart.
+// certificate rereads a certificate file and a key file at each handshake, so that a renewal needs no restart.
 type certificate struct {
 	certFile, keyFile string
 
 	mu        sync.Mutex
-	cert, key []byte // as last read, good or not
+	cert, key []byte // the files' contents when last read, valid or not
 	current   *tls.Certificate
 }
 
 func loadCertificate(certFile, keyFile string) (*certificate, error) {
 	c := &certificate{certFile: certFile, keyFile: keyFile}
 	if err := c.refresh(); err != nil {
-		return nil, fmt.Errorf("can't use the certificate: %w\n--tls-cert and --tls-key name PEM files, of a chain and of its key", err)
+		return nil, api.Failure(codeBadCertificate, "can't use the certificate: %w", err).
+			WithHint("--tls-cert and --tls-key name PEM files, of a chain and of its key")
 	}
 	return c, nil
 }
@@ -49,7 +51,7 @@ func (c *certificate) refresh() error {
 	return err
 }
 
-// readText allows for the byte order mark that some editors start a file with.
+// readText reads a file without the byte order mark that some editors add.
 func readText(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if err == nil {
@@ -58,7 +60,8 @@ func readText(path string) ([]byte, error) {
 	return text, err
 }
 
-// get keeps the last good pair while the files are being replaced.
+// get returns the current certificate. If the files are invalid, as while they are being replaced, it returns the
+// last valid one.
 func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -68,7 +71,7 @@ func (c *certificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	return c.current, nil
 }
 
-// names are the hosts that it is for, but for wildcards.
+// names returns the host names and IP addresses that the certificate is for, except wildcards.
 func (c *certificate) names() []string {
 	leaf := c.current.Leaf
 	names := slices.DeleteFunc(slices.Clone(leaf.DNSNames), func(name string) bool { return strings.HasPrefix(name, "*") })

@@ -10,17 +10,18 @@ import (
 	"github.com/andon/andon/internal/core/auth"
 )
 
-// lead serves one term, which ends with ctx or when the lead is lost.
+// lead runs one term as the leader: the core, on SQLite the built-in worker, and the plugins. It returns when ctx
+// ends or the leadership is lost.
 func (p *process) lead(ctx context.Context) (err error) {
 	c, err := core.Open(ctx, core.Options{
-		DataDir: p.DataDir, Database: p.Database, URL: p.ports.local, DefaultRepo: p.here, DefaultAgent: p.defaultAgent,
+		DataDir: p.DataDir, Database: p.Database, URL: p.endpoints.local, DefaultRepo: p.workDir, DefaultAgent: p.defaultAgent,
 		BuiltinAgents: agentsForCore(),
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	operator, err := c.Auth.Enroll(ctx, p.folder, p.ports.public)
+	operator, err := c.Auth.Enroll(ctx, p.folder, p.endpoints.public)
 	if err != nil {
 		return err
 	}
@@ -31,7 +32,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 
 	var running sync.WaitGroup
 	defer running.Wait()
-	// The term outlasts ctx for a moment: the changes under way may need a worker to finish.
+	// The term ends a moment after ctx, because requests in progress may need a worker in order to finish.
 	term, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	running.Go(func() { c.Run(term) })
@@ -42,7 +43,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 		}
 		running.Go(w.Wait)
 	}
-	link, err := p.firstLink(ctx, c, operator)
+	link, err := p.firstSignInLink(ctx, c, operator)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 		return err
 	}
 	if p.Database != "" {
-		slog.Info("leading", "url", p.ports.public)
+		slog.Info("leading", "url", p.endpoints.public)
 	}
 	plugins, endPlugins := context.WithCancel(ctx)
 	defer endPlugins()
@@ -69,14 +70,14 @@ func (p *process) lead(ctx context.Context) (err error) {
 	}
 }
 
-// firstLink is for whoever started the process, so a later term makes none.
-func (p *process) firstLink(ctx context.Context, c *core.Core, operator auth.Caller) (string, error) {
-	// A core that was given its token has no one at its terminal, and its output may be kept as a log.
+// firstSignInLink returns a sign-in link for the user who started the process. In later terms it returns "".
+func (p *process) firstSignInLink(ctx context.Context, c *core.Core, operator auth.Caller) (string, error) {
+	// A core that was given its token runs unattended, and its output may be stored in a log.
 	if p.NoUI || p.announced || p.OperatorToken != "" {
 		return "", nil
 	}
 	code, err := c.Auth.NewSignInCode(ctx, operator)
-	return p.ports.public + "/sessions#code=" + code.Code, err
+	return p.endpoints.public + "/sessions#code=" + code.Code, err
 }
 
 // defaultAgent reads the config each time, so that an edit needs no restart.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/core/server/limits"
 )
 
@@ -20,36 +20,36 @@ import (
 type Network struct {
 	Listen          string
 	TLSCert, TLSKey string // files
-	BehindProxy     bool   // which provides TLS
+	BehindProxy     bool   // a proxy in front provides TLS
 	PublicURL       string // where browsers and workers reach it, if not at Listen
 }
 
-// ports are where a core listens.
-type ports struct {
+// endpoints are the listeners of a core, and the URLs that reach them.
+type endpoints struct {
 	listeners []net.Listener
 	local     string   // plain HTTP on loopback, for core.json, the plugins and the built-in worker's sessions
-	public    string   // for links
-	hosts     []string // the names that come with them
+	public    string   // the URL for the links that users get
+	hosts     []string // the host names in the public URL and the certificate
 }
 
-func (p *ports) close() {
+func (p *endpoints) close() {
 	for _, listener := range p.listeners {
 		listener.Close()
 	}
 }
 
-// listen leaves loopback only under TLS, since the API is a remote shell.
-// lastLocal is the local URL of the last run, which sessions may still have.
-func (n Network) listen(ctx context.Context, lastLocal string) (*ports, error) {
+// listen opens the listeners. It refuses an address other than loopback without TLS, because the API gives shell
+// access. lastLocal is the local URL of the previous process, which running sessions may still use.
+func (n Network) listen(ctx context.Context, lastLocal string) (*endpoints, error) {
 	address, err := net.ResolveTCPAddr("tcp", n.Listen)
 	if err != nil {
-		return nil, fmt.Errorf("can't listen on %q: %w\ngive a host and a port, such as 127.0.0.1:7420", n.Listen, err)
+		return nil, api.Failure(codeCannotListen, "can't listen on %q: %w", n.Listen, err).WithHint("give a host and a port, such as 127.0.0.1:7420")
 	}
 	if !address.IP.IsLoopback() && n.TLSCert == "" && !n.BehindProxy {
-		return nil, fmt.Errorf("won't listen on %s: other machines would reach a shell without TLS\n"+
-			"pass --tls-cert and --tls-key, or --behind-proxy if a proxy in front provides TLS", n.Listen)
+		return nil, api.Failure(codeNeedsTLS, "won't listen on %s: other machines would reach a shell without TLS", n.Listen).
+			WithHint("pass --tls-cert and --tls-key, or --behind-proxy if a proxy in front provides TLS")
 	}
-	p := &ports{}
+	p := &endpoints{}
 	p.public, p.hosts, err = n.public()
 	if err != nil {
 		return nil, err
@@ -93,26 +93,30 @@ func (n Network) listen(ctx context.Context, lastLocal string) (*ports, error) {
 	return p, nil
 }
 
-// public checks the URL that was given, if any.
+// public validates PublicURL, if it is set, and returns its origin and host name.
 func (n Network) public() (origin string, hosts []string, _ error) {
 	if n.PublicURL == "" && n.BehindProxy {
-		return "", nil, errors.New("behind a proxy, the core must know its public address\npass it too, like --url https://andon.example.com")
-	} else if n.PublicURL == "" {
+		return "", nil, api.Failure(codeBadPublicURL, "behind a proxy, the core must know its public address").
+			WithHint("pass it too, like --url https://andon.example.com")
+	}
+	if n.PublicURL == "" {
 		return "", nil, nil
 	}
 	origin = strings.ToLower(strings.TrimSuffix(n.PublicURL, "/"))
 	u, err := url.Parse(origin)
 	if err != nil || u.Hostname() == "" || origin != u.Scheme+"://"+u.Host || u.Scheme != "https" && u.Scheme != "http" {
-		return "", nil, errors.New("--url is not the address of a site\nwrite it like https://andon.example.com, with no path")
+		return "", nil, api.Failure(codeBadPublicURL, "--url is not the address of a site").
+			WithHint("write it like https://andon.example.com, with no path")
 	}
 	if u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
-		return "", nil, fmt.Errorf("--url is %s, where tokens would travel without TLS\nuse https", origin)
+		return "", nil, api.Failure(codeNeedsTLS, "--url is %s, where tokens would travel without TLS", origin).WithHint("use https")
 	}
 	return origin, []string{u.Hostname()}, nil
 }
 
-// addLoopback spares this machine's clients a certificate that is for another name.
-func (p *ports) addLoopback(ctx context.Context, last string) error {
+// addLoopback adds a plain HTTP listener on loopback, so that local clients don't meet a certificate for another
+// name. It reuses the port of the URL last, if that is free.
+func (p *endpoints) addLoopback(ctx context.Context, last string) error {
 	port := 0
 	if u, err := url.Parse(last); err == nil {
 		port, _ = strconv.Atoi(u.Port())
@@ -124,17 +128,19 @@ func (p *ports) addLoopback(ctx context.Context, last string) error {
 			return err
 		}
 	}
-	p.listeners, p.local = append(p.listeners, listener), "http://"+listener.Addr().String()
+	p.listeners = append(p.listeners, listener)
+	p.local = "http://" + listener.Addr().String()
 	return nil
 }
 
 func listenOn(ctx context.Context, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("can't listen on %s: the port is in use\nend what is using it, or choose another with --listen", address)
+		return nil, api.Failure(codeCannotListen, "can't listen on %s: the port is in use", address).
+			WithHint("end what is using it, or choose another with --listen")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("can't listen on %s: %w", address, err)
+		return nil, api.Failure(codeCannotListen, "can't listen on %s: %w", address, err)
 	}
 	return limits.Listener(listener), nil
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// heapTarget makes the collector work harder near this size, where it would otherwise let garbage double the heap.
+// heapTarget is a soft memory limit. Near it, the garbage collector runs more often, and does not let the heap
+// double.
 const heapTarget = 144 << 20
 
-// limitMemory bounds what clients can make the process hold. GOMEMLIMIT takes the place of heapTarget.
+// limitMemory limits how much memory clients can make the process use. GOMEMLIMIT overrides heapTarget.
 func limitMemory(s *http.Server) {
 	limits.ConfigureServer(s)
 	if os.Getenv("GOMEMLIMIT") == "" {

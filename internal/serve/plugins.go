@@ -10,15 +10,15 @@ import (
 	"github.com/andon/andon/internal/plugins/notify"
 )
 
-// runPlugins runs each plugin once for each tenant, until ctx ends. They reach the core as
-// any client does, so none sees two tenants. head is the end of the log before this term added to it.
+// runPlugins runs each plugin once for each tenant, until ctx ends. A plugin is an ordinary API client with a
+// token of one tenant. head is the cursor of the end of the log when this term began.
 func (p *process) runPlugins(ctx context.Context, c *core.Core, head string) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for tenant := range c.Auth.Tenants(ctx) {
 		running.Go(func() {
 			plugin := notify.Plugin{
-				Core:      client.New(p.ports.local, c.Auth.PluginToken("notify", tenant)),
+				Core:      client.New(p.endpoints.local, c.Auth.PluginToken("notify", tenant)),
 				Command:   p.notifyCommand,
 				TimeLimit: notify.Timeout,
 				Place:     c.Setting("notify " + tenant),
@@ -27,7 +27,7 @@ func (p *process) runPlugins(ctx context.Context, c *core.Core, head string) {
 			plugin.Run(ctx, head)
 		})
 		running.Go(func() {
-			plugin := dispatch.Plugin{Core: client.New(p.ports.local, c.Auth.PluginToken("dispatch", tenant)), Interval: dispatch.Interval}
+			plugin := dispatch.Plugin{Core: client.New(p.endpoints.local, c.Auth.PluginToken("dispatch", tenant)), Interval: dispatch.Interval}
 			defer plugin.Core.Close()
 			plugin.Run(ctx, head)
 		})

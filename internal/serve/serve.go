@@ -1,42 +1,51 @@
-// Package serve wires a core, its HTTP server, the UI, the plugins and the built-in
-// worker into one process. It is the only package that knows them all.
+// Package serve wires Andon's parts into a process. It is the only package that knows them all. Start with [Run],
+// which is `andon serve`, or [RunWorker], which is `andon worker`.
+//
+// One `andon serve` has these parts for as long as it runs:
+//
+//   - the lock on the data folder (data_folder.go), and a watch on that folder (folder_watch.go)
+//   - the listeners (listen.go), and the HTTP server with the UI (http.go)
+//
+// It has these only while it is the leader (leader.go):
+//
+//   - the core, with its store
+//   - the plugins (plugins.go)
+//   - on SQLite, the built-in worker (worker.go)
+//
+// On SQLite it is always the leader. On PostgreSQL it stands by while another core leads, and its built-in
+// worker connects to whichever core that is (standby.go).
+//
+// The built-in agents are listed in agents.go, and the runtimes in runtimes.go.
 package serve
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"log/slog"
 	"net/http"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"time"
 
-	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/config"
-	"github.com/andon/andon/internal/core/auth"
 	"github.com/andon/andon/internal/core/datadir"
 	"github.com/andon/andon/internal/core/server"
-	"github.com/andon/andon/internal/plugins/rpc"
-	"github.com/andon/andon/internal/worker"
-	"github.com/andon/andon/web"
 )
 
-// Options say what to serve.
+// Options configure Run.
 type Options struct {
 	DataDir        string
 	ConfigFile     string
 	ConfigRequired bool   // the user named the file, so it must exist
 	Database       string // a PostgreSQL URL, or empty for SQLite
-	OperatorToken  string // in place of one that the core makes
+	OperatorToken  string // if set, the core uses this token and does not create one
 	Network
-	UIDir          string // a UI to serve in place of the built-in one
+	UIDir          string // a folder with a UI to serve instead of the built-in one
 	Version        string
 	NoWorker, NoUI bool
 	Runtimes       Runtimes
-	// Ready is called once, when the core leads or first stands by. If it leads and has a UI, there is a sign-in link.
+	// Ready is called once, when the core first leads or stands by. link is a sign-in link, or empty if there is
+	// none.
 	Ready func(url, link string)
 }
 
@@ -44,28 +53,40 @@ func (o Options) loadConfig() (config.Config, error) {
 	return LoadConfig(o.ConfigFile, o.ConfigRequired)
 }
 
-// process is what outlasts a term of leading.
+// process is the state of one `andon serve`. It lasts across terms: a term is one period of being the leader.
 type process struct {
 	Options
-	here     string // the folder that it was started in
-	folder   *datadir.Folder
-	ports    *ports
-	handler  *server.Handler
-	http     *http.Server
-	running  context.Context // ends at a shutdown
-	shutdown context.CancelCauseFunc
+	workDir   string // the folder that it was started in
+	folder    *datadir.Folder
+	endpoints *endpoints
+	handler   *server.Handler
+	http      *http.Server
+	running   context.Context // ends at a shutdown
+	shutdown  context.CancelCauseFunc
 
-	serving     chan struct{} // closed once it answers
-	workerReady chan struct{} // closed once a built-in worker that dials the leader has registered
-	announced   bool
+	serving     chan struct{} // closed once the HTTP server accepts requests
+	workerReady chan struct{} // closed once the built-in worker has registered; nil on SQLite or with NoWorker
+	announced   bool          // Ready has been called
 }
 
-// settleAfter is when the plugins have started too, and the garbage of the start can be given back.
-const settleAfter = 200 * time.Millisecond
+// freeMemoryAfter is the delay before the memory used at startup is returned to the OS. The plugins have started
+// by then.
+const freeMemoryAfter = 200 * time.Millisecond
 
-var errAsked = errors.New("a client asked for a shutdown")
+var errShutdownRequested = errors.New("a client asked for a shutdown")
 
-// Run serves until ctx ends or a client asks for a shutdown. Sessions go on.
+// The codes of the problems that stop a process from starting or running.
+const (
+	codeBadCertificate = "bad_certificate"
+	codeBadPublicURL   = "bad_public_url"
+	codeBadUIFolder    = "bad_ui_folder"
+	codeCannotListen   = "cannot_listen"
+	codeDataFolderGone = "data_folder_gone"
+	codeNeedsTLS       = "needs_tls"
+	codeUnusableFolder = "unusable_data_folder"
+)
+
+// Run serves until ctx ends or a client asks for a shutdown. Sessions keep running after it returns.
 func Run(ctx context.Context, options Options) (err error) {
 	settings, err := options.loadConfig()
 	if err != nil {
@@ -76,7 +97,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	p := &process{Options: options, serving: make(chan struct{})}
-	p.here, err = os.Getwd()
+	p.workDir, err = os.Getwd()
 	if err != nil {
 		return fmt.Errorf("can't tell the current folder: %w", err)
 	}
@@ -88,145 +109,42 @@ func Run(ctx context.Context, options Options) (err error) {
 		stopSessionsIfGone(err)
 		err = errors.Join(err, p.folder.Release())
 	}()
-	p.ports, err = p.listen(ctx, p.folder.LastURL())
+	p.endpoints, err = p.listen(ctx, p.folder.LastURL())
 	if err != nil {
 		return err
 	}
-	defer p.ports.close()
+	defer p.endpoints.close()
 
 	running, shutdown := context.WithCancelCause(ctx)
 	defer shutdown(nil)
-	p.running, p.shutdown = running, shutdown
-	p.handler = server.NewHandler(server.Options{
-		Version:        p.Version,
-		URL:            p.ports.public,
-		AllowedHosts:   append(settings.AllowedHosts, p.ports.hosts...),
-		AllowedOrigins: settings.AllowedOrigins,
-		UI:             ui,
-		RPC:            rpc.Answer,
-		Shutdown:       func() { shutdown(errAsked) },
-		MayScrape: func(ctx context.Context, token string) bool {
-			return p.Database != "" && auth.MayScrape(ctx, p.Database, token)
-		},
-	})
-	p.http = &http.Server{
-		Handler: p.handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-	}
-	limitMemory(p.http)
+	p.running = running
+	p.shutdown = shutdown
+	p.setUpHTTP(settings, ui)
 	defer p.stopServing(ctx)
 
 	if p.Database == "" {
 		err = p.lead(running)
 	} else {
-		err = p.takeTurns(running)
+		err = p.leadOrStandBy(running)
 	}
-	if cause := context.Cause(running); err == nil && ctx.Err() == nil && !errors.Is(cause, errAsked) {
+	if cause := context.Cause(running); err == nil && ctx.Err() == nil && !errors.Is(cause, errShutdownRequested) {
 		return cause
 	}
 	return err
 }
 
-func (o Options) ui() (fs.FS, error) {
-	switch {
-	case o.NoUI:
-		return nil, nil
-	case o.UIDir == "":
-		return web.Files(), nil
-	}
-	// A root keeps a link in the folder from leading out of it.
-	root, err := os.OpenRoot(o.UIDir)
-	if err == nil {
-		_, err = root.Stat("index.html")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("can't serve a UI from %s: %w\nname a folder that has an index.html", o.UIDir, err)
-	}
-	return root.FS(), nil
-}
-
-func (o *Options) claimFolder(ctx context.Context) (_ *datadir.Folder, err error) {
-	if err := o.settleDataDir(); err != nil {
-		return nil, err
-	}
-	return datadir.Claim(ctx, o.DataDir, o.OperatorToken)
-}
-
-// settleDataDir makes the data folder, and settles on one spelling of it, by which sessions' processes are known.
-func (o *Options) settleDataDir() (err error) {
-	if err := checkBrokenLink(o.DataDir); err != nil {
-		return err
-	}
-	o.DataDir, err = filepath.Abs(o.DataDir)
-	if err == nil {
-		err = os.MkdirAll(o.DataDir, 0o700)
-	}
-	if err == nil {
-		o.DataDir, err = filepath.EvalSymlinks(o.DataDir)
-	}
-	if err == nil && len(filepath.SplitList(o.DataDir)) > 1 {
-		err = fmt.Errorf("%s has a colon, so its bin folder can't go on a session's PATH", o.DataDir)
-	}
-	if err != nil {
-		return fmt.Errorf("can't use the data folder: %w\nchoose another with --data", err)
-	}
-	o.DataDir, err = worker.Locate(o.DataDir)
-	return err
-}
-
-// startServing answers from now on. Until then connections wait, so a core that leads at once is never seen standing by.
-func (p *process) startServing() {
-	select {
-	case <-p.serving:
-	default:
-		close(p.serving)
-		for _, listener := range p.ports.listeners {
-			go func() { p.shutdown(p.http.Serve(listener)) }()
-		}
-	}
-}
-
-// announce writes core.json and, the first time, tells the user.
+// announce writes core.json. The first time, it also starts watching the data folder and calls Ready.
 func (p *process) announce(link string) error {
 	if !p.announced {
 		if err := p.watchFolder(); err != nil {
 			return err
 		}
 	}
-	if err := p.folder.Announce(p.ports.local); err != nil || p.announced {
+	if err := p.folder.Announce(p.endpoints.local); err != nil || p.announced {
 		return err
 	}
 	p.announced = true
-	p.Ready(p.ports.public, link)
-	time.AfterFunc(settleAfter, debug.FreeOSMemory)
+	p.Ready(p.endpoints.public, link)
+	time.AfterFunc(freeMemoryAfter, debug.FreeOSMemory)
 	return nil
-}
-
-// watchFolder shuts the core down if its data folder goes.
-func (p *process) watchFolder() error {
-	vital := datadir.IDFile
-	if p.Database == "" {
-		vital = datadir.StoreFile
-	}
-	watch, err := newFolderWatch(p.DataDir, vital)
-	if err != nil {
-		return err
-	}
-	go func() { p.shutdown(watch.run(p.running, p.restoreCoreFile)) }()
-	return nil
-}
-
-// restoreCoreFile writes core.json again if it was deleted, since no command finds the core without it.
-func (p *process) restoreCoreFile() {
-	if _, err := os.Lstat(filepath.Join(p.DataDir, api.CoreFileName)); errors.Is(err, fs.ErrNotExist) && p.folder.Announce(p.ports.local) == nil {
-		slog.Warn("core.json was deleted, and has been written again")
-	}
-}
-
-func (p *process) stopServing(ctx context.Context) {
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	if p.http.Shutdown(patience) != nil {
-		p.http.Close()
-	}
 }

@@ -12,23 +12,25 @@ import (
 	"github.com/andon/andon/client"
 	"github.com/andon/andon/internal/core"
 	"github.com/andon/andon/internal/core/auth"
+	"github.com/andon/andon/internal/lib/retry"
 	"github.com/andon/andon/internal/workerrpc"
 )
 
 const (
-	// campaignPause is the time between a standby's tries to lead.
-	campaignPause = time.Second
-	// workerPatience bounds the wait for the built-in worker at a start, and spaces its tries after a refusal.
-	workerPatience = 10 * time.Second
+	// leadRetryInterval is the time between a standby's attempts to become the leader.
+	leadRetryInterval = time.Second
+	// workerTimeout limits the wait for the built-in worker at startup. It is also the wait before that worker
+	// tries again after it was refused.
+	workerTimeout = 10 * time.Second
 )
 
-// takeTurns leads whenever it can and stands by whenever it can't, until ctx ends.
-func (p *process) takeTurns(ctx context.Context) error {
+// leadOrStandBy leads whenever it can and stands by otherwise, until ctx ends.
+func (p *process) leadOrStandBy(ctx context.Context) error {
 	var working sync.WaitGroup
 	defer working.Wait()
-	// The worker stays for the changes that a shutdown lets finish.
-	work, dismiss := context.WithCancel(context.WithoutCancel(ctx))
-	defer dismiss()
+	// The worker stops after ctx ends, so that it can serve the requests that are finishing during a shutdown.
+	work, stopWorker := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWorker()
 	if !p.NoWorker {
 		p.workerReady = make(chan struct{})
 		working.Go(func() { p.workForLeaders(work) })
@@ -36,7 +38,8 @@ func (p *process) takeTurns(ctx context.Context) error {
 
 	var logged string
 	for {
-		switch err := p.lead(ctx); {
+		err := p.lead(ctx)
+		switch {
 		case ctx.Err() != nil:
 			slog.Info("shut down")
 			return nil
@@ -53,11 +56,12 @@ func (p *process) takeTurns(ctx context.Context) error {
 				return err
 			}
 		}
-		pause(ctx, campaignPause)
+		retry.Sleep(ctx, leadRetryInterval)
 	}
 }
 
-// workForLeaders runs the built-in worker as a remote one, so that its sessions stay in reach whichever core leads.
+// workForLeaders runs the built-in worker like a remote one, so that its sessions stay reachable whichever core
+// leads.
 func (p *process) workForLeaders(ctx context.Context) {
 	ready := sync.OnceFunc(func() { close(p.workerReady) })
 	select {
@@ -69,10 +73,11 @@ func (p *process) workForLeaders(ctx context.Context) {
 			slog.Error("the built-in worker has stopped, and will try again", "error", err)
 		}
 		ready()
-		pause(ctx, workerPatience)
+		retry.Sleep(ctx, workerTimeout)
 	}
 }
 
+// locateLeader returns the URLs and the token with which the built-in worker connects to the leader.
 func (p *process) locateLeader(ctx context.Context) (workerrpc.Cores, error) {
 	roots, err := client.Roots(os.Getenv(client.CAVariable))
 	if err != nil {
@@ -83,31 +88,25 @@ func (p *process) locateLeader(ctx context.Context) (workerrpc.Cores, error) {
 	token := auth.BuiltInWorkerToken(p.folder)
 	leader, err := auth.FindLeader(ctx, p.Database, token)
 	if err != nil {
-		pause(ctx, campaignPause)
+		retry.Sleep(ctx, leadRetryInterval)
 		return workerrpc.Cores{}, err
 	}
-	urls := []string{p.ports.local, leader}
-	if leader == p.ports.public && p.PublicURL == "" {
-		urls = urls[:1] // It is this core, whose own certificate it may not trust.
+	urls := []string{p.endpoints.local, leader}
+	if leader == p.endpoints.public && p.PublicURL == "" {
+		urls = urls[:1] // The leader is this core, and the worker may not trust its certificate.
 	}
 	return workerrpc.Cores{URLs: slices.Compact(urls), Token: token, Roots: roots}, nil
 }
 
-// awaitWorker keeps whoever waits for core.json from finding a core that can't yet run a session.
+// awaitWorker waits for the built-in worker at startup, so that a client that sees core.json can start a session
+// at once.
 func (p *process) awaitWorker(ctx context.Context) {
 	if p.workerReady == nil || p.announced {
 		return
 	}
 	select {
 	case <-p.workerReady:
-	case <-time.After(workerPatience):
-	case <-ctx.Done():
-	}
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
+	case <-time.After(workerTimeout):
 	case <-ctx.Done():
 	}
 }
