@@ -1,4 +1,4 @@
-# Two cores on PostgreSQL behind nginx, and a worker. docs/deploy.md has the steps.
+# Two cores on PostgreSQL behind nginx, and a worker. docs/guides/deploy.md has the steps.
 name: andon
 
 x-andon: &andon

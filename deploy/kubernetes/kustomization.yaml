@@ -1,4 +1,4 @@
-# Two cores, and a worker for each tenant. docs/deploy.md has the steps, and the secrets to make.
+# Two cores, and a worker for each tenant. docs/guides/deploy.md has the steps, and the secrets to make.
 resources:
   - core.yaml
   - tenants/default
