@@ -140,7 +140,7 @@ func (w *Worker) Wait() {
 // Err returns the reason if the worker stopped by itself, and otherwise nil.
 func (w *Worker) Err() error {
 	if cause := w.lifetime.Cause(); api.HasCode(cause, api.CodeStale) {
-		return fmt.Errorf("this process was fenced, and its sessions go on: %w", cause)
+		return fmt.Errorf("another process has replaced this worker, and its sessions go on: %w", cause)
 	}
 	return nil
 }

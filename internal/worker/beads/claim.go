@@ -137,7 +137,7 @@ func (f *Feature) closeOrRelease(ctx context.Context, s *session.Session, task a
 
 func retryWhileBusy(ctx context.Context, write func() error) error {
 	deadline := time.Now().Add(busyTimeout)
-	isTemporary := func(err error) bool { return bd.IsAway(err) && time.Now().Before(deadline) }
+	isTemporary := func(err error) bool { return bd.IsBusy(err) && time.Now().Before(deadline) }
 	return busyRetry.Do(ctx, isTemporary, write)
 }
 

@@ -70,7 +70,7 @@ func (f *Feature) ScheduleScan(ctx context.Context, s *session.Session) {
 // It ignores any other failure of bd, which the user sees when asking for the backlog.
 func (f *Feature) scan(ctx context.Context, s *session.Session) (again bool) {
 	err := f.reportTouches(ctx, s)
-	if ctx.Err() != nil || bd.IsAway(err) {
+	if ctx.Err() != nil || bd.IsBusy(err) {
 		return true
 	}
 	st := stateOf(s)

@@ -16,37 +16,41 @@ type state byte
 
 const (
 	unused  state = iota
-	begun         // it may have reached the terminal
-	typed         // it has
-	refused       // it has not
+	begun         // the input may have reached the terminal
+	typed         // the input has reached the terminal
+	refused       // the input has not reached the terminal
 )
 
 // record is what the file keeps of an input.
 type record struct {
-	key, shape digest
-	number     uint64 // counts all inputs; seven bytes of it are stored
-	state      state
+	key    digest // of the idempotency key
+	shape  digest // see shapeOf
+	number uint64 // counts all inputs; seven bytes of it are stored
+	state  state
 }
 
-// recordSize divides a page, so that a kill never leaves half a record.
+// recordSize divides the page size, so that a kill never leaves half a record.
 const recordSize = 32
 
 func (r record) encode() []byte {
-	data := append(append(make([]byte, 0, recordSize), r.key[:]...), r.shape[:]...)
+	data := make([]byte, 0, recordSize)
+	data = append(data, r.key[:]...)
+	data = append(data, r.shape[:]...)
 	return binary.BigEndian.AppendUint64(data, r.number<<8|uint64(r.state))
 }
 
 func decode(data []byte) record {
-	last := binary.BigEndian.Uint64(data[24:])
-	return record{key: digest(data), shape: digest(data[12:]), number: last >> 8, state: state(last)}
+	const digestSize = len(digest{})
+	last := binary.BigEndian.Uint64(data[2*digestSize:])
+	return record{key: digest(data), shape: digest(data[digestSize:]), number: last >> 8, state: state(last)}
 }
 
-// ringFile has a place for each of the last Capacity records. All its space is
-// taken when it is made, so a disk that fills later does not stop it. It is never
-// synced: a write survives a kill, and a power loss ends the terminals too.
+// ringFile has a slot for each of the last Capacity records. All its space is allocated when it is created,
+// so it keeps working if the disk fills later. It is never synced to disk: a write survives a kill
+// of the worker, and a power loss ends the terminals too.
 type ringFile struct{ file *os.File }
 
-// openRingFile also returns the inputs that were typed or begun, oldest first.
+// openRingFile opens or creates the file, and returns the inputs in it that were typed or begun, oldest first.
 func openRingFile(path string) (*ringFile, []record) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	var data []byte

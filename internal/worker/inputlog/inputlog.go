@@ -1,5 +1,6 @@
 // Package inputlog remembers the idempotency keys of the latest inputs, so that
-// a repeated input is typed at most once, also after the worker was killed.
+// a repeated input is typed at most once, even if the worker was killed in between.
+// It runs in the worker. Start reading at Log.Once.
 package inputlog
 
 import (
@@ -15,7 +16,7 @@ import (
 // Capacity is how many inputs a log remembers.
 const Capacity = 1 << 15
 
-// Log is safe for concurrent use.
+// Log is the set of the latest inputs. It is safe for concurrent use.
 type Log struct {
 	file *ringFile
 
@@ -27,13 +28,13 @@ type Log struct {
 
 type entry struct {
 	record
-	// finished closes once the outcome is known. It is nil for an input of an earlier process.
+	// finished is closed once the outcome is known. It is nil for an input of a previous worker process.
 	finished chan struct{}
-	// content is a hash of what was typed. It stays in memory, because on disk it would give a single key away.
+	// content is a hash of what was typed. It is never written to disk, because the hash of one keystroke is easy to reverse.
 	content digest
 }
 
-// Open reads a log, or starts one. If the file can't be written, as on a full disk, the log works from memory.
+// Open reads a log, or creates one. If the file can't be written, as on a full disk, the log works from memory.
 func Open(path string) *Log {
 	file, records := openRingFile(path)
 	l := &Log{file: file, byKey: map[digest]*entry{}}
@@ -44,24 +45,24 @@ func Open(path string) *Log {
 }
 
 // Once calls typeInput, unless an input with this key was typed before or may have been.
-// A refusal by typeInput does not use the key up.
+// If typeInput refuses the input, the key can be used again.
 func (l *Log) Once(key, sessionID string, input api.Input, typeInput func() error) (repeat bool, err error) {
-	mine := &entry{record: record{key: hash(key)}, finished: make(chan struct{})}
+	current := &entry{record: record{key: hash(key)}, finished: make(chan struct{})}
 	for {
-		earlier := l.claim(mine)
+		earlier := l.claim(current)
 		if earlier == nil {
-			return false, l.run(mine, sessionID, input, typeInput)
+			return false, l.run(current, sessionID, input, typeInput)
 		}
 		if earlier.finished != nil {
 			<-earlier.finished
 		}
 		if earlier.state != refused {
-			return true, earlier.answerRepeat(sessionID, input)
+			return true, earlier.checkRepeat(sessionID, input)
 		}
 	}
 }
 
-// claim adds an entry, or returns the one that has its key already.
+// claim adds an entry, unless there is one with the same key already. Then it returns that one.
 func (l *Log) claim(e *entry) *entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -74,21 +75,25 @@ func (l *Log) claim(e *entry) *entry {
 }
 
 func (l *Log) add(e *entry) {
-	place := &l.ring[e.number%Capacity]
-	if oldest := *place; oldest != nil && l.byKey[oldest.key] == oldest {
+	slot := &l.ring[e.number%Capacity]
+	if oldest := *slot; oldest != nil && l.byKey[oldest.key] == oldest {
 		delete(l.byKey, oldest.key)
 	}
-	*place, l.byKey[e.key], l.next = e, e, e.number+1
+	*slot = e
+	l.byKey[e.key] = e
+	l.next = e.number + 1
 }
 
+// run types an input, and records its state before and after.
 func (l *Log) run(e *entry, sessionID string, input api.Input, typeInput func() error) error {
 	defer close(e.finished)
 	e.state = begun
 	l.file.write(e.record)
 	err := typeInput()
 
-	// The hashes come after the typing, so that the echo does not wait for them.
-	e.shape, e.content = shapeOf(sessionID, input), hash(input.Keys)
+	// The hashes are computed after the typing, so that they don't delay the echo.
+	e.shape = shapeOf(sessionID, input)
+	e.content = hash(input.Keys)
 	switch {
 	case err == nil:
 		e.state = typed
@@ -106,7 +111,8 @@ func (l *Log) run(e *entry, sessionID string, input api.Input, typeInput func() 
 	return err
 }
 
-func (e *entry) answerRepeat(sessionID string, input api.Input) error {
+// checkRepeat returns the error for a request that repeats the key of this entry, or nil if it is the same input and was typed.
+func (e *entry) checkRepeat(sessionID string, input api.Input) error {
 	switch {
 	case e.state == begun:
 		return api.ErrInputUncertain
@@ -116,12 +122,13 @@ func (e *entry) answerRepeat(sessionID string, input api.Input) error {
 	return nil
 }
 
-// NotTyped marks any error as one that came before the input could reach the terminal.
+// NotTyped wraps an error that happened before the input could reach the terminal.
 type NotTyped struct{ Cause error }
 
 func (e NotTyped) Error() string { return e.Cause.Error() }
 func (e NotTyped) Unwrap() error { return e.Cause }
 
+// isRefusal reports whether an error proves that the input did not reach the terminal.
 func isRefusal(err error) bool {
 	_, marked := errors.AsType[NotTyped](err)
 	status := api.AsProblem(err).Status
@@ -133,7 +140,7 @@ func hash(text string) digest {
 	return digest(sum[:])
 }
 
-// shapeOf tells most different inputs apart, by no more than the event log shows of them.
+// shapeOf returns a hash that differs for most different inputs. It uses only what the event log shows of an input anyway.
 func shapeOf(sessionID string, input api.Input) digest {
 	return hash(fmt.Sprint(sessionID, " ", input.Mode, " ", len(input.Keys)))
 }

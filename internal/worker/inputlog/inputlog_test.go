@@ -15,7 +15,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// send returns whether the input was typed, and the answer. The terminal's stand-in returns outcome.
+// send passes an input to a log, and returns whether it was typed. The fake terminal returns outcome.
 func send(l *Log, key, keys string, outcome error) (wasTyped bool, err error) {
 	_, err = l.Once(key, "session", api.Input{Keys: keys}, func() error {
 		wasTyped = true

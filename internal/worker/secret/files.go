@@ -35,9 +35,10 @@ func InCopies(checkouts, entries []string) []string {
 	return found.list()
 }
 
-// addTree reads a file. A folder may hold thousands, so there it reads only those whose names suggest secrets.
+// addTree adds the secrets in a file or a folder. A folder may have thousands of files,
+// so in a folder it reads only those whose names suggest secrets.
 func (s set) addTree(files fs.FS, top string) {
-	// The function returns no error: what can't be read can't be copied either.
+	// Errors are ignored, because a file that can't be read can't be copied either.
 	_ = fs.WalkDir(files, top, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -54,7 +55,7 @@ func (s set) addTree(files fs.FS, top string) {
 	})
 }
 
-// readSmall returns "" for anything but a small regular file.
+// readSmall returns a file's text, or "" for anything but a small regular file.
 func readSmall(files fs.FS, name string) string {
 	info, err := fs.Stat(files, name)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {

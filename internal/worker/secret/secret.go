@@ -1,4 +1,5 @@
 // Package secret finds the values that must be kept out of the log: in variables, and in copied files.
+// It runs in the worker. Start reading at InEnvironment and InCopies.
 package secret
 
 import (
@@ -11,7 +12,7 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// MinLength is the shortest value worth hiding. Shorter ones, such as 1, turn up everywhere.
+// MinLength is the length of the shortest value worth hiding. Shorter values, such as 1, appear in all sorts of text.
 const MinLength = 6
 
 var (
@@ -45,7 +46,7 @@ type set map[string]bool
 
 func (s set) list() []string { return slices.Sorted(maps.Keys(s)) }
 
-// add takes each line by itself, because that is how secrets are looked for in a text.
+// add adds each line of a value separately, because a text is searched for secrets line by line.
 func (s set) add(value string) {
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
@@ -55,7 +56,7 @@ func (s set) add(value string) {
 	}
 }
 
-// addQuoted adds the text between double quotes, both as it is written and as it is read.
+// addQuoted adds the text between double quotes, both with and without its escapes resolved.
 func (s set) addQuoted(value string) {
 	s.add(value)
 	if unquoted, err := strconv.Unquote(`"` + value + `"`); err == nil {

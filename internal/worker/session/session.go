@@ -5,18 +5,19 @@
 //
 // # Lock order
 //
-// Code that holds one of a session's locks may take only locks that are further down this list:
+// Code that holds one of these locks may take only those that are further down the list:
 //
-//  1. Session.Tasks, or the lock of a race's check (package race)
-//  2. The lock for saving checkpoints (package checkpoint)
-//  3. Session.Files
-//  4. The lock for writing to the session's bead, and then that of its bead record (package beads)
-//  5. Session.Typing
-//  6. The lock of the record and the current run, which Session's methods take
+//  1. Session.Tasks, the lock of a race's check (package race), or a repo's landing lock (package land)
+//  2. The git slot (Machine.AcquireGitSlot), or the disk space for removals (package removal)
+//  3. The lock for saving checkpoints (package checkpoint)
+//  4. Session.Files
+//  5. The lock for writing to the session's bead, and then that of its bead record (package beads)
+//  6. Session.Typing
+//  7. The lock of the record and the current run, which Session's methods take
 //
 // The other locks in the worker's packages guard one data structure each, and no lock in this list is taken under them.
-// A report waits for as long as the core is unreachable, and may be sent under locks 1 and 2.
-// So code that must work without the core, such as a halt, takes neither of those.
+// A report waits for as long as the core is unreachable, and may be sent under locks 1 to 3.
+// So code that must work without the core, such as a halt, takes none of those.
 package session
 
 import (

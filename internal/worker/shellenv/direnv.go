@@ -14,7 +14,7 @@ import (
 // direnvState lists the variables by which direnv knows what it has loaded.
 var direnvState = []string{"DIRENV_DIR", "DIRENV_FILE", "DIRENV_DIFF", "DIRENV_WATCHES"}
 
-// maxDirenvDiff is more than any system lets a process's variables take.
+// maxDirenvDiff is larger than the environment of a process can be on any system.
 const maxDirenvDiff = 4 << 20
 
 // direnvDiff is the value of DIRENV_DIFF: the changed variables, before and after the .envrc ran.
@@ -23,9 +23,9 @@ type direnvDiff struct {
 	After  Env `json:"n"`
 }
 
-// settleDirenv undoes an .envrc that does not apply to the project. Either way it removes direnv's state,
-// or the hook in the session's own shell would unload the variables, since the worktree is another folder.
-func (e Env) settleDirenv(project Project) {
+// undoForeignDirenv undoes an .envrc that does not apply to the project. It always removes direnv's own variables.
+// Otherwise direnv's hook in the session's shell would unload everything, since the worktree is another folder.
+func (e Env) undoForeignDirenv(project Project) {
 	loaded := strings.TrimPrefix(e["DIRENV_DIR"], "-")
 	if diff, err := parseDirenvDiff(e["DIRENV_DIFF"]); err == nil && !project.usesEnvrcIn(loaded) {
 		for name := range diff.After {
@@ -38,7 +38,8 @@ func (e Env) settleDirenv(project Project) {
 	}
 }
 
-// usesEnvrcIn follows direnv's rule: a folder gets the nearest .envrc at or above it.
+// usesEnvrcIn reports whether direnv would load this folder's .envrc for the project.
+// direnv loads the nearest .envrc at or above the current folder.
 func (p Project) usesEnvrcIn(loaded string) bool {
 	loaded = resolved(loaded)
 	for _, checkout := range p.Checkouts {

@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// maxConfigFile is more than any env file or mise config takes.
+// maxConfigFile is larger than any real env file or mise config.
 const maxConfigFile = 1 << 20
 
 var (
@@ -33,7 +33,7 @@ func envFiles(dir string) (paths []string) {
 	return paths
 }
 
-// setByFiles lists the variables that have the value which an env file gives them, in dir or above it up to top.
+// setByFiles returns the names of the variables whose values match an env file in dir, or in a folder above it up to top.
 // No file is run, so a value that comes from a command is not recognized.
 func (e Env) setByFiles(dir, top string) (names []string) {
 	for ; ; dir = filepath.Dir(dir) {
@@ -46,6 +46,7 @@ func (e Env) setByFiles(dir, top string) (names []string) {
 	}
 }
 
+// setBy returns the names of the variables whose values match the text of an env file in dir.
 func (e Env) setBy(text, dir string) (names []string) {
 	text = commentLine().ReplaceAllString(text, "")
 	matches := append(assignment().FindAllStringSubmatch(text, -1), wholeLine().FindAllStringSubmatch(text, -1)...)
@@ -89,7 +90,8 @@ func expand(word string, lookup func(string) string) string {
 	return wordPart().ReplaceAllStringFunc(word, replace)
 }
 
-// readConfig returns "" for anything but a small regular file. Some password managers make .env a pipe, which would block.
+// readConfig returns a file's text, or "" for anything but a small regular file.
+// Some password managers make .env a pipe, which would block.
 func readConfig(path string) string {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxConfigFile {

@@ -15,10 +15,10 @@ import (
 // miseState lists the variables by which mise knows what it has loaded.
 var miseState = []string{"__MISE_DIFF", "__MISE_SESSION", "__MISE_ORIG_PATH"}
 
-// miseFolders are those that may lie between a config of mise's and the folder that it is for.
+// miseFolders are the folders that can be between a mise config and the folder that it applies to.
 var miseFolders = []string{"conf.d", "mise", ".mise", ".config"}
 
-// maxMiseRecord is more than any system lets a process's variables take.
+// maxMiseRecord is larger than the environment of a process can be on any system.
 const maxMiseRecord = 4 << 20
 
 // miseDiff is the value of __MISE_DIFF: the changed variables, before and after, and the folders added to PATH.
@@ -38,7 +38,10 @@ type miseSession struct {
 func (e Env) undoForeignMise(project Project) {
 	var diff miseDiff
 	var session miseSession
-	if parseMiseRecord(e["__MISE_DIFF"], &diff) != nil || parseMiseRecord(e["__MISE_SESSION"], &session) != nil {
+	if err := parseMiseRecord(e["__MISE_DIFF"], &diff); err != nil {
+		return
+	}
+	if err := parseMiseRecord(e["__MISE_SESSION"], &session); err != nil {
 		return
 	}
 	foreign, shared := e.readMiseConfigs(session, project)
@@ -46,7 +49,7 @@ func (e Env) undoForeignMise(project Project) {
 		return
 	}
 	for name, value := range diff.After {
-		// The record does not say which config set a variable, so go by which one names it.
+		// The record does not say which config set a variable, so guess from which configs mention its name.
 		mentions := func(config string) bool { return strings.Contains(config, name) }
 		isShared := slices.ContainsFunc(shared, mentions) && !slices.ContainsFunc(foreign, mentions)
 		if name == "PATH" || e[name] != value || isShared {
@@ -57,7 +60,7 @@ func (e Env) undoForeignMise(project Project) {
 			e[name] = before
 		}
 	}
-	// Its tools go last, and are not removed: the user's global ones are among them, and one may be the agent.
+	// mise's tools move to the end of PATH. They are not removed, since they include the user's global tools, and so maybe the agent.
 	rest := slices.DeleteFunc(e.list("PATH"), func(dir string) bool { return slices.Contains(diff.Path, dir) })
 	e.setList("PATH", slices.Concat(rest, diff.Path))
 	for _, name := range miseState {
@@ -73,7 +76,7 @@ func (e Env) readMiseConfigs(session miseSession, project Project) (foreign, sha
 			dir = filepath.Dir(dir)
 		}
 		_, isLocal := below(resolved(dir), resolved(session.Dir)) // Otherwise it is the user's or the system's.
-		if isLocal && !e.containsHome(dir) && !project.isWithin(dir) && !project.holds(dir) {
+		if isLocal && !e.containsHome(dir) && !project.isWithin(dir) && !project.contains(dir) {
 			foreign = append(foreign, readConfig(path))
 		} else {
 			shared = append(shared, readConfig(path))

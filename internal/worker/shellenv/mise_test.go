@@ -11,7 +11,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// miseRecord stands in for mise, and encodes as version 2026.4.3 does.
+// miseRecord encodes a value as mise 2026.4.3 does.
 func miseRecord(t *testing.T, fields map[string]any) string {
 	t.Helper()
 	var packed bytes.Buffer

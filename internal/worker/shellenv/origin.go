@@ -8,20 +8,21 @@ import (
 	"sync"
 )
 
-// origin is the project in which a shell stands. The zero origin is no project.
+// origin is the project that contains a shell's current folder. The zero origin is no project.
 type origin struct {
-	tops      []string // the project's top folder, in each of its spellings
-	fromFiles Env      // the variables that have the value which one of its env files gives them
+	tops      []string // the project's top folder, with and without its links resolved
+	fromFiles Env      // the variables whose values match one of the project's env files
 }
 
-// ownOrigin is read once: an env file may change while this process keeps the old values.
+// ownOrigin is the origin of this process. It is read only once, because an env file may change while this process keeps the old values.
 var ownOrigin = sync.OnceValue(func() origin { return Own().origin() })
 
-// ReadOrigin records now, for OwnFor, what this process got from the project in which it was started.
+// ReadOrigin records which variables this process got from the project that it was started in.
+// Call it at the start, before that project's env files can change. OwnFor uses the result.
 func ReadOrigin() { ownOrigin() }
 
-// origin finds the checkout in which the shell stands. Outside of git, a folder is a project if it has
-// an env file. The home folder never is one, even in git: what is set there is meant for every project.
+// origin finds the project that contains the shell's current folder. Outside of git, a folder is a project if it has
+// an env file. The home folder is never a project, even in git, because what is set there is meant for every project.
 func (e Env) origin() origin {
 	here := e["PWD"]
 	if !filepath.IsAbs(here) {
@@ -64,7 +65,7 @@ func (p Project) isWithin(dir string) bool {
 
 // removeForeign removes what belongs to the shell's project, if that is not the session's.
 func (e Env) removeForeign(from origin, project Project) {
-	if len(from.tops) == 0 || project.isWithin(from.tops[0]) || project.holds(from.tops[0]) {
+	if len(from.tops) == 0 || project.isWithin(from.tops[0]) || project.contains(from.tops[0]) {
 		return
 	}
 	var shared []string
@@ -105,7 +106,7 @@ func (o origin) isMentionedIn(value string) bool {
 	return false
 }
 
-// isSearchPath tells a list of folders from a value that only has a colon in it, such as a URL.
+// isSearchPath reports whether a variable is a list of folders, and not just a value with a colon in it, such as a URL.
 func isSearchPath(name string, entries []string) bool {
 	if name == "PATH" || slices.Contains(importPaths, name) {
 		return true

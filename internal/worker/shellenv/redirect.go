@@ -8,13 +8,13 @@ import (
 // importPaths are the variables that list where a language looks for a project's code.
 var importPaths = []string{"PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH"}
 
-// Redirect makes search paths that lead into the user's checkout lead into a worktree. Otherwise
-// an agent's tests, and the check, would run the user's code and not the work.
+// Redirect changes search paths that point into the user's checkout so that they point into a worktree.
+// Otherwise an agent's tests and the repo's check would run the user's code, and not the session's.
 func (e Env) Redirect(project Project, worktree string) {
-	counterpart := func(path string) (string, bool) {
+	inWorktree := func(path string) (string, bool) {
 		relative, inside := project.relative(path)
-		_, isThere := below(worktree, path) // The data folder may be inside the checkout.
-		return filepath.Join(worktree, relative), inside && !isThere
+		_, isInWorktree := below(worktree, path) // The data folder may be inside the checkout.
+		return filepath.Join(worktree, relative), inside && !isInWorktree
 	}
 	var editable []string
 	for _, dir := range e.list("PATH") {
@@ -22,7 +22,7 @@ func (e Env) Redirect(project Project, worktree string) {
 			continue
 		}
 		for _, source := range editableSources(filepath.Dir(dir)) {
-			if redirected, found := counterpart(source); found {
+			if redirected, found := inWorktree(source); found {
 				editable = append(editable, redirected)
 			}
 		}
@@ -30,7 +30,7 @@ func (e Env) Redirect(project Project, worktree string) {
 	for _, name := range append([]string{"PATH"}, importPaths...) {
 		var folders []string
 		for _, dir := range e.list(name) {
-			redirected, found := counterpart(dir)
+			redirected, found := inWorktree(dir)
 			if found {
 				folders = append(folders, redirected)
 			}

@@ -1,5 +1,6 @@
-// Package shellenv fits a shell's variables to a session. A shell that stands in one project often
-// has variables that are wrong for any other, and paths that lead to the user's own checkout.
+// Package shellenv adapts a shell's environment variables for a session. A shell whose current folder is in one project
+// often has variables that are wrong for any other project, and paths that lead to the user's own checkout.
+// It runs in the worker. Start reading at Env.For and Env.Redirect.
 package shellenv
 
 import (
@@ -10,7 +11,7 @@ import (
 	"strings"
 )
 
-// Env is a set of variables. PWD says where its shell stands.
+// Env is a set of variables. PWD is the current folder of the shell that they come from.
 type Env map[string]string
 
 // Own returns the variables of this process.
@@ -28,26 +29,27 @@ func Own() Env {
 
 // Project is where a session's work comes from. The zero Project is no project at all.
 type Project struct {
-	Checkouts []string // the user's own, best first
-	Subdir    string   // where in them the session was started
+	Checkouts []string // the user's own checkouts, in order of preference
+	Subdir    string   // the folder in a checkout where the session was started
 }
 
 // For returns the variables without those that were set for another project.
 func (e Env) For(project Project) Env { return e.without(e.origin(), project) }
 
-// OwnFor is For on the variables of this process.
+// OwnFor is like For, for the variables of this process.
 func OwnFor(project Project) Env { return Own().without(ownOrigin(), project) }
 
+// without returns a copy of e without what is foreign, which in this package means set for a project other than the session's.
 func (e Env) without(from origin, project Project) Env {
 	env := maps.Clone(e)
-	env.settleDirenv(project)
+	env.undoForeignDirenv(project)
 	env.undoForeignMise(project)
 	env.deactivateForeign(project)
 	env.removeForeign(from, project)
 	return env
 }
 
-// Apply puts a caller's variables on top. Programs that only the old PATH has are still found.
+// Apply overrides e with a caller's variables. It appends the old PATH to the caller's, so that programs on either are found.
 func (e Env) Apply(caller Env) {
 	old := e.list("PATH")
 	maps.Copy(e, caller)
@@ -56,7 +58,7 @@ func (e Env) Apply(caller Env) {
 
 func (e Env) list(name string) []string { return filepath.SplitList(e[name]) }
 
-// setList leaves out the folders that come a second time.
+// setList sets a variable to a list of folders without duplicates. It does nothing if the list is empty.
 func (e Env) setList(name string, folders []string) {
 	var unique []string
 	for _, folder := range folders {
@@ -69,14 +71,14 @@ func (e Env) setList(name string, folders []string) {
 	}
 }
 
-// relative returns a path as seen from the first of the project's checkouts that holds it.
+// relative makes a path relative to the first of the project's checkouts that contains it.
 func (p Project) relative(path string) (_ string, inside bool) {
 	if !filepath.IsAbs(path) {
 		return "", false
 	}
-	for _, spelling := range []string{path, resolved(path)} {
+	for _, variant := range []string{path, resolved(path)} {
 		for _, checkout := range p.Checkouts {
-			if relative, inside := below(checkout, spelling); inside {
+			if relative, inside := below(checkout, variant); inside {
 				return relative, true
 			}
 		}
@@ -84,11 +86,13 @@ func (p Project) relative(path string) (_ string, inside bool) {
 	return "", false
 }
 
-func (p Project) holds(path string) bool {
+// contains reports whether a path is in one of the project's checkouts.
+func (p Project) contains(path string) bool {
 	_, inside := p.relative(path)
 	return inside
 }
 
+// below makes a path relative to dir, and reports whether it is dir or is inside it.
 func below(dir, path string) (relative string, inside bool) {
 	relative, err := filepath.Rel(dir, path)
 	return relative, err == nil && filepath.IsLocal(relative)

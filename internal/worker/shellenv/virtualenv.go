@@ -16,16 +16,16 @@ var quotedPath = lazyregexp.New(`'(/[^']+)'`)
 
 // deactivateForeign turns off a Python environment that was activated for another project.
 func (e Env) deactivateForeign(project Project) {
-	if project.holds(e["PWD"]) {
+	if project.contains(e["PWD"]) {
 		return
 	}
-	// A virtualenv may be kept outside its project. Then only the shell's folder tells whose it is.
+	// A virtualenv may be kept outside its project. Then only the shell's current folder shows which project it belongs to.
 	virtualenv := e["VIRTUAL_ENV"]
-	if virtualenv != "" && !project.holds(virtualenv) && (project.isAnother(virtualenv) || project.isAnother(e["PWD"])) {
+	if virtualenv != "" && !project.contains(virtualenv) && (project.isInOther(virtualenv) || project.isInOther(e["PWD"])) {
 		e.deactivate(virtualenv, "VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "PS1")
 	}
-	// Conda's base environment is active in every shell, wherever that stands.
-	if conda := e["CONDA_PREFIX"]; !project.holds(conda) && project.isAnother(conda) {
+	// Conda's base environment is active in every shell, whatever its current folder.
+	if conda := e["CONDA_PREFIX"]; !project.contains(conda) && project.isInOther(conda) {
 		e.deactivate(conda, "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_PROMPT_MODIFIER")
 	}
 }
@@ -37,9 +37,9 @@ func (e Env) deactivate(prefix string, names ...string) {
 	}
 }
 
-// isAnother reports whether a path is in the checkout of some other project. One that holds this project,
+// isInOther reports whether a path is in the checkout of some other project. A checkout that contains this project,
 // such as a home folder that is kept in git, does not count.
-func (p Project) isAnother(path string) bool {
+func (p Project) isInOther(path string) bool {
 	top := nearestWith(path, ".git")
 	return top != "" && !slices.ContainsFunc(p.Checkouts, func(checkout string) bool {
 		_, inside := below(resolved(top), checkout)
@@ -53,7 +53,7 @@ func editableSources(prefix string) (sources []string) {
 	if !copylist.IsVirtualenv(files, ".") {
 		return nil
 	}
-	// The patterns are sound, and a file that can't be read imports nothing.
+	// The patterns are valid, and a file that can't be read imports nothing.
 	lists, _ := fs.Glob(files, "lib/python*/site-packages/*.pth")
 	for _, name := range lists {
 		text, _ := fs.ReadFile(files, name)

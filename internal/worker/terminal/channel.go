@@ -13,44 +13,44 @@ import (
 )
 
 const (
-	// maxBacklog is how far a viewer may fall behind, in bytes, before it is
-	// given a new screen in place of what it missed.
+	// maxBacklog is how far a viewer may fall behind, in bytes, before it
+	// gets a new screen in place of the output that it missed.
 	maxBacklog = 8 << 20
-	// frameCost is what a frame counts beyond its bytes, so that tiny ones are bounded too.
+	// frameCost is added to the size of each frame, so that the number of tiny frames is limited too.
 	frameCost = 64
-	// maxJoined bounds the output that is joined into one frame.
+	// maxJoined is the size at which no more output is joined into one frame.
 	maxJoined = 32 << 10
 	// Once all terminals together hold maxTotalBacklog, a viewer may fall only tightBacklog behind.
 	maxTotalBacklog = 24 << 20
 	tightBacklog    = 64 << 10
 )
 
-// totalBacklog is the sum of every channel's held.
+// totalBacklog is the sum of the held fields of all channels.
 var totalBacklog atomic.Int64
 
 var errBroken = errors.New("the terminal closed before its screen came")
 
-// channel fans one stream out. Nothing here ever waits for a viewer.
+// channel copies the frames of one stream to every viewer's queue. It never waits for a viewer.
 type channel struct {
 	stream runtime.Stream
 
 	mu         sync.Mutex
 	viewers    map[*viewer]struct{}
-	refreshing bool // a screen is on its way
+	refreshing bool // a screen has been requested, and has not arrived yet
 	closed     bool
 	held       int // the bytes that its viewers have yet to read, if that is more than tightBacklog
 }
 
-// viewer is guarded by its channel's lock. Frames are shared among viewers.
+// viewer is one reader of a channel. The channel's lock guards its queue. The frames' bytes are shared among viewers.
 type viewer struct {
 	channel *channel
 	leave   func(*viewer)
 	wake    chan struct{}
 
-	frames      []api.Frame
-	backlog     int
+	frames      []api.Frame // the queue
+	backlog     int         // the size of the output in the queue
 	wantsScreen bool
-	blank       bool // it has no screen to put output on
+	blank       bool // the viewer has no screen yet, so output is of no use to it
 }
 
 func (c *channel) add(leave func(*viewer)) *viewer {
@@ -61,7 +61,7 @@ func (c *channel) add(leave func(*viewer)) *viewer {
 	return v
 }
 
-func (c *channel) remove(v *viewer) (left int) {
+func (c *channel) remove(v *viewer) (remaining int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.viewers, v)
@@ -100,7 +100,8 @@ func (c *channel) recount() {
 	const listEntrySize = 32
 	longest, lists := 0, 0
 	for v := range c.viewers {
-		longest, lists = max(longest, v.backlog), lists+listEntrySize*len(v.frames)
+		longest = max(longest, v.backlog)
+		lists += listEntrySize * len(v.frames)
 	}
 	held := longest + lists
 	if held <= tightBacklog {
@@ -112,17 +113,18 @@ func (c *channel) recount() {
 	}
 }
 
-// replaceScreens gives every viewer a screen, whether it asked or not.
+// replaceScreens replaces every viewer's queue with a screen, whether or not the viewer wanted one.
 func (c *channel) replaceScreens(screen api.Screen) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.refreshing = false
 	for v := range c.viewers {
-		v.forget()
+		v.reset()
 		v.offer(screen)
 	}
 }
 
+// offer queues a frame if the viewer can use it.
 func (v *viewer) offer(frame api.Frame) {
 	if isScreen(frame) && !v.wantsScreen || !isScreen(frame) && v.blank {
 		return
@@ -130,18 +132,20 @@ func (v *viewer) offer(frame api.Frame) {
 	v.frames = append(v.frames, frame)
 	switch frame := frame.(type) {
 	case api.Screen:
-		v.wantsScreen, v.blank = false, false
+		v.wantsScreen = false
+		v.blank = false
 		if slices.ContainsFunc(v.frames[:len(v.frames)-1], isScreen) {
-			// It has yet to read the last one, which this one outdates.
-			v.frames, v.backlog = []api.Frame{frame}, 0
+			// The viewer has not read the previous screen yet, and this one makes it obsolete.
+			v.frames = []api.Frame{frame}
+			v.backlog = 0
 		}
 	case api.Size:
-		// Terminals differ in how they reflow, so the runtime's result is the one to show.
+		// Terminals differ in how they rewrap text after a resize, so get a new screen from the runtime.
 		v.wantsScreen = true
 	case api.Output:
 		v.backlog += len(frame.Data) + frameCost
 		if v.backlog > maxBacklog || v.backlog > tightBacklog && totalBacklog.Load() > maxTotalBacklog {
-			v.forget()
+			v.reset()
 		}
 	}
 	v.signal()
@@ -152,7 +156,13 @@ func isScreen(frame api.Frame) bool {
 	return ok
 }
 
-func (v *viewer) forget() { v.frames, v.backlog, v.wantsScreen, v.blank = nil, 0, true, true }
+// reset empties the viewer's queue, and makes it wait for a new screen.
+func (v *viewer) reset() {
+	v.frames = nil
+	v.backlog = 0
+	v.wantsScreen = true
+	v.blank = true
+}
 
 func (v *viewer) signal() {
 	select {
@@ -169,7 +179,7 @@ func (v *viewer) Next(ctx context.Context) (api.Frame, error) {
 		if frame != nil || err != nil {
 			return frame, err
 		}
-		// Only a viewer who is reading asks, so a stalled one costs no captures.
+		// A screen is requested only here, when a viewer reads, so a stalled viewer causes no captures.
 		if refresh {
 			v.channel.stream.Refresh()
 		}
@@ -181,6 +191,7 @@ func (v *viewer) Next(ctx context.Context) (api.Frame, error) {
 	}
 }
 
+// take returns the next frame, or nil if there is none yet. refresh tells the caller to request a screen.
 func (v *viewer) take() (_ api.Frame, refresh bool, _ error) {
 	c := v.channel
 	c.mu.Lock()
@@ -203,22 +214,24 @@ func (v *viewer) take() (_ api.Frame, refresh bool, _ error) {
 	return nil, false, nil
 }
 
-// pop takes the next frame, joining a run of output into one.
+// pop removes the next frame from the queue. It joins consecutive output frames into one.
 func (v *viewer) pop() api.Frame {
-	var run [][]byte
-	for size := 0; len(run) < len(v.frames) && size < maxJoined; {
-		output, ok := v.frames[len(run)].(api.Output)
+	var chunks [][]byte
+	for size := 0; len(chunks) < len(v.frames) && size < maxJoined; {
+		output, ok := v.frames[len(chunks)].(api.Output)
 		if !ok {
 			break
 		}
-		run, size = append(run, output.Data), size+len(output.Data)
+		chunks = append(chunks, output.Data)
+		size += len(output.Data)
 		v.backlog -= len(output.Data) + frameCost
 	}
-	frame, taken := v.frames[0], max(len(run), 1)
+	frame := v.frames[0]
+	taken := max(len(chunks), 1)
 	clear(v.frames[:taken])
 	v.frames = v.frames[taken:]
-	if len(run) > 1 {
-		return api.Output{Data: slices.Concat(run...)}
+	if len(chunks) > 1 {
+		return api.Output{Data: slices.Concat(chunks...)}
 	}
 	return frame
 }

@@ -1,4 +1,3 @@
-// Package terminal shares one live channel of a session among all who watch it.
 package terminal
 
 import (
@@ -9,8 +8,8 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// Hub is the terminal of one run. Its channel opens for the first viewer and
-// closes after the last.
+// Hub shares the terminal of one run among all its viewers. It opens the runtime's stream
+// for the first viewer, and closes it after the last.
 type Hub struct {
 	runtime runtime.Terminal
 	id      string
@@ -20,7 +19,7 @@ type Hub struct {
 	ended   bool
 }
 
-// NewHub makes the hub of a session.
+// NewHub returns the hub for a session's run.
 func NewHub(r runtime.Terminal, id string) *Hub { return &Hub{runtime: r, id: id} }
 
 // Join adds a viewer, whose first frame is a Screen.
@@ -44,7 +43,9 @@ func (h *Hub) open(ctx context.Context) (_ *channel, err error) {
 	c := &channel{viewers: map[*viewer]struct{}{}}
 	c.stream, err = h.runtime.StreamSession(ctx, h.id, c.publish)
 	if api.HasCode(err, api.CodeUnsupported) {
-		c.stream, err = poll(h.runtime, h.id, c.replaceScreens), nil
+		// The runtime can't stream, so capture its screen regularly.
+		c.stream = poll(h.runtime, h.id, c.replaceScreens)
+		err = nil
 	}
 	if err != nil {
 		return nil, err
@@ -59,12 +60,12 @@ func (h *Hub) open(ctx context.Context) (_ *channel, err error) {
 func (h *Hub) leave(v *viewer) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if v.channel.remove(v) == 0 {
+	if remaining := v.channel.remove(v); remaining == 0 {
 		v.channel.close()
 	}
 }
 
-// End lets the viewers read what is left. Those who are behind get the last screen.
+// End closes the hub when the run has ended. Viewers can still read their queued frames, and those who wait for a screen get last.
 func (h *Hub) End(last api.Screen) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -81,7 +82,7 @@ func (h *Hub) End(last api.Screen) {
 	h.channel.close()
 }
 
-// Still gives a viewer of a terminal that will never change.
+// Still returns a viewer that gets one screen and then ends.
 func Still(screen api.Screen) api.Viewer {
 	c := &channel{viewers: map[*viewer]struct{}{}}
 	v := c.add(func(*viewer) {})

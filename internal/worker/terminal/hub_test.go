@@ -16,60 +16,60 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// standIn is a stand-in runtime, whose screen is the last thing that it printed.
-type standIn struct {
+// fakeRuntime is a runtime whose screen is the last thing that it printed.
+type fakeRuntime struct {
 	runtime.Terminal
 	cantStream bool
 
 	mu       sync.Mutex
 	screen   api.Screen
-	streams  []*standInStream
+	streams  []*fakeStream
 	captures int
 }
 
-type standInStream struct {
-	runtime *standIn
+type fakeStream struct {
+	runtime *fakeRuntime
 	emit    func(api.Frame)
 	ctx     context.Context
 	cancel  context.CancelFunc
 }
 
-func (r *standIn) StreamSession(_ context.Context, _ string, emit func(api.Frame)) (runtime.Stream, error) {
+func (r *fakeRuntime) StreamSession(_ context.Context, _ string, emit func(api.Frame)) (runtime.Stream, error) {
 	if r.cantStream {
 		return nil, api.Unsupported("no stream")
 	}
-	s := &standInStream{runtime: r, emit: emit}
+	s := &fakeStream{runtime: r, emit: emit}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	r.streams = append(r.streams, s)
 	return s, nil
 }
 
-func (r *standIn) Capture(context.Context, string) (api.Screen, error) {
+func (r *fakeRuntime) Capture(context.Context, string) (api.Screen, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.captures++
 	return r.screen, nil
 }
 
-func (r *standIn) captured() int {
+func (r *fakeRuntime) captured() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.captures
 }
 
-func (r *standIn) print(text string) {
+func (r *fakeRuntime) print(text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.screen.Data = []byte(text)
 	r.emit(output(text))
 }
 
-func (r *standIn) resize(size api.Size) {
+func (r *fakeRuntime) resize(size api.Size) {
 	r.screen.Size = size
 	r.emit(size)
 }
 
-func (r *standIn) emit(frame api.Frame) {
+func (r *fakeRuntime) emit(frame api.Frame) {
 	for _, s := range r.streams {
 		if s.ctx.Err() == nil {
 			s.emit(frame)
@@ -77,20 +77,20 @@ func (r *standIn) emit(frame api.Frame) {
 	}
 }
 
-func (s *standInStream) Refresh() {
+func (s *fakeStream) Refresh() {
 	screen, _ := s.runtime.Capture(s.ctx, "")
 	s.emit(screen)
 }
 
-func (s *standInStream) Done() <-chan struct{} { return s.ctx.Done() }
-func (s *standInStream) Close()                { s.cancel() }
+func (s *fakeStream) Done() <-chan struct{} { return s.ctx.Done() }
+func (s *fakeStream) Close()                { s.cancel() }
 
 func screen(text string) api.Screen { return api.Screen{Data: []byte(text)} }
 func output(text string) api.Output { return api.Output{Data: []byte(text)} }
 
 // newHub is for use in a synctest bubble, where time is fake and a leaked goroutine fails the test.
-func newHub() (*Hub, *standIn) {
-	r := &standIn{screen: screen("start")}
+func newHub() (*Hub, *fakeRuntime) {
+	r := &fakeRuntime{screen: screen("start")}
 	return NewHub(r, "s"), r
 }
 
@@ -102,7 +102,7 @@ func join(t *testing.T, hub *Hub) api.Viewer {
 	return v
 }
 
-// drain reads until a second brings nothing, or the terminal ends.
+// drain reads until no frame arrives for a second, or the terminal ends.
 func drain(v api.Viewer) (frames []api.Frame, _ error) {
 	for {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)

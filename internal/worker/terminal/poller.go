@@ -9,9 +9,9 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-const pollEvery = 500 * time.Millisecond
+const pollInterval = 500 * time.Millisecond
 
-// poller is the stream of a runtime that can only capture: a screen whenever it has changed.
+// poller is a runtime.Stream for a runtime that can only capture. It shows the screen whenever that has changed.
 type poller struct {
 	refresh chan struct{}
 	cancel  context.CancelFunc
@@ -24,7 +24,8 @@ func poll(r runtime.Terminal, id string, show func(api.Screen)) *poller {
 	go func() {
 		defer close(p.done)
 		var shown api.Screen
-		for ticks := time.Tick(pollEvery); ; {
+		ticks := time.Tick(pollInterval)
+		for {
 			select {
 			case <-ticks:
 			case <-p.refresh:

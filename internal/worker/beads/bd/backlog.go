@@ -13,7 +13,7 @@ const (
 	statusInProgress = "in_progress"
 )
 
-// issue has only the fields that we use: real backlogs hold all sorts in the others.
+// issue is a bead as bd lists it. It has only the fields that Andon uses, because the types of the others vary in real backlogs.
 type issue struct {
 	ID           string    `json:"id"`
 	Title        string    `json:"title"`
@@ -37,69 +37,76 @@ type issue struct {
 }
 
 type backlog struct {
-	beads []api.Bead
-	until time.Time // when a deferred bead next falls due, if one will
+	beads   []api.Bead
+	nextDue time.Time // when the next deferred bead becomes ready; zero if there is none
 }
 
-// Backlog gives every bead, in bd's order. Callers share it, and must not change it.
+// Backlog returns every bead, in bd's order. All callers share the slice, and must not change it.
 func (db *Database) Backlog(ctx context.Context) ([]api.Bead, error) {
-	got, err := db.backlog.get(ctx, db.version, db.readBacklog)
-	if err == nil && !got.until.IsZero() && time.Now().After(got.until) {
-		db.writes.Add(1) // The clock has changed what is ready, as a write would.
-		got, err = db.backlog.get(ctx, db.version, db.readBacklog)
+	result, err := db.backlog.get(ctx, db.version, db.readBacklog)
+	if err == nil && !result.nextDue.IsZero() && time.Now().After(result.nextDue) {
+		db.writes.Add(1) // A deferred bead has become ready, so change the version as a write would.
+		result, err = db.backlog.get(ctx, db.version, db.readBacklog)
 	}
-	return got.beads, err
+	return result.beads, err
 }
 
-// readBacklog takes two calls, and the database may change between them. The list
-// comes second, so it has every reason why a bead that was ready no longer is.
-func (db *Database) readBacklog(ctx context.Context) (got backlog, _ error) {
+// readBacklog makes two calls, and the database may change between them. The full list is read
+// second, so that it shows if a bead that was ready has been blocked or claimed meanwhile.
+func (db *Database) readBacklog(ctx context.Context) (result backlog, _ error) {
 	began := time.Now()
 	ready, err := read[issue](ctx, db, refresh, "ready", "--limit=0", "--brief")
 	if err != nil {
-		return got, err
+		return result, err
 	}
 	listed, err := read[issue](ctx, db, refresh, "list", "--all", "--limit=0", "--brief", "--include-gates")
 	if err != nil {
-		return got, err
+		return result, err
 	}
-	readyAs, byID := map[string]string{}, map[string]*issue{}
+	readyStatus := map[string]string{} // the status that each ready bead had
 	for _, bead := range ready {
-		readyAs[bead.ID] = bead.Status
+		readyStatus[bead.ID] = bead.Status
 	}
+	byID := map[string]*issue{}
 	for i := range listed {
 		byID[listed[i].ID] = &listed[i]
 	}
 	for _, bead := range listed {
 		blockers := blockersOf(&bead, byID)
-		waits := slices.ContainsFunc(blockers, func(id string) bool { return byID[id] != nil && byID[id].Status != api.BeadClosed })
+		isBlocked := slices.ContainsFunc(blockers, func(id string) bool { return byID[id] != nil && byID[id].Status != api.BeadClosed })
 		reopened, err := db.isReopened(ctx, bead)
 		if err != nil {
-			return got, err
+			return result, err
 		}
-		got.beads = append(got.beads, api.Bead{
-			ID: bead.ID, Title: bead.Title, Priority: bead.Priority, Status: bead.Status, Type: bead.Type,
-			Labels: bead.Labels, Assignee: bead.Assignee, BlockedBy: blockers,
-			// bd calls a bead ready that is assigned to someone, but lets nobody else claim it.
-			Ready: readyAs[bead.ID] == bead.Status && (bead.Assignee == "" || reopened) && !waits,
+		result.beads = append(result.beads, api.Bead{
+			ID:        bead.ID,
+			Title:     bead.Title,
+			Priority:  bead.Priority,
+			Status:    bead.Status,
+			Type:      bead.Type,
+			Labels:    bead.Labels,
+			Assignee:  bead.Assignee,
+			BlockedBy: blockers,
+			// bd lists an assigned bead as ready, although it lets nobody else claim that bead.
+			Ready: readyStatus[bead.ID] == bead.Status && (bead.Assignee == "" || reopened) && !isBlocked,
 		})
-		if bead.DeferUntil.After(began) && (got.until.IsZero() || bead.DeferUntil.Before(got.until)) {
-			got.until = bead.DeferUntil
+		if bead.DeferUntil.After(began) && (result.nextDue.IsZero() || bead.DeferUntil.Before(result.nextDue)) {
+			result.nextDue = bead.DeferUntil
 		}
 	}
-	return got, nil
+	return result, nil
 }
 
-// blockersOf includes those of the bead's parents, since what blocks an epic blocks its parts.
+// blockersOf returns the ids of the beads that block a bead or one of its parents, since whatever blocks an epic blocks its parts.
 func blockersOf(bead *issue, byID map[string]*issue) (ids []string) {
-	family := []*issue{bead}
-	for i := 0; i < len(family); i++ {
-		for _, edge := range family[i].Dependencies {
+	lineage := []*issue{bead}
+	for i := 0; i < len(lineage); i++ {
+		for _, edge := range lineage[i].Dependencies {
 			switch other := byID[edge.On]; {
 			case edge.Type == "blocks" || edge.Type == "conditional-blocks":
 				ids = append(ids, edge.On)
-			case edge.Type == "parent-child" && other != nil && !slices.Contains(family, other):
-				family = append(family, other)
+			case edge.Type == "parent-child" && other != nil && !slices.Contains(lineage, other):
+				lineage = append(lineage, other)
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func writeFile(t *testing.T, path, text string) {
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o700))
 }
 
-// scripted gives a database whose bd is a stand-in: these cases of a shell script, on its first argument.
+// scripted returns a database whose bd is a shell script. cases is the body of a case statement on its first argument.
 func scripted(t *testing.T, cases string) *Database {
 	t.Helper()
 	repo := t.TempDir()
@@ -84,7 +84,7 @@ func TestTheBacklogIsReadAgainOnlyAfterAChange(t *testing.T) {
 	assert.Equal(t, []string{"ready", "list", "update", "ready", "list", "ready", "list"}, callsOf(t, db))
 }
 
-func TestTheBacklogIsReadAgainWhenADeferredBeadFallsDue(t *testing.T) {
+func TestTheBacklogIsReadAgainWhenADeferredBeadBecomesReady(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		db := scripted(t, fmt.Sprintf(`*) echo '[{"id": "a", "defer_until": %q}]';;`, time.Now().Add(time.Hour).Format(time.RFC3339)))
 		for _, want := range []int{2, 2, 4, 4} {
@@ -95,9 +95,9 @@ func TestTheBacklogIsReadAgainWhenADeferredBeadFallsDue(t *testing.T) {
 	})
 }
 
-func TestAReaderNeverGetsAReadingFromBeforeItsWrite(t *testing.T) {
+func TestAReaderNeverGetsAResultFromBeforeItsWrite(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var m memo[string]
+		var m cache[string]
 		state, finish := "old", make(chan struct{})
 		get := func() string {
 			got, _ := m.get(t.Context(), func() string { return state }, func(context.Context) (string, error) {
@@ -125,22 +125,22 @@ func TestWritesGoAheadOfRefreshes(t *testing.T) {
 			order []string
 			calls sync.WaitGroup
 		)
-		gone, leave := context.WithCancel(t.Context())
+		cancelled, cancel := context.WithCancel(t.Context())
 		require.NoError(t, q.enter(t.Context(), refresh))
 		for _, call := range []struct {
-			name string
-			ctx  context.Context
-			lane lane
-		}{{"list", t.Context(), refresh}, {"given up", gone, urgent}, {"claim", t.Context(), urgent}, {"close", t.Context(), urgent}} {
+			name     string
+			ctx      context.Context
+			priority priority
+		}{{"list", t.Context(), refresh}, {"given up", cancelled, urgent}, {"claim", t.Context(), urgent}, {"close", t.Context(), urgent}} {
 			calls.Go(func() {
-				if q.enter(call.ctx, call.lane) == nil {
+				if q.enter(call.ctx, call.priority) == nil {
 					order = append(order, call.name)
 					q.leave(nil)
 				}
 			})
 			synctest.Wait()
 		}
-		leave()
+		cancel()
 		synctest.Wait()
 		q.leave(nil)
 		calls.Wait()
@@ -148,7 +148,7 @@ func TestWritesGoAheadOfRefreshes(t *testing.T) {
 	})
 }
 
-func TestAJamTurnsAwayThoseWhoWait(t *testing.T) {
+func TestABusyDatabaseFailsAllWaitingCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var q queue
 		require.NoError(t, q.enter(t.Context(), urgent))
@@ -161,7 +161,7 @@ func TestAJamTurnsAwayThoseWhoWait(t *testing.T) {
 	})
 }
 
-func TestEachFaultOfBDNamesItsCauseAndANextStep(t *testing.T) {
+func TestEachFailureOfBDNamesItsCauseAndANextStep(t *testing.T) {
 	for script, want := range map[string]string{
 		`exec sleep 600`: "bd ready gave no answer",
 		`echo 'the database is locked' >&2; exit 1`: "is locked",
@@ -171,11 +171,11 @@ func TestEachFaultOfBDNamesItsCauseAndANextStep(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			db := scripted(t, "*) "+script+";;")
-			db.lockLimit = time.Millisecond
+			db.lockTimeout = time.Millisecond
 			if script == "" {
 				t.Setenv("PATH", t.TempDir())
 			} else if strings.Contains(script, "sleep") {
-				db.callLimit = 50 * time.Millisecond
+				db.callTimeout = 50 * time.Millisecond
 			}
 			_, err := db.Backlog(t.Context())
 			require.ErrorContains(t, err, want)
@@ -186,17 +186,17 @@ func TestEachFaultOfBDNamesItsCauseAndANextStep(t *testing.T) {
 
 func TestAnOlderBDIsNamedAsTheCause(t *testing.T) {
 	_, err := scripted(t, `*) echo 'Error: unknown flag: --brief' >&2; exit 1;;`).Backlog(t.Context())
-	assert.Equal(t, checkVersion, api.AsProblem(err).Hint)
+	assert.Equal(t, versionHint, api.AsProblem(err).Hint)
 }
 
 func TestALockedDatabaseIsTriedAgain(t *testing.T) {
 	db := scripted(t, `update) [ -e tried ] || { touch tried; echo 'workspace gate busy' >&2; exit 1; };;`)
-	db.lockLimit = 10 * time.Second
+	db.lockTimeout = 10 * time.Second
 	require.NoError(t, db.Claim(t.Context(), "a", "me"))
 	assert.Equal(t, []string{"update", "update"}, callsOf(t, db))
 }
 
-func TestALeaseIsGivenUpOnlyWhenTheBeadIsNoLongerOurs(t *testing.T) {
+func TestALeaseIsDroppedOnlyWhenTheActorNoLongerHasTheBead(t *testing.T) {
 	for shown, want := range map[string]bool{
 		`"status": "in_progress", "assignee": "me"`:  true,
 		`"status": "blocked", "assignee": "me"`:      true,
@@ -227,7 +227,7 @@ func TestABriefIsBoundedAndKeepsItsEnd(t *testing.T) {
 	assert.Regexp(t, "(?s)`bd show a` has the rest.*It works.*Mind the tests.$", brief)
 }
 
-func FuzzABriefIsBoundedTextWithNoKeysInIt(f *testing.F) {
+func FuzzABriefIsBoundedTextWithoutControlCharacters(f *testing.F) {
 	f.Add("a\x1b[201~\r\u009b項\xff", uint16(4000))
 	f.Fuzz(func(t *testing.T, text string, times uint16) {
 		brief := Bead{Notes: strings.Repeat(text[:min(len(text), 20)], int(times)) + text}.Brief("the note")

@@ -23,7 +23,7 @@ type Bead struct {
 	Dependencies []struct{} `json:"dependencies"`
 }
 
-// IsClosed reports whether there is nothing left to claim.
+// IsClosed reports whether the bead is closed.
 func (b Bead) IsClosed() bool { return b.Status == api.BeadClosed }
 
 func (b Bead) isHeldBy(actor string) bool { return b.Assignee == actor && !b.IsClosed() }
@@ -36,23 +36,23 @@ func (db *Database) show(ctx context.Context, id string) (Bead, error) {
 		return Bead{}, unknown
 	case err != nil:
 		return Bead{}, err
-	case found[0].ID != id: // bd takes a part of an id for the whole.
+	case found[0].ID != id: // bd also accepts a part of an id.
 		return Bead{}, unknown.WithHint("did you mean %s?", found[0].ID)
 	}
 	return found[0], nil
 }
 
-// Check reads a bead, and says why actor can't start on it. One who has worked
-// on it before may go on with it, though it has since been blocked or closed.
+// Check reads a bead, and returns an error if actor may not start on it. An actor that has
+// worked on the bead before may continue, even if the bead has since been blocked or closed.
 func (db *Database) Check(ctx context.Context, id, actor string, workedOn bool) (Bead, error) {
 	bead, _, err := db.showForClaim(ctx, id)
 	if err != nil || bead.Assignee == actor || workedOn && bead.IsClosed() {
 		return bead, err
 	}
-	if err := bead.refusal(actor); err != nil || workedOn || len(bead.Dependencies) == 0 {
+	if err := bead.checkClaimable(actor); err != nil || workedOn || len(bead.Dependencies) == 0 {
 		return bead, err
 	}
-	// bd lets a blocked bead be claimed, and only this list has all that can block one.
+	// bd would let a blocked bead be claimed. Only `bd blocked` knows every kind of blocker.
 	blocked, err := read[struct {
 		ID string   `json:"id"`
 		By []string `json:"blocked_by"`
@@ -75,7 +75,8 @@ func removeDependencies(id string, blockers []string) string {
 	return strings.Join(commands, " && ")
 }
 
-func (b Bead) refusal(actor string) error {
+// checkClaimable returns an error if the bead is closed, or assigned to someone other than actor.
+func (b Bead) checkClaimable(actor string) error {
 	switch {
 	case b.IsClosed():
 		return api.Conflict(codeClosed, "%s is closed", b.ID).WithHint("open it again with `bd reopen %s`, or choose another", b.ID)
@@ -86,18 +87,18 @@ func (b Bead) refusal(actor string) error {
 	return nil
 }
 
-// Claim takes a bead for actor, unless someone else has it. A repeat is harmless.
+// Claim assigns a bead to actor, unless someone else has it. It is safe to repeat.
 func (db *Database) Claim(ctx context.Context, id, actor string) error {
 	claim := func() error {
-		return db.change(ctx, id, actor, func(now Bead) (bool, error) { return false, now.refusal(actor) }, "update", id, "--claim")
+		return db.change(ctx, id, actor, func(now Bead) (bool, error) { return false, now.checkClaimable(actor) }, "update", id, "--claim")
 	}
-	refusal := claim()
-	if !api.HasCode(refusal, api.CodeBeadTaken) {
-		return refusal
+	refused := claim()
+	if !api.HasCode(refused, api.CodeBeadTaken) {
+		return refused
 	}
-	free, err := db.clearLeftover(ctx, id, actor)
+	free, err := db.clearOldAssignee(ctx, id, actor)
 	if err != nil || !free {
-		return cmp.Or(err, refusal)
+		return cmp.Or(err, refused)
 	}
 	return claim()
 }
@@ -115,7 +116,7 @@ func (db *Database) Renew(ctx context.Context, id, actor string) (held bool, err
 	return held, err
 }
 
-// Release gives a bead back, if actor still has it. A closed one stays closed.
+// Release removes the claim on a bead, if actor still has it. A closed bead stays closed.
 func (db *Database) Release(ctx context.Context, id, actor string) error {
 	err := db.change(ctx, id, actor, func(now Bead) (bool, error) { return !now.isHeldBy(actor), nil }, "unclaim", id, "--if-assignee="+actor)
 	if isGone(err) {
@@ -124,37 +125,41 @@ func (db *Database) Release(ctx context.Context, id, actor string) error {
 	return err
 }
 
-// Close closes a bead as actor, who claims it first if nobody has it.
+// Close closes a bead as actor. It claims the bead first if nobody has it.
 func (db *Database) Close(ctx context.Context, id, actor, reason string) error {
 	bead, err := db.show(ctx, id)
 	if err != nil || bead.IsClosed() {
 		return err
 	}
 	if bead.Assignee != actor {
-		if err := db.Claim(ctx, id, actor); api.HasCode(err, codeClosed) {
+		err := db.Claim(ctx, id, actor)
+		if api.HasCode(err, codeClosed) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return db.change(ctx, id, actor, func(now Bead) (bool, error) { return now.IsClosed(), nil }, "close", id, "--reason="+reason)
 }
 
-// change makes one of bd's atomic writes. If bd refuses, the bead's state tells
-// why better than its words do: judge says that all is well, or what is wrong.
-func (db *Database) change(ctx context.Context, id, actor string, judge func(now Bead) (well bool, why error), args ...string) error {
-	refusal := db.write(ctx, actor, args...)
-	if !api.HasCode(refusal, codeFailed) {
-		return refusal
+// change makes one of bd's atomic writes. If bd refuses, the bead's state explains that better than bd's message does.
+// So change then reads the bead, and asks explain whether the refusal is harmless, or else what error to return.
+func (db *Database) change(ctx context.Context, id, actor string, explain func(now Bead) (harmless bool, cause error), args ...string) error {
+	refused := db.write(ctx, actor, args...)
+	if !api.HasCode(refused, codeFailed) {
+		return refused
 	}
 	now, err := db.show(ctx, id)
 	if err != nil {
 		return err
 	}
-	if well, why := judge(now); well || why != nil {
-		return why
+	if harmless, cause := explain(now); harmless || cause != nil {
+		return cause
 	}
-	return refusal
+	return refused
 }
 
-func isGone(err error) bool { return api.HasCode(err, codeUnknown) || api.HasCode(err, CodeNoBeads) }
+func isGone(err error) bool {
+	return api.HasCode(err, codeUnknown) || api.HasCode(err, api.CodeNoBeads)
+}

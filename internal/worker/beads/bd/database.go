@@ -1,7 +1,8 @@
-// Package bd reads and changes a repo's backlog through bd.
+// Package bd reads and changes a repo's backlog by running the bd program. It runs in the worker.
+// Start reading at Database; run.go makes the calls.
 //
-// A call takes half a second and holds the whole database, so calls wait in one
-// queue for each database, and what was read is kept until the database changes.
+// A call takes half a second and locks the whole database. So calls wait in one queue
+// for each database, and what was read is cached until the database changes.
 package bd
 
 import (
@@ -18,10 +19,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// The codes of this package's problems, beside api.CodeBeadTaken.
+// The codes of this package's problems, besides api.CodeNoBeads and api.CodeBeadTaken.
 const (
-	CodeNoBeads = "no_beads"
-
 	codeMissing = "bd_missing"
 	codeBusy    = "bd_busy"
 	codeFailed  = "bd_failed"
@@ -30,53 +29,62 @@ const (
 	codeBlocked = "bead_blocked"
 )
 
+const (
+	defaultCallTimeout = 30 * time.Second
+	defaultLockTimeout = 3 * time.Second
+)
+
 // Database is the beads of one repo.
 type Database struct {
 	Dir string // the .beads folder
 
-	callLimit, lockLimit time.Duration
-	queue                queue
-	writes               atomic.Int64
-	backlog              memo[backlog]
-	export               memo[[]issue]
-	histories            sync.Map // of *memo[[]event], by bead
+	callTimeout time.Duration // for one run of bd
+	lockTimeout time.Duration // for retrying while the database is locked
+	queue       queue
+	writes      atomic.Int64 // counts this process's writes, and is part of the version
+	backlog     cache[backlog]
+	export      cache[[]issue]
+	histories   sync.Map // from a bead's id to a *cache[[]event]
 }
 
-// Databases hands out one Database for each folder. The zero value is ready.
+// Databases keeps one Database for each folder. The zero value is ready to use.
 type Databases struct{ byDir sync.Map }
 
-// At gives the database in a .beads folder.
+// At returns the database in a .beads folder.
 func (d *Databases) At(dir string) *Database {
-	db, _ := d.byDir.LoadOrStore(dir, &Database{Dir: dir, callLimit: 30 * time.Second, lockLimit: 3 * time.Second})
+	db, _ := d.byDir.LoadOrStore(dir, &Database{Dir: dir, callTimeout: defaultCallTimeout, lockTimeout: defaultLockTimeout})
 	return db.(*Database)
 }
 
-// Find gives the database of a checkout. As with bd, a linked worktree shares
-// that of the main checkout, unless it has data of its own. It runs nothing.
+// Find returns the database of a checkout, without running bd. As in bd itself, a linked
+// worktree uses the main checkout's database, unless it has data of its own.
 func (d *Databases) Find(checkout, mainCheckout string) (*Database, error) {
-	own, shared := filepath.Join(checkout, ".beads"), filepath.Join(mainCheckout, ".beads")
-	if holds(own, "redirect", "embeddeddolt", "dolt") || !holds(shared, ".") {
-		shared = own
+	dir := filepath.Join(mainCheckout, ".beads")
+	if own := filepath.Join(checkout, ".beads"); containsAny(own, "redirect", "embeddeddolt", "dolt") || !containsAny(dir, ".") {
+		dir = own
 	}
-	if dir := followRedirect(shared); holds(dir, "metadata.json", "config.yaml") {
+	dir = followRedirect(dir)
+	if containsAny(dir, "metadata.json", "config.yaml") {
 		return d.At(dir), nil
 	}
-	return nil, noBeads(checkout)
+	return nil, errNoBeads(checkout)
 }
 
-func noBeads(checkout string) error {
-	return api.Invalid(CodeNoBeads, "%s has no beads", checkout).WithHint("run `bd init` there, or start a session without a bead")
+func errNoBeads(checkout string) error {
+	return api.Invalid(api.CodeNoBeads, "%s has no beads", checkout).WithHint("run `bd init` there, or start a session without a bead")
 }
 
-func holds(dir string, anyOf ...string) bool {
-	return slices.ContainsFunc(anyOf, func(name string) bool {
+// containsAny reports whether a folder has a file with one of the names. The name "." tests for the folder itself.
+func containsAny(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))
 		return err == nil
 	})
 }
 
+// followRedirect returns the folder that a .beads folder's redirect file names, or dir if it has no such file.
 func followRedirect(dir string) string {
-	text, _ := os.ReadFile(filepath.Join(dir, "redirect")) // Most have none.
+	text, _ := os.ReadFile(filepath.Join(dir, "redirect"))
 	for line := range strings.Lines(string(text)) {
 		switch target := strings.TrimSpace(line); {
 		case filepath.IsAbs(target):
@@ -88,23 +96,23 @@ func followRedirect(dir string) string {
 	return dir
 }
 
-// unseenFor is how long a reading is trusted when the database is on a server.
-const unseenFor = 10 * time.Second
+// serverCacheTime is how long a result is cached when the database is on a server, where writes can't be detected.
+const serverCacheTime = 10 * time.Second
 
-// version differs once the database has been written to, and costs no call of bd.
-// File times are of no use: bd touches its files when it reads, too.
+// version returns a value that changes whenever the database is written to, without running bd.
+// It can't use file times, because bd also touches its files when it reads.
 func (db *Database) version() string {
 	var metadata struct {
 		Mode string `json:"dolt_mode"`
 	}
 	text, _ := os.ReadFile(filepath.Join(db.Dir, "metadata.json"))
-	_ = json.Unmarshal(text, &metadata) // bd says what is wrong with it.
+	_ = json.Unmarshal(text, &metadata) // bd itself reports a broken file.
 
 	var stores string
 	embedded := filepath.Join(db.Dir, "embeddeddolt")
 	entries, _ := os.ReadDir(embedded)
 	for _, entry := range entries {
-		// The journal grows with a write. The manifest follows only as bd exits.
+		// Dolt's journal, whose name is 32 v's, grows with each write. The manifest changes only when bd exits.
 		store := filepath.Join(embedded, entry.Name(), ".dolt", "noms")
 		manifest, _ := os.ReadFile(filepath.Join(store, "manifest"))
 		stores += string(manifest)
@@ -113,7 +121,7 @@ func (db *Database) version() string {
 		}
 	}
 	if stores == "" || metadata.Mode != "" && metadata.Mode != "embedded" {
-		stores = time.Now().Truncate(unseenFor).String()
+		stores = time.Now().Truncate(serverCacheTime).String()
 	}
 	return fmt.Sprint(db.writes.Load(), " ", stores)
 }

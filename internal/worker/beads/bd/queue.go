@@ -6,26 +6,27 @@ import (
 	"sync"
 )
 
-// lane is a call's place in the queue.
-type lane int
+// priority decides which waiting call runs next.
+type priority int
 
 const (
-	urgent  lane = iota // a write, or a read that one waits for
-	refresh             // a list, or anything else that can wait
+	urgent  priority = iota // a write, or a read that a write depends on
+	refresh                 // a list, or anything else that can wait
 )
 
-// queue lets one call run at a time: the urgent ones first, and each lane in order.
+// queue lets one call run at a time: urgent calls first, and calls of one priority in order.
 type queue struct {
 	mu      sync.Mutex
 	busy    bool
-	waiting [2][]chan error
+	waiting [2][]chan error // by priority; each channel gets nil for its turn, or an error
 }
 
-func (q *queue) enter(ctx context.Context, l lane) error {
+// enter waits for the caller's turn. If it returns nil, the caller must call leave.
+func (q *queue) enter(ctx context.Context, p priority) error {
 	turn := make(chan error, 1)
 	q.mu.Lock()
 	if q.busy {
-		q.waiting[l] = append(q.waiting[l], turn)
+		q.waiting[p] = append(q.waiting[p], turn)
 	} else {
 		q.busy = true
 		turn <- nil
@@ -35,8 +36,9 @@ func (q *queue) enter(ctx context.Context, l lane) error {
 	case err := <-turn:
 		return err
 	case <-ctx.Done():
+		// The turn will still come, and must be passed on.
 		go func() {
-			if <-turn == nil {
+			if err := <-turn; err == nil {
 				q.leave(nil)
 			}
 		}()
@@ -44,20 +46,20 @@ func (q *queue) enter(ctx context.Context, l lane) error {
 	}
 }
 
-// leave passes the turn on. With a jam, it turns away all who wait: each would
-// otherwise take its full time limit to learn the same.
-func (q *queue) leave(jam error) {
+// leave lets the next call run. If busyErr is not nil, all waiting calls fail with it instead,
+// since each of them would otherwise wait for its whole timeout to get the same error.
+func (q *queue) leave(busyErr error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if jam != nil {
+	if busyErr != nil {
 		for _, turn := range slices.Concat(q.waiting[:]...) {
-			turn <- jam
+			turn <- busyErr
 		}
 		clear(q.waiting[:])
 	}
-	for l, turns := range q.waiting {
+	for p, turns := range q.waiting {
 		if len(turns) > 0 {
-			q.waiting[l] = turns[1:]
+			q.waiting[p] = turns[1:]
 			turns[0] <- nil
 			return
 		}

@@ -20,26 +20,27 @@ func (db *Database) isReopened(ctx context.Context, bead issue) (bool, error) {
 	return claimed && closed, err
 }
 
-// showForClaim is show, except that a reopened bead has no assignee.
-func (db *Database) showForClaim(ctx context.Context, id string) (bead Bead, leftover string, err error) {
+// showForClaim is like show, but for a reopened bead it clears the assignee and returns that name separately.
+func (db *Database) showForClaim(ctx context.Context, id string) (bead Bead, oldAssignee string, err error) {
 	bead, err = db.show(ctx, id)
 	if err != nil {
 		return bead, "", err
 	}
 	reopened, err := db.isReopened(ctx, issue{ID: bead.ID, Status: bead.Status, Assignee: bead.Assignee, UpdatedAt: bead.UpdatedAt})
 	if reopened {
-		leftover, bead.Assignee = bead.Assignee, ""
+		oldAssignee = bead.Assignee
+		bead.Assignee = ""
 	}
-	return bead, leftover, err
+	return bead, oldAssignee, err
 }
 
-// clearLeftover takes a reopened bead's old assignee off it, and reports whether the bead is worth claiming again.
-func (db *Database) clearLeftover(ctx context.Context, id, actor string) (bool, error) {
-	bead, leftover, err := db.showForClaim(ctx, id)
-	if err != nil || leftover == "" {
+// clearOldAssignee removes the old assignee of a reopened bead, and reports whether the bead is worth claiming again.
+func (db *Database) clearOldAssignee(ctx context.Context, id, actor string) (bool, error) {
+	bead, oldAssignee, err := db.showForClaim(ctx, id)
+	if err != nil || oldAssignee == "" {
 		// Another entrant of actor's race may have cleared it.
-		return err == nil && bead.refusal(actor) == nil, err
+		return err == nil && bead.checkClaimable(actor) == nil, err
 	}
-	changedHands := func(now Bead) (bool, error) { return now.Assignee != leftover, nil }
-	return true, db.change(ctx, id, actor, changedHands, "unclaim", id, "--if-assignee="+leftover)
+	isReassigned := func(now Bead) (bool, error) { return now.Assignee != oldAssignee, nil }
+	return true, db.change(ctx, id, actor, isReassigned, "unclaim", id, "--if-assignee="+oldAssignee)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// event is a line of a bead's history.
+// event is an entry in a bead's history.
 type event struct {
 	Type      string    `json:"event_type"`
 	Actor     string    `json:"actor"`
@@ -32,14 +32,13 @@ func (e event) action() string {
 	return ""
 }
 
-// inOrder is how the touches of one second most likely happened.
-var inOrder = []string{api.BeadWasCreated, api.BeadWasClaimed, api.BeadWasCommented, api.BeadWasClosed, api.BeadWasReleased}
+// likelyOrder sorts touches that have the same time, which bd records only to the second.
+var likelyOrder = []string{api.BeadWasCreated, api.BeadWasClaimed, api.BeadWasCommented, api.BeadWasClosed, api.BeadWasReleased}
 
-// Touches gives what actor has done, oldest first. bd's journal of changes is off
-// by default, so new beads and comments come from an export. The rest takes a
-// call for each bead, and is looked for only in those that are named, and in
-// those that actor may have claimed or closed since a time.
-func (db *Database) Touches(ctx context.Context, actor string, since time.Time, named func(id string) bool) (touches []api.BeadTouch, _ error) {
+// Touches returns what actor has done to beads, oldest first. bd's journal of changes is off by default,
+// so new beads and comments are found in an export. Other actions take one call for each bead. They are searched for
+// only in the beads for which isKnown is true, and in those that actor may have claimed or closed after since.
+func (db *Database) Touches(ctx context.Context, actor string, since time.Time, isKnown func(id string) bool) (touches []api.BeadTouch, _ error) {
 	all, err := db.export.get(ctx, db.version, db.readExport)
 	if err != nil {
 		return nil, err
@@ -54,8 +53,8 @@ func (db *Database) Touches(ctx context.Context, actor string, since time.Time, 
 		for _, comment := range bead.Comments {
 			add(comment.Author, api.BeadWasCommented, comment.CreatedAt)
 		}
-		mayBeTheirs := bead.Status != statusOpen && (bead.Assignee == actor || bead.Assignee == "") && !bead.UpdatedAt.Before(since)
-		if !mayBeTheirs && !named(bead.ID) {
+		mayHaveChanged := bead.Status != statusOpen && (bead.Assignee == actor || bead.Assignee == "") && !bead.UpdatedAt.Before(since)
+		if !mayHaveChanged && !isKnown(bead.ID) {
 			continue
 		}
 		events, err := db.history(ctx, bead)
@@ -70,7 +69,7 @@ func (db *Database) Touches(ctx context.Context, actor string, since time.Time, 
 		if a.Time != b.Time {
 			return strings.Compare(a.Time, b.Time)
 		}
-		return slices.Index(inOrder, a.Action) - slices.Index(inOrder, b.Action)
+		return slices.Index(likelyOrder, a.Action) - slices.Index(likelyOrder, b.Action)
 	})
 	return touches, nil
 }
@@ -80,10 +79,11 @@ func (db *Database) readExport(ctx context.Context) (all []issue, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	for lines := json.NewDecoder(bytes.NewReader(out)); lines.More(); {
+	lines := json.NewDecoder(bytes.NewReader(out))
+	for lines.More() {
 		var bead issue
 		if err := lines.Decode(&bead); err != nil {
-			return nil, unreadable("export", err)
+			return nil, wrapParseError("export", err)
 		}
 		all = append(all, bead)
 	}
@@ -92,8 +92,8 @@ func (db *Database) readExport(ctx context.Context) (all []issue, _ error) {
 
 func (db *Database) history(ctx context.Context, bead issue) ([]event, error) {
 	version := func() string { return fmt.Sprint(bead.UpdatedAt, bead.Status, bead.Assignee) }
-	kept, _ := db.histories.LoadOrStore(bead.ID, &memo[[]event]{})
-	return kept.(*memo[[]event]).get(ctx, version, func(ctx context.Context) ([]event, error) {
+	cached, _ := db.histories.LoadOrStore(bead.ID, &cache[[]event]{})
+	return cached.(*cache[[]event]).get(ctx, version, func(ctx context.Context) ([]event, error) {
 		return read[event](ctx, db, refresh, "history", bead.ID, "--events", "--limit=0")
 	})
 }
