@@ -31,6 +31,7 @@ type standInEngine struct {
 
 	mu      sync.Mutex
 	created *container.Config
+	host    container.HostConfig
 	state   container.State
 }
 
@@ -45,16 +46,34 @@ func (s *standInEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch call := path.Base(r.URL.Path); {
 	case call == "_ping":
 	case call == "create" && !s.windows.Load():
-		_ = json.NewDecoder(r.Body).Decode(&s.created)
+		var request container.CreateRequest
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		s.created = request.Config
+		s.host = *request.HostConfig
+		s.state = container.State{}
 		fmt.Fprint(w, `{"Id":"one"}`)
 	case s.created == nil:
 		http.Error(w, `{"message":"not found"}`, http.StatusNotFound)
 	case call == "archive":
 		_, _ = io.Copy(io.Discard, r.Body)
+	case r.Method == http.MethodDelete:
+		s.created = nil
+	case call == "start" && s.host.Runtime == "broken":
+		w.WriteHeader(http.StatusInternalServerError)
+		fmt.Fprint(w, `{"message":"OCI runtime create failed"}`)
 	case call == "start":
 		s.state.Running = true
 	case call == "json":
 		_ = json.NewEncoder(w).Encode(container.InspectResponse{ID: "one", Config: s.created, State: &s.state})
+	}
+}
+
+// useMemory kills the container if its memory limit is lower than mib.
+func (s *standInEngine) useMemory(mib int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.host.Memory < mib<<20 {
+		s.state = container.State{OOMKilled: true}
 	}
 }
 
@@ -78,11 +97,17 @@ func newSocketPath(t *testing.T) string {
 	return filepath.Join(dir, "engine")
 }
 
+func newSandbox(t *testing.T) engine.Sandbox {
+	t.Helper()
+	settings := config.SandboxSettings{Image: "agent", MemoryMiB: 128, StartLimitSeconds: 300}
+	return engine.Sandbox{Name: "test", Owner: "test", Folder: t.TempDir(), SandboxSettings: settings}
+}
+
 // startOn starts a new sandbox on an engine. If the start succeeds, it checks that the sandbox is running.
 func startOn(t *testing.T, host string) error {
 	t.Helper()
 	e := Engine{Config{Host: host}}
-	sb := engine.Sandbox{Name: "test", Owner: "test", Folder: t.TempDir(), SandboxSettings: config.SandboxSettings{Image: "agent", StartLimitSeconds: 300}}
+	sb := newSandbox(t)
 	if err := e.Start(t.Context(), sb, func(string) {}); err != nil {
 		return err
 	}
@@ -134,4 +159,42 @@ func TestAContainerStartsOnceTheCertificateFolderHasTheFilesInTheHint(t *testing
 	}
 
 	assert.NoError(t, startOn(t, host))
+}
+
+func TestAContainerThatRanOutOfMemoryIsReplacedByOneWithTheRaisedLimit(t *testing.T) {
+	socket := newSocketPath(t)
+	standIn := new(standInEngine)
+	standIn.listen(t, socket)
+	e := Engine{Config{Host: "unix://" + socket}}
+	sb := newSandbox(t)
+	startAndUseMemory := func() string {
+		require.NoError(t, e.Start(t.Context(), sb, func(string) {}))
+		standIn.useMemory(200)
+		stopReason, err := e.StopReason(t.Context(), sb)
+		require.NoError(t, err)
+		return stopReason
+	}
+	require.Contains(t, startAndUseMemory(), "ran out of memory at 128 MiB, and was killed\nraise memory_mib under [runtimes.docker]")
+	require.NoError(t, e.Remove(t.Context(), sb))
+
+	sb.MemoryMiB = 256
+
+	assert.Empty(t, startAndUseMemory())
+}
+
+func TestAContainerStartsOnceTheSettingThatStoppedItIsFixed(t *testing.T) {
+	socket := newSocketPath(t)
+	new(standInEngine).listen(t, socket)
+	e := Engine{Config{Host: "unix://" + socket, Runtime: "broken"}}
+	sb := newSandbox(t)
+	err := e.Start(t.Context(), sb, func(string) {})
+	require.ErrorContains(t, err, "can't start the container")
+	require.ErrorContains(t, err, "OCI runtime create failed\ncheck the settings under [runtimes.docker]")
+
+	e.config.Runtime = ""
+
+	require.NoError(t, e.Start(t.Context(), sb, func(string) {}))
+	stopReason, err := e.StopReason(t.Context(), sb)
+	require.NoError(t, err)
+	assert.Empty(t, stopReason)
 }

@@ -24,7 +24,7 @@ import (
 )
 
 // standInNode stands in for an API server and a kubelet with room for one pod.
-// The name of the pod's image decides how its container behaves.
+// The pod's image and runtime class decide how its container behaves.
 type standInNode struct {
 	mu       sync.Mutex
 	pod      *corev1.Pod
@@ -72,6 +72,8 @@ func firstState(spec corev1.PodSpec) corev1.ContainerState {
 	switch session := spec.Containers[0]; {
 	case session.Image == "private" && !slices.Contains(spec.ImagePullSecrets, corev1.LocalObjectReference{Name: "login"}):
 		return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "pull access denied"}}
+	case session.Image == "broken", spec.RuntimeClassName != nil && *spec.RuntimeClassName == "broken":
+		return corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "RunContainerError", Message: "OCI runtime create failed"}}
 	case session.Image == "distroless" && session.Command[0] == "sh":
 		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "StartError", Message: `exec: "sh": executable file not found in $PATH`}}
 	}
@@ -193,5 +195,18 @@ func TestAnOfflinePodStartsOnceThePolicyInItsHintIsOutOfTheWay(t *testing.T) {
 
 	open.Spec.PodSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: "andon.box", Operator: metav1.LabelSelectorOpDoesNotExist}}
 	f.node.setPolicies(open)
+	f.requireStarts()
+}
+
+func TestAPodStartsOnceTheImageOrTheSettingThatStoppedItIsFixed(t *testing.T) {
+	const failure = "can't start the pod's container: OCI runtime create failed\ncheck the image, and the settings under [runtimes.kubernetes]"
+	f := newHintFixture(t, "broken")
+	require.ErrorContains(t, f.start(), failure)
+
+	f.sandbox.Image = "agent"
+	f.config.RuntimeClass = "broken"
+	require.ErrorContains(t, f.start(), failure)
+
+	f.config.RuntimeClass = ""
 	f.requireStarts()
 }

@@ -118,9 +118,11 @@ func format(ctx context.Context, path string, size int64, options ...string) err
 	return os.Rename(partial, path)
 }
 
+// systemMke2fs is tried before the PATH. mke2fs does not need root, but its folder may be only on root's PATH.
+var systemMke2fs = "/sbin/mke2fs"
+
 func findMke2fs() (string, error) {
-	// mke2fs does not need root, but its folder may be only on root's PATH.
-	if path, err := exec.LookPath("/sbin/mke2fs"); err == nil {
+	if path, err := exec.LookPath(systemMke2fs); err == nil {
 		return path, nil
 	}
 	return findProgram("mke2fs", "install e2fsprogs")

@@ -102,7 +102,11 @@ func runStandInIfAsked() {
 	flags := flag.NewFlagSet("firecracker", flag.ExitOnError)
 	socket := flags.String("api-sock", "", "")
 	level := flags.String("level", "Info", "")
+	version := flags.Bool("version", false, "")
 	_ = flags.Parse(os.Args[4:]) // It exits on an error.
+	if *version {
+		os.Exit(0)
+	}
 	if *level != "Off" {
 		log.Fatal("Firecracker's log would be on the console")
 	}
