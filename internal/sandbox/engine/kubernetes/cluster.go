@@ -25,7 +25,7 @@ import (
 	"github.com/andon/andon/internal/sandbox/engine"
 )
 
-const rightsHint = "give the worker's account the Role in docs/kubernetes.md"
+const rightsHint = "give the worker's account the Role in docs/reference/kubernetes.md"
 
 // location says where a sandbox's pod is. It is saved in the sandbox's folder.
 type location struct {
