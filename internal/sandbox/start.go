@@ -49,7 +49,8 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 		if err != nil {
 			return err
 		}
-		spec.Setup, spec.Sandbox.Bridge = "", &runtime.Bridge{Socket: client.Socket}
+		spec.Setup = ""
+		spec.Sandbox.Bridge = &runtime.Bridge{Socket: client.Socket}
 	} else {
 		spec.Sandbox.Bridge, err = r.planSandbox(ctx, id, spec, settings.Runtimes)
 		if err != nil {

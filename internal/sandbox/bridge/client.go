@@ -107,7 +107,8 @@ func (c *Client) follow(ctx context.Context, fn func(status) (satisfied bool)) e
 		return err
 	}
 	defer closeConn()
-	for err = stream.Send(request{Follow: true}); err == nil; {
+	err = stream.Send(request{Follow: true})
+	for err == nil {
 		var now status
 		err = stream.Receive(&now)
 		switch {

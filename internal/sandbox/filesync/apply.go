@@ -112,7 +112,8 @@ func (f *folder) stage(w *wire, e *entry, limit int64) (start []byte, err error)
 	if !w.flag() {
 		return nil, errChanged
 	}
-	sum, first := sha256.New(), new(headBuffer)
+	sum := sha256.New()
+	first := new(headBuffer)
 	to := io.MultiWriter(sum, first)
 	if e.kind() == kindLink {
 		e.Size, err = w.content(to, maxText)

@@ -122,7 +122,8 @@ func matchAround(patternLength, length int, isStar func(p int) bool, matchOne fu
 			return false
 		}
 		resume++
-		p, n = star+1, resume
+		p = star + 1
+		n = resume
 	}
 	for p < patternLength && isStar(p) {
 		p++
@@ -182,7 +183,8 @@ func matchSet(pattern string, c byte) (width int, ok bool) {
 			if !known {
 				break
 			}
-			for i += len(name); ranges != ""; ranges = ranges[2:] {
+			i += len(name)
+			for ; ranges != ""; ranges = ranges[2:] {
 				ok = ok || ranges[0] <= c && c <= ranges[1]
 			}
 			continue

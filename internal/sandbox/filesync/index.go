@@ -65,7 +65,8 @@ func parseIndex(data []byte, idSize int) (index, error) {
 	if len(data) < 12+idSize || string(data[:4]) != "DIRC" {
 		return index{}, errIndex
 	}
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	version := binary.BigEndian.Uint32(data[4:])
+	count := binary.BigEndian.Uint32(data[8:])
 	if version < 2 || version > 4 {
 		return index{}, errIndex
 	}
@@ -157,7 +158,9 @@ func (x index) bytes() []byte {
 	for _, name := range slices.SortedFunc(maps.Keys(x.lines), func(a, b string) int {
 		return cmp.Or(strings.Compare(a[1:], b[1:]), cmp.Compare(a[0], b[0]))
 	}) {
-		line, path, start := x.lines[name], name[1:], len(data)
+		line := x.lines[name]
+		path := name[1:]
+		start := len(data)
 		flags := uint16(name[0]-'0')<<12 | uint16(min(len(path), longestName))
 		data = append(append(data, line.stat[:]...), line.id...)
 		if line.extended == 0 {

@@ -59,7 +59,8 @@ func (t table) lacking(others ...table) []string {
 
 // differences returns the entries that would make old equal to t. A deletion is an absent entry.
 func differences(t, old table) table {
-	changed, shared := table{}, 0
+	changed := table{}
+	shared := 0
 	for name, e := range t {
 		was, had := old[name]
 		if e != was {
@@ -118,7 +119,8 @@ func (t table) digests() digests {
 	for name, e := range t {
 		line = binary.BigEndian.AppendUint32(line[:0], e.Mode)
 		line = append(append(append(line, e.Sum...), 0), name...)
-		sum, bucket := sha256.Sum256(line), all.of(bucketOf(name))
+		sum := sha256.Sum256(line)
+		bucket := all.of(bucketOf(name))
 		subtle.XORBytes(bucket, bucket, sum[:len(bucket)])
 	}
 	return all

@@ -120,7 +120,8 @@ func (w *wire) putTable(t table) {
 }
 
 func (w *wire) table() table {
-	t, size := table{}, 0
+	t := table{}
+	size := 0
 	for left := w.number(maxEntries); left > 0 && w.err == nil; left-- {
 		name := w.text()
 		e := entry{Mode: uint32(w.number(math.MaxUint32)), Size: w.number(1 << 50), Sum: w.text()}
@@ -143,7 +144,8 @@ func (w *wire) tableOver(known table) table {
 	var d delta
 	copy(d.differing[:], w.bytes(buckets))
 	d.entries = w.table()
-	whole, size := d.over(known), 0
+	whole := d.over(known)
+	size := 0
 	for name, e := range whole {
 		size += len(name) + len(e.Sum)
 	}

@@ -96,7 +96,8 @@ func (c *console) finish() int64 {
 	_ = c.terminal.ResumeOutput() // It may have been closed already.
 	c.device.Close()
 	c.plain.Close()
-	for last := int64(-1); ; {
+	last := int64(-1)
+	for {
 		select {
 		case <-c.drained:
 			return c.length()

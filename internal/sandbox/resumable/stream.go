@@ -146,7 +146,7 @@ func (s *Stream) receive(c *Connection) error {
 	silence := time.AfterFunc(silenceTimeout, func() { c.Close() })
 	defer silence.Stop()
 	buffer := make([]byte, maxFrame)
-	for ; ; silence.Reset(silenceTimeout) {
+	for {
 		var h header
 		if err := binary.Read(c.reader, binary.BigEndian, &h); err != nil {
 			return err
@@ -158,6 +158,7 @@ func (s *Stream) receive(c *Connection) error {
 			return err
 		}
 		if h.Length == 0 {
+			silence.Reset(silenceTimeout)
 			continue
 		}
 		data := buffer[:h.Length]
@@ -168,5 +169,6 @@ func (s *Stream) receive(c *Connection) error {
 			return err
 		}
 		s.update(func() { s.received += int64(len(data)) })
+		silence.Reset(silenceTimeout)
 	}
 }

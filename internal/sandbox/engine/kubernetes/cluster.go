@@ -64,7 +64,10 @@ func savedCluster(sb engine.Sandbox) (cluster, error) {
 
 // namespaceOf returns a tenant's namespace. No two tenants get the same one.
 func namespaceOf(base, tenant string) string {
-	const longest, hashed = 63, 8
+	const (
+		longest = 63 // the length limit of a namespace's name
+		hashed  = 8  // how many bytes of the hash are used
+	)
 	if tenant == "" || tenant == api.DefaultTenant {
 		return base
 	}

@@ -23,7 +23,8 @@ func closeAddresses(n *network) error {
 	if n == nil || len(n.Closed) == 0 {
 		return nil
 	}
-	code, license := filter(n), []byte{0}
+	code := filter(n)
+	license := []byte{0}
 	load := struct {
 		kind, count   uint32
 		code, license unsafe.Pointer
@@ -53,15 +54,18 @@ func closeAddresses(n *network) error {
 // closed addresses.
 func filter(n *network) []instruction {
 	const (
-		drop, pass         = 0, 1
-		deviceField        = 40 // in struct __sk_buff, which register 1 points to
-		loopback           = 1
-		destinationField   = 16 // in the IP header
-		loadBytes          = 26 // the helper bpf_skb_load_bytes
-		stack              = 10 // the register
-		loadWord           = unix.BPF_LDX | unix.BPF_MEM | unix.BPF_W
-		set, copyRegister  = unix.BPF_ALU64 | unix.BPF_MOV, unix.BPF_ALU64 | unix.BPF_MOV | unix.BPF_X
-		unless, call, exit = unix.BPF_JMP32 | unix.BPF_JNE, unix.BPF_JMP | unix.BPF_CALL, unix.BPF_JMP | unix.BPF_EXIT
+		drop, pass       = 0, 1
+		deviceField      = 40 // in struct __sk_buff, which register 1 points to
+		loopback         = 1
+		destinationField = 16 // in the IP header
+		loadBytes        = 26 // the helper bpf_skb_load_bytes
+		stack            = 10 // the register
+		loadWord         = unix.BPF_LDX | unix.BPF_MEM | unix.BPF_W
+		set              = unix.BPF_ALU64 | unix.BPF_MOV
+		copyRegister     = unix.BPF_ALU64 | unix.BPF_MOV | unix.BPF_X
+		unless           = unix.BPF_JMP32 | unix.BPF_JNE
+		call             = unix.BPF_JMP | unix.BPF_CALL
+		exit             = unix.BPF_JMP | unix.BPF_EXIT
 	)
 	// decide ends the program with the verdict if register 0 holds the value.
 	decide := func(value, verdict uint32) []instruction {

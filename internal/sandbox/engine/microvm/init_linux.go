@@ -89,7 +89,10 @@ func loadModules(group string) error {
 // applyLimits moves this process into a cgroup that looks like a container's, and sets its limits. The machine's
 // size already limits memory.
 func applyLimits(p plan) error {
-	const group, period = cgroups + "/box", 100_000
+	const (
+		group  = cgroups + "/box"
+		period = 100_000 // microseconds
+	)
 	quota := "max"
 	if p.CPUs < float64(runtime.NumCPU()) {
 		quota = fmt.Sprintf("%.0f", p.CPUs*period)

@@ -79,12 +79,13 @@ func moveConsoleToPort() error {
 
 func openPort(number, flags int) (*os.File, error) {
 	// The driver adds the port a moment after it loads. The host's boot timeout bounds this wait.
-	for ; ; time.Sleep(time.Millisecond) {
+	for {
 		if paths, _ := filepath.Glob(fmt.Sprint("/dev/vport*p", number)); len(paths) > 0 {
 			if file, err := os.OpenFile(paths[0], os.O_RDWR|flags, 0); !errors.Is(err, unix.ENXIO) {
 				return file, err
 			}
 		}
+		time.Sleep(time.Millisecond)
 	}
 }
 

@@ -167,7 +167,8 @@ type monitorCommand struct {
 
 // run sends a command, and returns the status in its answer, if there is one.
 func (m monitor) run(command monitorCommand) (status string, err error) {
-	for err = m.Encode(command); err == nil; {
+	err = m.Encode(command)
+	for err == nil {
 		var message struct { // A greeting or an event has neither field.
 			Return *struct{ Status string }
 			Error  *struct{ Desc string }
