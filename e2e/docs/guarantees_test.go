@@ -30,7 +30,7 @@ func testSources(t *testing.T) (sources []string) {
 }
 
 func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
-	page := string(harness.Must(os.ReadFile(harness.SourcePath(t, "docs/guarantees.md")))(t))
+	page := string(harness.Must(os.ReadFile(harness.SourcePath(t, "docs/reference/guarantees.md")))(t))
 	sources := testSources(t)
 	sourceWith := func(text string) string {
 		at := slices.IndexFunc(sources, func(source string) bool { return strings.Contains(source, text) })

@@ -20,7 +20,7 @@ import (
 func TestTheManualsInstallCommandBuildsAStaticBinary(t *testing.T) {
 	t.Parallel()
 	var lines []string
-	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/deploy.md"} {
+	for _, page := range []string{"README.md", "docs/tutorial.md", "docs/guides/install.md"} {
 		text := harness.Must(os.ReadFile(harness.SourcePath(t, page)))(t)
 		found := regexp.MustCompile("(?m)(?:^|`)([^`\n]*go install [^`\n]*)github.com/\\S+/cmd/andon@latest").FindSubmatch(text)
 		require.NotNil(t, found, page)

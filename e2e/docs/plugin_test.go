@@ -14,9 +14,9 @@ import (
 
 func TestThePluginInTheDocsSendsAnAgentBackUntilItsCheckPasses(t *testing.T) {
 	a := harness.Start(t)
-	_, rest, _ := strings.Cut(a.ReadFile(harness.SourcePath(t, "docs/plugins.md")), "```go\n")
+	_, rest, _ := strings.Cut(a.ReadFile(harness.SourcePath(t, "docs/guides/plugins.md")), "```go\n")
 	source, _, found := strings.Cut(rest, "```")
-	require.True(t, found, "a Go program in docs/plugins.md")
+	require.True(t, found, "a Go program in docs/guides/plugins.md")
 	a.WriteFile(a.Path("recheck.go"), source)
 	build := exec.Command("go", "build", "-o", a.Path("recheck"), a.Path("recheck.go"))
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")

@@ -1,10 +1,10 @@
-// Makes the pictures in docs/.
+// Makes the pictures in docs/images.
 import { join } from "node:path";
 import { card, changes, chat } from "../e2e/harness/page";
 import { expect, test } from "../e2e/harness/test";
 import { createSampleSessions } from "./scene";
 
-const file = (name: string) => ({ path: join(import.meta.dirname, "../../docs", `${name}.png`) });
+const file = (name: string) => ({ path: join(import.meta.dirname, "../../docs/images", `${name}.png`) });
 
 test("the manual's screenshots", async ({ machine, model, page }) => {
   const { approving } = await createSampleSessions(machine, model);
