@@ -10,6 +10,6 @@ import (
 )
 
 func main() {
-	serve.PlayPartIfAsked()
+	serve.RunSubprocessIfAsked()
 	os.Exit(cli.Execute(serve.BuiltinRuntimes))
 }

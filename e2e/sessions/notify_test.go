@@ -81,7 +81,7 @@ func TestNotifyEndsACommandAtItsLimitAndSkipsWhatWasAnsweredMeanwhile(t *testing
 	_, id := harness.StartAsking(a, "answered")
 	a.MustRun("deny", id)
 	harness.StartAsking(a, "still open")
-	plugin := notify.Plugin{Core: a.Client, Place: damagedCursorStore{}, TimeLimit: 2 * time.Second, Command: func() (string, error) {
+	plugin := notify.Plugin{Core: a.Client, Cursor: damagedCursorStore{}, Timeout: 2 * time.Second, Command: func() (string, error) {
 		return "cd " + a.Home + " && cat >> notices && if [ ! -e pid ]; then sleep 600 & echo $! > pid; wait; fi", nil
 	}}
 

@@ -144,7 +144,7 @@ func (c *Controller) record(events ...api.Payload) {
 
 // cleanError hides the secrets in an agent's error and shortens it for the journal. It needs no lock.
 func (c *Controller) cleanError(text string) string {
-	return shorten(Hide(text, c.Secrets), maxError)
+	return shorten(HideSecrets(text, c.Secrets), maxError)
 }
 
 func newID() string {

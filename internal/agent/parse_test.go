@@ -62,7 +62,7 @@ func FuzzNoPartOfASecretIsLeftWhateverItOverlaps(f *testing.F) {
 		other = hex.EncodeToString([]byte(other)) + ">"
 		both := one + other
 		other = both[len(one)-min(int(overlap), len(one)):]
-		shown := Hide("before "+both+" after", []string{" " + one + "\r\n\n", other})
+		shown := HideSecrets("before "+both+" after", []string{" " + one + "\r\n\n", other})
 		assert.Equal(t, "before  after", strings.ReplaceAll(shown, "[hidden]", ""))
 	})
 }

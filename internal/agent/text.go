@@ -55,9 +55,9 @@ func firstLine(text string) string {
 	return line
 }
 
-// Hide replaces the secrets in a text with "[hidden]". Each line of a secret is matched separately.
+// HideSecrets replaces the secrets in a text with "[hidden]". Each line of a secret is matched separately.
 // All matches are found before any is replaced, so that nothing remains of secrets that overlap.
-func Hide(text string, secrets []string) string {
+func HideSecrets(text string, secrets []string) string {
 	type span struct{ start, end int }
 	var spans []span
 	for line := range strings.Lines(strings.Join(secrets, "\n")) {

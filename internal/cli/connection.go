@@ -93,7 +93,7 @@ func (a *app) restoreSessionEnv() (err error) {
 	if coreIsRemote() || os.Getenv(client.SessionVariable) != "" {
 		return nil
 	}
-	getenv := process.SessionAround()
+	getenv := process.EnclosingSessionEnv()
 	data, _ := filepath.EvalSymlinks(absolute(a.dataDir())) // A folder that does not exist has no sessions.
 	if getenv == nil || data == "" || !strings.HasPrefix(getenv(process.MarkVariable), data+"/") {
 		return nil

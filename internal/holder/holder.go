@@ -172,7 +172,7 @@ func (h *holder) finish(end outcome) outcome {
 	h.controller.Close()
 	h.journal.reportLength()
 
-	end.Error = agent.Hide(end.Error, h.launch.Agent.Secrets)
+	end.Error = agent.HideSecrets(end.Error, h.launch.Agent.Secrets)
 	final := h.state.get()
 	final.End = &end.SessionEnded
 	final.Busy = false

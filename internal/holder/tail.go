@@ -42,7 +42,7 @@ func (t *tail) quote(secrets []string) string {
 		// The first line may be incomplete, and the remaining half of a secret would not be recognized.
 		_, text, _ = strings.Cut(text, "\n")
 	}
-	text = agent.Hide(strings.ToValidUTF8(ansi.Strip(text), ""), secrets)
+	text = agent.HideSecrets(strings.ToValidUTF8(ansi.Strip(text), ""), secrets)
 	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })
 	return strings.Join(lines[max(len(lines)-quotedLines, 0):], "\n")
 }

@@ -46,15 +46,15 @@ func unusableFolder(cause error) error {
 
 // claimFolder prepares the data folder and locks it for this process.
 func (o *Options) claimFolder(ctx context.Context) (_ *datadir.Folder, err error) {
-	if err := o.settleDataDir(); err != nil {
+	if err := o.prepareDataDir(); err != nil {
 		return nil, err
 	}
 	return datadir.Claim(ctx, o.DataDir, o.OperatorToken)
 }
 
-// settleDataDir creates the data folder, and replaces DataDir with its canonical path. The path must always be the
+// prepareDataDir creates the data folder, and replaces DataDir with its canonical path. The path must always be the
 // same, because sessions' processes are found by it.
-func (o *Options) settleDataDir() (err error) {
+func (o *Options) prepareDataDir() (err error) {
 	if err := checkBrokenLink(o.DataDir); err != nil {
 		return err
 	}

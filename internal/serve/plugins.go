@@ -18,10 +18,10 @@ func (p *process) runPlugins(ctx context.Context, c *core.Core, head string) {
 	for tenant := range c.Auth.Tenants(ctx) {
 		running.Go(func() {
 			plugin := notify.Plugin{
-				Core:      client.New(p.endpoints.local, c.Auth.PluginToken("notify", tenant)),
-				Command:   p.notifyCommand,
-				TimeLimit: notify.Timeout,
-				Place:     c.Setting("notify " + tenant),
+				Core:    client.New(p.endpoints.local, c.Auth.PluginToken("notify", tenant)),
+				Command: p.notifyCommand,
+				Timeout: notify.Timeout,
+				Cursor:  c.Setting("notify " + tenant),
 			}
 			defer plugin.Core.Close()
 			plugin.Run(ctx, head)

@@ -53,9 +53,9 @@ func ParseConfig(file string, data []byte) (config.Config, error) {
 	return config.Parse(file, data, configSchemas()...)
 }
 
-// PlayPartIfAsked turns this process into a holder, a bridge or a guest, if a runtime
+// RunSubprocessIfAsked turns this process into a holder, a bridge or a guest, if a runtime
 // started it as one. In that case it does not return.
-func PlayPartIfAsked() {
+func RunSubprocessIfAsked() {
 	sandbox.RunIfAsked(engines...)
 	holder.RunIfAsked(builtinAgents()...)
 }

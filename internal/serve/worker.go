@@ -34,7 +34,7 @@ func RunWorker(ctx context.Context, w WorkerOptions) error {
 	if _, err := o.loadConfig(); err != nil {
 		return err
 	}
-	if err := o.settleDataDir(); err != nil {
+	if err := o.prepareDataDir(); err != nil {
 		return err
 	}
 	working, stop := context.WithCancelCause(ctx)

@@ -26,7 +26,7 @@ const codeFolderInUse = "worker_folder_in_use"
 func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 	inUse := api.Failure(codeFolderInUse, "another worker, or a core's built-in one, is already using the data folder %s", dir).
 		WithHint("end it, or pass another --data")
-	return folderlock.Take(ctx, filepath.Join(dir, "worker.lock"), inUse)
+	return folderlock.Acquire(ctx, filepath.Join(dir, "worker.lock"), inUse)
 }
 
 // loadKey returns the secret in KeyFile, and creates that file on first use.

@@ -61,7 +61,7 @@ func (w *Worker) describe() api.WorkerInfo {
 	hostname, _ := os.Hostname()
 	info := w.offer
 	info.Name = cmp.Or(info.Name, hostname)
-	info.DiskFull = disk.Full(w.machine.DataDir)
+	info.DiskFull = disk.IsLowOnSpace(w.machine.DataDir)
 	info.Runtimes, info.Capabilities = describeRuntimes(w.machine.Runtimes)
 	info.Agents = append(info.Agents, describeAgents(w.machine)...)
 	return info

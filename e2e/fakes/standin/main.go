@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	serve.PlayPartIfAsked()
+	serve.RunSubprocessIfAsked()
 	os.Exit(cli.Execute(func(host runtime.Host) map[string]runtime.Runtime {
 		runtimes := serve.BuiltinRuntimes(host)
 		runtimes["polled"] = standin.Without(runtimes[api.DefaultRuntime], api.CanStream)

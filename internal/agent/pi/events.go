@@ -76,7 +76,7 @@ func (d *driver) handleUnreadable(line agent.Line) {
 		d.rpc.post(dismissal(r))
 	}
 	// Secrets are hidden first, because one that has been cut or escaped would no longer match.
-	text := agent.Hide(string(line.Text), d.controller.Secrets)
+	text := agent.HideSecrets(string(line.Text), d.controller.Secrets)
 	if line.Cut > 0 {
 		d.controller.Warn("Pi wrote a line of %d bytes, which was cut and skipped: %.200q", len(line.Text)+line.Cut, text)
 	} else {

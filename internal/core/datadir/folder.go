@@ -64,7 +64,7 @@ func Claim(ctx context.Context, dir, givenToken string) (*Folder, error) {
 func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 	inUse := api.Failure(codeFolderInUse, "another core is already using the data folder %s", dir).
 		WithHint("with the same --data, run `andon` to open it or `andon shutdown` to end it; or pass another --data")
-	return folderlock.Take(ctx, filepath.Join(dir, "core.lock"), inUse)
+	return folderlock.Acquire(ctx, filepath.Join(dir, "core.lock"), inUse)
 }
 
 // Release unlocks the folder.

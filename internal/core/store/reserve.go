@@ -80,5 +80,5 @@ func (s *Store) CheckDisk() (full bool) {
 		return false
 	}
 	// An exceeded quota shows only as a failed write, so the refill's error counts too.
-	return disk.IsFull(s.reserve.Refill()) || disk.Full(filepath.Dir(s.database.name))
+	return disk.IsFull(s.reserve.Refill()) || disk.IsLowOnSpace(filepath.Dir(s.database.name))
 }

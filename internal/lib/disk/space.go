@@ -34,8 +34,8 @@ func spaceOf(dir string) (space, error) {
 
 func (s space) lowWaterMark() int64 { return min(maxLowWaterMark, s.total/16) }
 
-// Full reports whether the disk that holds dir has almost no space left.
-func Full(dir string) bool {
+// IsLowOnSpace reports whether the disk that holds dir has almost no space left.
+func IsLowOnSpace(dir string) bool {
 	s, err := spaceOf(dir)
 	return err == nil && s.free < s.lowWaterMark()
 }

@@ -16,8 +16,8 @@ const lockTimeout = 3 * time.Second
 
 const pollInterval = 10 * time.Millisecond
 
-// Take locks a file in a data folder. It returns errHeld if another process keeps the file locked.
-func Take(ctx context.Context, path string, errHeld error) (*flock.Flock, error) {
+// Acquire locks a file in a data folder. It returns errHeld if another process keeps the file locked.
+func Acquire(ctx context.Context, path string, errHeld error) (*flock.Flock, error) {
 	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	lock := flock.New(path)

@@ -14,14 +14,14 @@ func TestALockIsWaitedForBrieflyAndThenRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "lock")
 		held := errors.New("held")
-		lingering, err := Take(t.Context(), path, held)
+		lingering, err := Acquire(t.Context(), path, held)
 		require.NoError(t, err)
 		time.AfterFunc(lockTimeout/2, func() { _ = lingering.Unlock() })
 
-		lock, err := Take(t.Context(), path, held)
+		lock, err := Acquire(t.Context(), path, held)
 		require.NoError(t, err)
 		defer lock.Close()
-		_, err = Take(t.Context(), path, held)
+		_, err = Acquire(t.Context(), path, held)
 		require.ErrorIs(t, err, held)
 	})
 }

@@ -32,9 +32,9 @@ func Alive(pid int) bool {
 	return alive
 }
 
-// SessionAround returns a function that reads the environment of the session that this process runs in, or nil
+// EnclosingSessionEnv returns a function that reads the environment of the session that this process runs in, or nil
 // if there is none. It checks the ancestors, because a program can hide its variables from its children.
-func SessionAround() (getenv func(name string) string) {
+func EnclosingSessionEnv() (getenv func(name string) string) {
 	for pid := os.Getppid(); pid > 1; pid, _ = parentOf(pid) {
 		if environment := environmentOf(pid); findVariable(environment, MarkVariable) != "" {
 			return func(name string) string { return findVariable(environment, name) }

@@ -31,9 +31,9 @@ type Plugin struct {
 	// called for each event, so an edit of the config takes effect at once.
 	Command func() (string, error)
 	// Timeout is how long the command may run. The next notice waits until it has ended.
-	TimeLimit time.Duration
+	Timeout time.Duration
 	// Cursor advances even when there is no command, so that setting one does not send old notices.
-	Place CursorStore
+	Cursor CursorStore
 
 	command string // the last command that was read successfully
 }
@@ -41,7 +41,7 @@ type Plugin struct {
 // Run follows the event log until ctx ends. It starts at the saved cursor or, if that is missing or unusable, at head.
 func (p *Plugin) Run(ctx context.Context, head string) {
 	p.refreshCommand()
-	saved, err := p.Place.Load(ctx)
+	saved, err := p.Cursor.Load(ctx)
 	logFailure(ctx, "read its saved cursor", err)
 	if saved != "" {
 		err := p.follow(ctx, saved)
@@ -77,7 +77,7 @@ func (p *Plugin) follow(ctx context.Context, cursor string) error {
 			return nil
 		}
 		if notice != nil {
-			err := runCommand(ctx, p.command, *notice, p.TimeLimit)
+			err := runCommand(ctx, p.command, *notice, p.Timeout)
 			logFailure(ctx, "run the command", err)
 		}
 	}
@@ -95,7 +95,7 @@ func (p *Plugin) refreshCommand() {
 func (p *Plugin) saveCursor(ctx context.Context, cursor string) bool {
 	backoff := retry.Policy{First: saveRetryInterval, Max: saveRetryInterval}.Backoff()
 	for {
-		err := p.Place.Save(ctx, cursor)
+		err := p.Cursor.Save(ctx, cursor)
 		if err == nil {
 			return true
 		}

@@ -40,7 +40,7 @@ func hideInFile(path string, secrets []string) error {
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
-		if _, err := clean.WriteString(agent.Hide(string(block)+string(rest), secrets)); err != nil {
+		if _, err := clean.WriteString(agent.HideSecrets(string(block)+string(rest), secrets)); err != nil {
 			return err
 		}
 	}

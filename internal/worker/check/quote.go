@@ -37,7 +37,7 @@ func quoteEnd(path string, secrets []string) (string, error) {
 // escape sequences and control characters, since removing those could join the two halves of a secret.
 func quote(output string, secrets []string) string {
 	text := controlCharacters().ReplaceAllString(ansi.Strip(strings.ToValidUTF8(output, "")), "")
-	text = strings.TrimSpace(agent.Hide(strings.ToValidUTF8(text, ""), secrets))
+	text = strings.TrimSpace(agent.HideSecrets(strings.ToValidUTF8(text, ""), secrets))
 	if len(text) > maxQuotedOutput {
 		text = "…" + strings.ToValidUTF8(text[len(text)-maxQuotedOutput:], "")
 	}

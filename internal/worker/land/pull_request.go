@@ -96,7 +96,7 @@ func (gh ghClient) pr(ctx context.Context, stdin, command string, flags ...strin
 	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err != nil {
-		detail := agent.Hide(strings.TrimSpace(stderr.String()), session.Secrets())
+		detail := agent.HideSecrets(strings.TrimSpace(stderr.String()), session.Secrets())
 		return "", fmt.Errorf("%s was pushed, but gh pr %s failed (%w): %.2000s", gh.head, command, err, detail)
 	}
 	return strings.TrimSpace(string(out)), nil

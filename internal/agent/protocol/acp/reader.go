@@ -49,7 +49,7 @@ func (r reader) handleLine(line agent.Line) ([]byte, error) {
 		Error      *sdk.RequestError // This is decoded only to check it: the SDK would drop a response with a malformed error.
 	}
 	if err := json.Unmarshal(line.Text, &message); err != nil {
-		return replacementFor(line.Text), fmt.Errorf("it is not JSON-RPC: %.200s", agent.Hide(string(line.Text), r.d.controller.Secrets))
+		return replacementFor(line.Text), fmt.Errorf("it is not JSON-RPC: %.200s", agent.HideSecrets(string(line.Text), r.d.controller.Secrets))
 	}
 	switch handle := r.d.quirks.Notifications[message.Method]; {
 	case message.Method == sdk.ClientMethodSessionUpdate:

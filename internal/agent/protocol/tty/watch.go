@@ -141,7 +141,7 @@ func (w *watcher) escalate(ctx context.Context, view View) {
 		// The dialog can only be answered in the terminal, so an answer to the escalation just dismisses it.
 		_, _ = w.controller.Escalations.Ask(ctx, api.Request{
 			Kind: api.Question, Cause: api.CauseDialog, InTerminal: true, Title: "Shows a dialog in its terminal",
-			Detail: agent.Hide(blankRows().ReplaceAllString(strings.Trim(view.Text(), "\n"), "\n\n"), w.controller.Secrets),
+			Detail: agent.HideSecrets(blankRows().ReplaceAllString(strings.Trim(view.Text(), "\n"), "\n\n"), w.controller.Secrets),
 		})
 	}()
 }

@@ -88,7 +88,7 @@ func (s server) awaitHolder(ctx context.Context, run int) error {
 		}
 		time.Sleep(startPollInterval)
 	}
-	if disk.Full(string(s.holder.Folder)) {
+	if disk.IsLowOnSpace(string(s.holder.Folder)) {
 		return api.Failure(api.CodeDiskFull, "the data folder's disk is full").WithHint("free some space on it, and try again")
 	}
 	return api.Failure(codeHolderNotStarted, "the session's holder did not start in tmux").
