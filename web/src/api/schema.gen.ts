@@ -30,7 +30,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Trade a one-time code for a token */
+        /** Exchange a one-time code for a token */
         post: operations["signIn"];
         delete?: never;
         options?: never;
@@ -96,9 +96,9 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List each repo's dispatch, and what it starts next */
+        /** List each repo's dispatch settings, and the beads that it will start next */
         get: operations["listDispatches"];
-        /** Replace a repo's dispatch */
+        /** Replace a repo's dispatch settings */
         put: operations["setDispatch"];
         post?: never;
         delete?: never;
@@ -114,7 +114,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List what waits, or waited, for a human */
+        /** List the escalations: what waits, or waited, for a person */
         get: operations["listEscalations"];
         put?: never;
         post?: never;
@@ -133,7 +133,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Answer an escalation; needs a nonce; the first answer wins */
+        /** Answer an escalation; needs an idempotency key; the first answer wins */
         post: operations["respond"];
         delete?: never;
         options?: never;
@@ -165,7 +165,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say that the core is alive */
+        /** Check that the core is alive */
         get: operations["getHealth"];
         put?: never;
         post?: never;
@@ -236,7 +236,7 @@ export interface paths {
         /** List the races, oldest first */
         get: operations["listRaces"];
         put?: never;
-        /** Queue several sessions at one task */
+        /** Queue several sessions for the same task */
         post: operations["createRace"];
         delete?: never;
         options?: never;
@@ -251,7 +251,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a race's standings */
+        /** Read a race, with its entrants ranked */
         get: operations["getRace"];
         put?: never;
         post?: never;
@@ -285,7 +285,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say that the core leads; 503 if it does not */
+        /** Check that the core is the leader; 503 if it is not */
         get: operations["getReadiness"];
         put?: never;
         post?: never;
@@ -336,7 +336,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List what is allowed without asking */
+        /** List the rules that approve tool calls without asking */
         get: operations["listRules"];
         put?: never;
         post?: never;
@@ -356,7 +356,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** End a rule */
+        /** Remove a rule */
         delete: operations["removeRule"];
         options?: never;
         head?: never;
@@ -405,7 +405,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a session as of one place in the log */
+        /** Read a session, and the cursor from which to read its later events */
         get: operations["getSnapshot"];
         put?: never;
         post?: never;
@@ -444,7 +444,7 @@ export interface paths {
         /** List a session's checkpoints, oldest first */
         get: operations["listCheckpoints"];
         put?: never;
-        /** Save the files now; if they are unchanged, give the checkpoint that has them */
+        /** Save the files now; if they are unchanged, return the checkpoint that has them */
         post: operations["createCheckpoint"];
         delete?: never;
         options?: never;
@@ -496,7 +496,7 @@ export interface paths {
         /** List the comments on the diff */
         get: operations["listComments"];
         put?: never;
-        /** Keep a draft comment on a line */
+        /** Add a draft comment on a line */
         post: operations["addComment"];
         delete?: never;
         options?: never;
@@ -515,7 +515,7 @@ export interface paths {
         /** Replace a draft comment */
         put: operations["editComment"];
         post?: never;
-        /** Drop a comment */
+        /** Remove a comment */
         delete: operations["removeComment"];
         options?: never;
         head?: never;
@@ -600,7 +600,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Type into the terminal; needs a nonce */
+        /** Type into the terminal; needs an idempotency key */
         post: operations["sendInput"];
         delete?: never;
         options?: never;
@@ -635,7 +635,7 @@ export interface paths {
         /** Read what a landing would change on a branch */
         get: operations["previewLanding"];
         put?: never;
-        /** Queue the work to land; needs a nonce */
+        /** Queue the work to land; needs an idempotency key */
         post: operations["land"];
         delete?: never;
         options?: never;
@@ -754,7 +754,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Put the files back to a checkpoint, and the conversation if the agent can */
+        /** Restore the files to a checkpoint, and the conversation too if the agent supports that */
         post: operations["rewind"];
         delete?: never;
         options?: never;
@@ -788,7 +788,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** End the process and all its children; 202 if that is still to come */
+        /** End the session and all its processes; 202 if the stop is only queued */
         post: operations["stop"];
         delete?: never;
         options?: never;
@@ -822,7 +822,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** End the core; sessions go on */
+        /** Shut the core down; sessions keep running */
         post: operations["shutdown"];
         delete?: never;
         options?: never;
@@ -858,7 +858,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** End a token, its streams and its browsers */
+        /** Revoke a token, close its streams and sign out its browsers */
         delete: operations["revokeToken"];
         options?: never;
         head?: never;
@@ -872,7 +872,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say what the sessions that were removed used */
+        /** Read the usage of removed sessions */
         get: operations["getUsage"];
         put?: never;
         post?: never;
@@ -926,7 +926,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** Take a worker that is gone for good off the list */
+        /** Remove a worker that will not come back */
         delete: operations["forgetWorker"];
         options?: never;
         head?: never;
@@ -941,7 +941,7 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Stop a worker from taking new sessions, or let it again */
+        /** Set whether a worker takes new sessions */
         put: operations["drainWorker"];
         post?: never;
         delete?: never;
@@ -955,9 +955,9 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         AgentInfo: {
-            /** @description Whether its commands come to us for approval. */
+            /** @description Whether it asks Andon for approval before it runs a command. */
             asks: boolean;
-            /** @description Those that its sessions get from the agent: chat, model, budget. */
+            /** @description The capabilities that this agent gives its sessions: chat, model, budget. */
             capabilities: components["schemas"]["Capability"][];
             installed: boolean;
             name: string;
@@ -968,7 +968,7 @@ export interface components {
         };
         AgentWarnedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["AgentWarned"];
@@ -976,7 +976,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1001,7 +1001,7 @@ export interface components {
         };
         Bead: {
             assignee?: string;
-            /** @description The beads that it waits for, to be closed or to land. */
+            /** @description The beads that must be closed, or must land, before this one can start. */
             blocked_by: string[];
             id: string;
             labels: string[];
@@ -1010,12 +1010,12 @@ export interface components {
              * @description 0 is the highest.
              */
             priority: number;
-            /** @description It can start now. */
+            /** @description Whether the bead can start now. */
             ready: boolean;
-            /** @description Its latest session that has not been removed. */
+            /** @description The bead's latest session that has not been removed. */
             session_id?: string;
             stage: components["schemas"]["Stage"];
-            /** @description As bd has it. */
+            /** @description The status in bd. */
             status: string;
             title: string;
             type: string;
@@ -1030,7 +1030,7 @@ export interface components {
         };
         BeadAssignedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["BeadAssigned"];
@@ -1038,7 +1038,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1056,7 +1056,7 @@ export interface components {
             repo: string;
             /**
              * Format: int64
-             * @description On all pages.
+             * @description The number of beads on all pages.
              */
             total: number;
         };
@@ -1078,7 +1078,7 @@ export interface components {
         };
         BeadTouchedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["BeadTouched"];
@@ -1086,7 +1086,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1112,16 +1112,16 @@ export interface components {
             changes: components["schemas"]["Changes"];
             checkpoint?: string;
             id: string;
-            /** @description The end of what it printed. */
+            /** @description The end of what the check printed. */
             output: string;
             /** @description Null if the repo has no check. */
             passed: boolean | null;
-            /** @description What was checked. Empty if it could not be read. */
+            /** @description The git tree that was checked. Empty if it could not be read. */
             tree?: string;
         };
         CheckFinishedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["CheckFinished"];
@@ -1129,7 +1129,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1144,7 +1144,7 @@ export interface components {
         };
         CheckStartedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["CheckStarted"];
@@ -1152,7 +1152,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1164,70 +1164,70 @@ export interface components {
         };
         Checkpoint: {
             commit: string;
-            /** @description As of the last turn that had ended. */
+            /** @description The conversation at the end of the last finished turn. */
             conversation: components["schemas"]["Conversation"];
             /** @description What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint. */
             half_done?: string;
-            /** @description The commit that was checked out, which is its parent. */
+            /** @description The commit that was checked out. It is the parent of the checkpoint's commit. */
             head?: string;
             id: string;
-            /** @description Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100. */
+            /** @description The first 100 changed files that were not saved, because they are too large, unreadable, or a nested repository. */
             left_out?: string[];
-            /** @description Its last turn had not ended. */
+            /** @description The checkpoint's last turn had not ended. */
             mid_turn?: boolean;
             /**
              * Format: int64
-             * @description Counts from 1 in each session, and will do for the id.
+             * @description Counts from 1 in each session. It can be used in place of the id.
              */
             number: number;
-            /** @description The next turn had begun to change files, so it may hold some of that too. */
+            /** @description The next turn had begun to change files, so the checkpoint may have some of that work too. */
             overlaps?: boolean;
-            /** @description The checkpoint that the files were last at. The diff from there is what this one adds. */
+            /** @description The checkpoint that the files were at before. The diff from there is what this checkpoint adds. */
             previous?: string;
             reason: components["schemas"]["CheckpointReason"];
             /**
              * Format: int64
-             * @description Of the event that added it.
+             * @description The seq of the event that added the checkpoint.
              */
             seq: number;
             /** Format: date-time */
             time: string;
             tree: string;
-            /** @description The turns whose work it adds, counted from 1. There are several if they ended while nobody could save them apart. */
+            /** @description The turns whose work this checkpoint adds, counted from 1. There are several if they could not be saved separately. */
             turns?: number[];
-            /** @description The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends. */
+            /** @description A tree with the exact bytes of the files. It is set only if git would convert a file, such as its line endings, and is the tree of the commit's second parent. */
             verbatim?: string;
         };
         CheckpointCreated: {
             commit: string;
             /** @description What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint. */
             half_done?: string;
-            /** @description The commit that was checked out, which is its parent. */
+            /** @description The commit that was checked out. It is the parent of the checkpoint's commit. */
             head?: string;
             id: string;
-            /** @description Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100. */
+            /** @description The first 100 changed files that were not saved, because they are too large, unreadable, or a nested repository. */
             left_out?: string[];
-            /** @description Its last turn had not ended. */
+            /** @description The checkpoint's last turn had not ended. */
             mid_turn?: boolean;
             /**
              * Format: int64
-             * @description Counts from 1 in each session, and will do for the id.
+             * @description Counts from 1 in each session. It can be used in place of the id.
              */
             number: number;
-            /** @description The next turn had begun to change files, so it may hold some of that too. */
+            /** @description The next turn had begun to change files, so the checkpoint may have some of that work too. */
             overlaps?: boolean;
-            /** @description The checkpoint that the files were last at. The diff from there is what this one adds. */
+            /** @description The checkpoint that the files were at before. The diff from there is what this checkpoint adds. */
             previous?: string;
             reason: components["schemas"]["CheckpointReason"];
             tree: string;
-            /** @description The turns whose work it adds, counted from 1. There are several if they ended while nobody could save them apart. */
+            /** @description The turns whose work this checkpoint adds, counted from 1. There are several if they could not be saved separately. */
             turns?: number[];
-            /** @description The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends. */
+            /** @description A tree with the exact bytes of the files. It is set only if git would convert a file, such as its line endings, and is the tree of the commit's second parent. */
             verbatim?: string;
         };
         CheckpointCreatedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["CheckpointCreated"];
@@ -1235,7 +1235,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1259,18 +1259,18 @@ export interface components {
         /** @description An argv, or a string for sh -c. */
         Command: string | string[];
         Comment: {
-            /** @description The line's text, by which it is found after the file has changed. */
+            /** @description The text of the line. It is used to find the line again after the file has changed. */
             excerpt?: string;
             id: string;
             /** Format: int64 */
             line: number;
-            /** @description The message that took it to the agent. Absent while it is a draft. */
+            /** @description The message in which the comment was sent to the agent. Absent while it is a draft. */
             message_id?: string;
-            /** @description The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff. */
+            /** @description The line, and the nearest other lines in the diff with the same text. They are used to tell such lines apart after the file has changed. By default, they are read from the diff. */
             occurrences?: components["schemas"]["Occurrence"][];
             path: string;
             /**
-             * @description Which version the line's number counts in. By default, new.
+             * @description Which version of the file the line number refers to. By default, new.
              * @enum {string}
              */
             side?: "old" | "new";
@@ -1284,7 +1284,7 @@ export interface components {
         };
         CommentRemovedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["CommentRemoved"];
@@ -1292,7 +1292,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1303,18 +1303,18 @@ export interface components {
             type: "comment.removed";
         };
         CommentSaved: {
-            /** @description The line's text, by which it is found after the file has changed. */
+            /** @description The text of the line. It is used to find the line again after the file has changed. */
             excerpt?: string;
             id: string;
             /** Format: int64 */
             line: number;
-            /** @description The message that took it to the agent. Absent while it is a draft. */
+            /** @description The message in which the comment was sent to the agent. Absent while it is a draft. */
             message_id?: string;
-            /** @description The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff. */
+            /** @description The line, and the nearest other lines in the diff with the same text. They are used to tell such lines apart after the file has changed. By default, they are read from the diff. */
             occurrences?: components["schemas"]["Occurrence"][];
             path: string;
             /**
-             * @description Which version the line's number counts in. By default, new.
+             * @description Which version of the file the line number refers to. By default, new.
              * @enum {string}
              */
             side?: "old" | "new";
@@ -1322,7 +1322,7 @@ export interface components {
         };
         CommentSavedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["CommentSaved"];
@@ -1330,7 +1330,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1345,7 +1345,7 @@ export interface components {
         };
         ConflictsChangedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ConflictsChanged"];
@@ -1353,7 +1353,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1364,11 +1364,11 @@ export interface components {
             type: "conflicts.changed";
         };
         Conversation: {
-            /** @description The agent's own name for the point. Empty before its first turn. */
+            /** @description The agent's own id for this point. Empty before its first turn. */
             mark?: string;
             /**
              * Format: int64
-             * @description It has the session's events up to this one, less those taken back.
+             * @description The conversation consists of the session's events up to this one, except those in taken_back.
              */
             seq: number;
             taken_back?: components["schemas"]["Stretch"][];
@@ -1376,7 +1376,7 @@ export interface components {
         /** @enum {string} */
         Decision: "approve" | "deny" | "answer";
         Delta: {
-            /** @description Otherwise it replaces the text so far. */
+            /** @description Whether to append the text. Otherwise it replaces the text so far. */
             append: boolean;
             id: string;
             kind: components["schemas"]["DeltaKind"];
@@ -1405,32 +1405,32 @@ export interface components {
             agent?: string;
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
-            /** @description The branch to start from and land on. If it is left out, it stays as it is, or see base_from_checkout. */
+            /** @description The branch to start from and land on. If it is left out, a base that was named earlier is kept; otherwise see base_from_checkout. */
             base?: string;
-            /** @description Nobody named the base. While dispatch is off, leaving the base out takes the branch that is checked out. */
+            /** @description The base was not named, but taken from the branch that is checked out. It follows that branch while dispatch is off. */
             base_from_checkout?: boolean;
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
-            /** @description Turning it off drains: nothing new starts, and what runs is seen through. */
+            /** @description When it is turned off, nothing new starts, but the sessions in progress are still finished. */
             enabled?: boolean;
-            /** @description And none of these. */
+            /** @description A bead must have none of these labels. */
             exclude_labels?: string[];
-            /** @description A bead must have all of these. */
+            /** @description A bead must have all of these labels. */
             labels?: string[];
-            /** @description Land finished work without review. It needs the repo to have a check. */
+            /** @description Land finished work without review. The repo must have a check. */
             land?: boolean;
             /**
              * Format: int64
-             * @description How many of its sessions may be under way or in review. By default, 3.
+             * @description How many dispatched sessions may be running or in review at once. By default, 3.
              */
             max?: number;
             model?: string;
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
-            /** @description Nothing starts, lands or is sent back by itself. */
+            /** @description While paused, nothing is started, landed or sent back to an agent automatically. */
             paused?: boolean;
             /** @description By default, where the core was started. */
             repo?: string;
@@ -1440,32 +1440,32 @@ export interface components {
             agent?: string;
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
-            /** @description The branch to start from and land on. If it is left out, it stays as it is, or see base_from_checkout. */
+            /** @description The branch to start from and land on. If it is left out, a base that was named earlier is kept; otherwise see base_from_checkout. */
             base?: string;
-            /** @description Nobody named the base. While dispatch is off, leaving the base out takes the branch that is checked out. */
+            /** @description The base was not named, but taken from the branch that is checked out. It follows that branch while dispatch is off. */
             base_from_checkout?: boolean;
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
-            /** @description Turning it off drains: nothing new starts, and what runs is seen through. */
+            /** @description When it is turned off, nothing new starts, but the sessions in progress are still finished. */
             enabled?: boolean;
-            /** @description And none of these. */
+            /** @description A bead must have none of these labels. */
             exclude_labels?: string[];
-            /** @description A bead must have all of these. */
+            /** @description A bead must have all of these labels. */
             labels?: string[];
-            /** @description Land finished work without review. It needs the repo to have a check. */
+            /** @description Land finished work without review. The repo must have a check. */
             land?: boolean;
             /**
              * Format: int64
-             * @description How many of its sessions may be under way or in review. By default, 3.
+             * @description How many dispatched sessions may be running or in review at once. By default, 3.
              */
             max?: number;
             model?: string;
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
-            /** @description Nothing starts, lands or is sent back by itself. */
+            /** @description While paused, nothing is started, landed or sent back to an agent automatically. */
             paused?: boolean;
             /** @description By default, where the core was started. */
             repo?: string;
@@ -1473,7 +1473,7 @@ export interface components {
         };
         DispatchConfiguredEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["DispatchConfigured"];
@@ -1481,7 +1481,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1498,43 +1498,43 @@ export interface components {
             agent?: string;
             /** @description By default, ask. */
             approvals?: components["schemas"]["Approvals"];
-            /** @description The branch to start from and land on. If it is left out, it stays as it is, or see base_from_checkout. */
+            /** @description The branch to start from and land on. If it is left out, a base that was named earlier is kept; otherwise see base_from_checkout. */
             base?: string;
-            /** @description Nobody named the base. While dispatch is off, leaving the base out takes the branch that is checked out. */
+            /** @description The base was not named, but taken from the branch that is checked out. It follows that branch while dispatch is off. */
             base_from_checkout?: boolean;
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
-            /** @description Turning it off drains: nothing new starts, and what runs is seen through. */
+            /** @description When it is turned off, nothing new starts, but the sessions in progress are still finished. */
             enabled?: boolean;
-            /** @description And none of these. */
+            /** @description A bead must have none of these labels. */
             exclude_labels?: string[];
             /** Format: int64 */
             in_progress: number;
-            /** @description A bead must have all of these. */
+            /** @description A bead must have all of these labels. */
             labels?: string[];
-            /** @description Land finished work without review. It needs the repo to have a check. */
+            /** @description Land finished work without review. The repo must have a check. */
             land?: boolean;
             /**
              * Format: int64
-             * @description How many of its sessions may be under way or in review. By default, 3.
+             * @description How many dispatched sessions may be running or in review at once. By default, 3.
              */
             max?: number;
             model?: string;
-            /** @description What it starts next, were it enabled and not paused. */
+            /** @description The beads that start next, if the dispatch is enabled and not paused. */
             next: components["schemas"]["Bead"][];
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
-            /** @description Nothing starts, lands or is sent back by itself. */
+            /** @description While paused, nothing is started, landed or sent back to an agent automatically. */
             paused?: boolean;
             /** @description Why the backlog can't be read. */
             problem?: string;
             /** @description By default, where the core was started. */
             repo?: string;
             strategy?: components["schemas"]["Strategy"];
-            /** @description The ids of its sessions whose bead was closed with nothing to land. It stops them. */
+            /** @description The ids of the dispatched sessions whose bead was closed with nothing to land. The dispatch stops them. */
             unneeded?: string[];
         };
         Drain: {
@@ -1552,26 +1552,26 @@ export interface components {
             changes: components["schemas"]["Changes"];
             /** @description The end of what the check printed. */
             check_output?: string;
-            /** @description Null until it is checked, and if the repo has no check. */
+            /** @description Null until the entrant is checked, and if the repo has no check. */
             check_passed: boolean | null;
-            /** @description What was checked, unless the files changed meanwhile. */
+            /** @description The checkpoint that was checked. Empty if the files changed meanwhile. */
             checkpoint?: string;
-            /** @description Why it failed or stalled. */
+            /** @description Why the entrant failed or stalled. */
             error?: string;
             /**
              * Format: date-time
-             * @description When its agent finished, before the check.
+             * @description When the agent finished, before the check.
              */
             finished_at?: string;
-            /** @description It has landed at least once. */
+            /** @description The entrant has landed at least once. */
             landed?: boolean;
             landing?: components["schemas"]["Landing"];
             model?: string;
-            /** @description Its agent, followed by a letter if several entrants have that agent. */
+            /** @description The agent's name, followed by a letter if several entrants have that agent. */
             name: string;
             /**
              * Format: int64
-             * @description From 1: by passing, then by the smaller diff. Null while it is at work, and for all until one has changed something.
+             * @description The rank, from 1. A passed check counts first, and then a smaller diff. Null while the entrant is working, and for all entrants until one has changed something.
              */
             rank: number | null;
             removed?: boolean;
@@ -1591,7 +1591,7 @@ export interface components {
             /** @description A message that approving this alert sends to the agent. */
             feedback?: string;
             id: string;
-            /** @description It is answered in the terminal. A response here only says that it has been. */
+            /** @description The escalation must be answered in the terminal. A response through the API only marks it as answered. */
             in_terminal?: boolean;
             kind: components["schemas"]["EscalationKind"];
             /** @description Several of the options may be chosen. */
@@ -1600,7 +1600,7 @@ export interface components {
             options: string[];
             session_id: string;
             state: components["schemas"]["EscalationState"];
-            /** @description What a rule would allow. Without one, no rule can be made. */
+            /** @description What a rule for this approval would allow. Without a subject, no rule can be made. */
             subject?: components["schemas"]["Subject"];
             title: string;
             /** @description The tool call that an approval is for. */
@@ -1613,7 +1613,7 @@ export interface components {
         };
         EscalationClosedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["EscalationClosed"];
@@ -1621,7 +1621,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1639,14 +1639,14 @@ export interface components {
             /** @description A message that approving this alert sends to the agent. */
             feedback?: string;
             id: string;
-            /** @description It is answered in the terminal. A response here only says that it has been. */
+            /** @description The escalation must be answered in the terminal. A response through the API only marks it as answered. */
             in_terminal?: boolean;
             kind: components["schemas"]["EscalationKind"];
             /** @description Several of the options may be chosen. */
             multiple?: boolean;
             /** @description Answers that a question offers. */
             options: string[];
-            /** @description What a rule would allow. Without one, no rule can be made. */
+            /** @description What a rule for this approval would allow. Without a subject, no rule can be made. */
             subject?: components["schemas"]["Subject"];
             title: string;
             /** @description The tool call that an approval is for. */
@@ -1654,7 +1654,7 @@ export interface components {
         };
         EscalationOpenedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["EscalationOpened"];
@@ -1662,7 +1662,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1681,7 +1681,7 @@ export interface components {
         EscalationState: "open" | "answered" | "withdrawn";
         Event: components["schemas"]["SessionCreatedEvent"] | components["schemas"]["SessionWaitingEvent"] | components["schemas"]["WorkerDrainedEvent"] | components["schemas"]["SessionAssignedEvent"] | components["schemas"]["SessionPreparingEvent"] | components["schemas"]["WorktreeCreatedEvent"] | components["schemas"]["WorktreeChangedEvent"] | components["schemas"]["SessionLaunchedEvent"] | components["schemas"]["StatusChangedEvent"] | components["schemas"]["TurnCancelledEvent"] | components["schemas"]["StopRequestedEvent"] | components["schemas"]["SessionEndedEvent"] | components["schemas"]["SessionResumedEvent"] | components["schemas"]["RemovalRequestedEvent"] | components["schemas"]["SessionRemovedEvent"] | components["schemas"]["MessageCreatedEvent"] | components["schemas"]["MessageDispatchedEvent"] | components["schemas"]["MessageSettledEvent"] | components["schemas"]["InputSentEvent"] | components["schemas"]["SessionConfiguredEvent"] | components["schemas"]["TurnStartedEvent"] | components["schemas"]["TurnRetryingEvent"] | components["schemas"]["TurnFinishedEvent"] | components["schemas"]["WorkFinishedEvent"] | components["schemas"]["ThinkingCreatedEvent"] | components["schemas"]["ToolStartedEvent"] | components["schemas"]["ToolFinishedEvent"] | components["schemas"]["PlanUpdatedEvent"] | components["schemas"]["UsageAddedEvent"] | components["schemas"]["ModelChangedEvent"] | components["schemas"]["ModelsListedEvent"] | components["schemas"]["AgentWarnedEvent"] | components["schemas"]["EscalationOpenedEvent"] | components["schemas"]["EscalationClosedEvent"] | components["schemas"]["ToolAllowedEvent"] | components["schemas"]["RuleAddedEvent"] | components["schemas"]["RuleRemovedEvent"] | components["schemas"]["JobStartedEvent"] | components["schemas"]["JobFinishedEvent"] | components["schemas"]["FileWrittenEvent"] | components["schemas"]["LandRequestedEvent"] | components["schemas"]["LandStartedEvent"] | components["schemas"]["LandSucceededEvent"] | components["schemas"]["LandFailedEvent"] | components["schemas"]["PullRequestOpenedEvent"] | components["schemas"]["ConflictsChangedEvent"] | components["schemas"]["CommentSavedEvent"] | components["schemas"]["CommentRemovedEvent"] | components["schemas"]["ReviewSentEvent"] | components["schemas"]["DispatchConfiguredEvent"] | components["schemas"]["BeadAssignedEvent"] | components["schemas"]["BeadTouchedEvent"] | components["schemas"]["CheckpointCreatedEvent"] | components["schemas"]["RewindRequestedEvent"] | components["schemas"]["RewindStartedEvent"] | components["schemas"]["RewoundEvent"] | components["schemas"]["RewindFailedEvent"] | components["schemas"]["RaceStartedEvent"] | components["schemas"]["RacePinnedEvent"] | components["schemas"]["RacePickedEvent"] | components["schemas"]["CheckStartedEvent"] | components["schemas"]["CheckFinishedEvent"] | components["schemas"]["TokenCreatedEvent"] | components["schemas"]["TokenRevokedEvent"] | components["schemas"]["WorkerForgottenEvent"] | components["schemas"]["RepoMovedEvent"];
         EventPage: {
-            /** @description Reads on from this page. */
+            /** @description A cursor, to continue reading after this page. */
             cursor: string;
             events: components["schemas"]["Event"][];
             more: boolean;
@@ -1703,12 +1703,12 @@ export interface components {
             /** Format: int64 */
             deletions: number;
             old_path?: string;
-            /** @description The patch was left out for size: ask for it with ?path=. */
+            /** @description The patch was left out because of its size. Request it with ?path=. */
             omitted?: boolean;
             /** @description As git diff prints it, headers included. */
             patch: string;
             path: string;
-            /** @description Even alone the patch is too large, and this is its start. */
+            /** @description The patch is too large even when requested alone, so this is only its start. */
             truncated?: boolean;
         };
         FileStatus: {
@@ -1726,7 +1726,7 @@ export interface components {
         };
         FileWrittenEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["FileWritten"];
@@ -1734,7 +1734,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1747,9 +1747,9 @@ export interface components {
         Fork: {
             checkpoint: string;
             commit: string;
-            /** @description Its agent has the conversation up to there. Otherwise it was handed an account, unless it is a shell or a plain command. */
+            /** @description Whether the fork's agent has the conversation up to the checkpoint. If not, it was given a summary, unless it is a shell or a plain command. */
             history?: boolean;
-            /** @description The changed files that it lacks, because the checkpoint does. */
+            /** @description The changed files that the fork lacks, because the checkpoint left them out. */
             left_out?: string[];
             mark?: string;
             session_id: string;
@@ -1764,7 +1764,7 @@ export interface components {
             kind: "title" | "message" | "tool";
             /**
              * Format: int64
-             * @description The event's.
+             * @description The seq of the event.
              */
             seq: number;
             session_id: string;
@@ -1772,19 +1772,19 @@ export interface components {
             snippet: string;
             /** Format: date-time */
             time: string;
-            /** @description The session's. */
+            /** @description The title of the session. */
             title: string;
         };
         HitPage: {
-            /** @description Reads on to older hits. */
+            /** @description A cursor, to continue with older hits. */
             cursor: string;
             hits: components["schemas"]["Hit"][];
             more: boolean;
         };
         Info: {
-            /** @description The name that the log gives this token's holder. */
+            /** @description The caller's name in the event log. */
             actor: string;
-            /** @description Whether this is an operator of the default tenant. */
+            /** @description Whether the caller is an operator of the default tenant. */
             administrator: boolean;
             /** @description The config's default_agent, for a client to choose when its user names none. */
             default_agent?: string;
@@ -1807,9 +1807,9 @@ export interface components {
         /** @enum {string} */
         InputMode: "literal" | "keys" | "signal" | "paste";
         InputSent: {
-            /** @description The control keys or the signal among it. */
+            /** @description The control keys in the input, or the signal. */
             control?: string[];
-            /** @description The problem's code, if it was not delivered. */
+            /** @description The problem's code, if the input was not delivered. */
             failed?: string;
             /**
              * Format: int64
@@ -1820,7 +1820,7 @@ export interface components {
         };
         InputSentEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["InputSent"];
@@ -1828,7 +1828,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1841,7 +1841,7 @@ export interface components {
         IssuedToken: {
             /** Format: date-time */
             created_at: string;
-            /** @description An actor. For the token in a core.json, core. */
+            /** @description The actor who created the token. For the token in a core.json, it is core. */
             created_by: string;
             id: string;
             name: string;
@@ -1858,12 +1858,12 @@ export interface components {
             id: string;
             /**
              * Format: int64
-             * @description The offset at which to read on.
+             * @description The offset at which to continue reading.
              */
             next: number;
             /**
              * Format: int64
-             * @description Where in all of the output this starts.
+             * @description The position of this part in the whole output.
              */
             offset: number;
             output: string;
@@ -1879,7 +1879,7 @@ export interface components {
         };
         JobFinishedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["JobFinished"];
@@ -1887,7 +1887,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1903,7 +1903,7 @@ export interface components {
         };
         JobStartedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["JobStarted"];
@@ -1911,7 +1911,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1927,13 +1927,13 @@ export interface components {
             id: string;
             /** @description The cause, or the end of what the check printed. */
             output: string;
-            /** @description The files that conflict, or are in the way. */
+            /** @description The files that conflict, or that block the landing. */
             paths?: string[];
             reason: components["schemas"]["LandFailure"];
         };
         LandFailedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["LandFailed"];
@@ -1941,7 +1941,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1956,27 +1956,27 @@ export interface components {
         LandRequested: {
             /** @description The new files that may land although they look like secrets, by path. */
             allow_secrets?: string[];
-            /** @description No message was given. The agent's commit messages take the place of the title in this one. */
+            /** @description No message was given. If the agent made commits, their messages replace the title in the message here. */
             default_message?: boolean;
             id: string;
             /** @description A local branch. By default, the worktree's base. */
             into?: string;
             /** @description By default, the agent's own commit messages, or the session's title if it made no commit. */
             message?: string;
-            /** @description The token of a preview. If the change to the branch would be any other, nothing lands. */
+            /** @description The token of a preview. If the landing would now make a different change to the branch, nothing lands. */
             preview?: string;
-            /** @description Push the branch and open a pull request through gh, and leave the base alone. */
+            /** @description Push the session's branch and open a pull request through gh. The base is not changed. */
             pull_request?: boolean;
             /** @description By default, squash. */
             strategy?: components["schemas"]["Strategy"];
-            /** @description The diff's. If the work is no longer that, nothing lands. */
+            /** @description The tree of the diff that was reviewed. If the work has changed since, nothing lands. */
             tree?: string;
             /** @description Refuses to land unless the repo has a check. */
             unreviewed?: boolean;
         };
         LandRequestedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["LandRequested"];
@@ -1984,7 +1984,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -1999,7 +1999,7 @@ export interface components {
         };
         LandStartedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["LandStarted"];
@@ -2007,7 +2007,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2026,7 +2026,7 @@ export interface components {
         };
         LandSucceededEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["LandSucceeded"];
@@ -2034,7 +2034,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2048,7 +2048,7 @@ export interface components {
             commit?: string;
             /**
              * Format: int64
-             * @description How many attempts have failed since the last that did not.
+             * @description How many attempts in a row have failed.
              */
             failures: number;
             id: string;
@@ -2073,17 +2073,17 @@ export interface components {
             into: string;
             /** @description The message that the landing gets by default. */
             message: string;
-            /** @description Why the work can't land as it is. It has no id. */
+            /** @description Why the work can't land as it is. Its id is empty. */
             refusal?: components["schemas"]["LandFailed"];
             /** @description New files that look like secrets. Each lands only if allow_secrets names it. */
             secrets: string[];
-            /** @description Pass it as preview, to land exactly this change or nothing. Empty if the work can't land. */
+            /** @description Pass this as preview, to land exactly this change or nothing. Empty if the work can't land. */
             token: string;
             /** @description The git tree of the work. It changes exactly when the work does. */
             tree: string;
         };
         Message: {
-            /** @description Why it was not delivered. */
+            /** @description Why the message was not delivered. */
             error?: string;
             id: string;
             /** @enum {string} */
@@ -2092,19 +2092,19 @@ export interface components {
             text: string;
         };
         MessageCreated: {
-            /** @description Andon wrote it, and may reformat it for an agent that reads one line at a time. */
+            /** @description Andon wrote the message, and may reformat it for an agent that reads one line at a time. */
             composed?: boolean;
             id: string;
             /** @enum {string} */
             role: "user" | "assistant";
             steer?: boolean;
             text: string;
-            /** @description It was typed in the agent's terminal, and not sent through Andon. */
+            /** @description The message was typed in the agent's terminal, and not sent through Andon. */
             typed?: boolean;
         };
         MessageCreatedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["MessageCreated"];
@@ -2112,7 +2112,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2127,7 +2127,7 @@ export interface components {
         };
         MessageDispatchedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["MessageDispatched"];
@@ -2135,7 +2135,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2148,13 +2148,13 @@ export interface components {
         MessageSettled: {
             error?: string;
             id: string;
-            /** @description It was a command to the agent's own interface, such as /compact, and started no turn. */
+            /** @description The message was a command to the agent's own interface, such as /compact, and started no turn. */
             no_turn?: boolean;
             state: components["schemas"]["MessageState"];
         };
         MessageSettledEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["MessageSettled"];
@@ -2162,7 +2162,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2179,7 +2179,7 @@ export interface components {
         };
         ModelChangedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ModelChanged"];
@@ -2187,7 +2187,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2202,7 +2202,7 @@ export interface components {
         };
         ModelsListedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ModelsListed"];
@@ -2210,7 +2210,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2221,15 +2221,15 @@ export interface components {
             type: "models.listed";
         };
         NewComment: {
-            /** @description The line's text, by which it is found after the file has changed. */
+            /** @description The text of the line. It is used to find the line again after the file has changed. */
             excerpt?: string;
             /** Format: int64 */
             line: number;
-            /** @description The line, and the nearest others in the diff with the same text. They tell it from its look-alikes after the file has changed. By default, they are read from the diff. */
+            /** @description The line, and the nearest other lines in the diff with the same text. They are used to tell such lines apart after the file has changed. By default, they are read from the diff. */
             occurrences?: components["schemas"]["Occurrence"][];
             path: string;
             /**
-             * @description Which version the line's number counts in. By default, new.
+             * @description Which version of the file the line number refers to. By default, new.
              * @enum {string}
              */
             side?: "old" | "new";
@@ -2246,35 +2246,35 @@ export interface components {
             bead?: string;
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
             /** @description The caller's own variables. Only a session on the core's machine gets them, outside any sandbox. They never enter the store or a backup. */
             caller_env?: {
                 [key: string]: string;
             };
-            /** @description By default, one that is made now. */
+            /** @description By default, a new checkpoint of the current files. */
             checkpoint?: string;
             /** Format: int64 */
             cols?: number;
             /** @description An argv to run in place of an agent. */
             command?: string[];
-            /** @description The repo's dispatch sees it through, and it stops once it has landed. */
+            /** @description The repo's dispatch manages the session, which stops once it has landed. */
             dispatched?: boolean;
-            /** @description The log keeps the names alone. */
+            /** @description Environment variables. Only their names are written to the log. */
             env?: {
                 [key: string]: string;
             };
             /** @description For a runtime that has images. By default, the config's. */
             image?: string;
-            /** @description Only a worker with all of these labels takes it. */
+            /** @description Only a worker with all of these labels takes the session. */
             labels?: {
                 [key: string]: string;
             };
-            /** @description Lets its agent start sessions that ask for approvals, and watch, message and stop those. */
+            /** @description Lets the agent start other sessions that ask for approvals, and watch, message and stop those. */
             may_spawn?: boolean;
             model?: string;
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
             /** @description Turns the network off. Only a sandbox can. */
             offline?: boolean;
@@ -2287,7 +2287,7 @@ export interface components {
             /** @description By default, tmux. */
             runtime?: string;
             title?: string;
-            /** @description False runs in repo itself, which may then be any folder. */
+            /** @description If false, the session runs in repo itself, which may then be any folder. */
             worktree?: boolean;
         };
         NewJob: {
@@ -2300,32 +2300,32 @@ export interface components {
             into?: string;
             /** @description By default, the agent's own commit messages, or the session's title if it made no commit. */
             message?: string;
-            /** @description The token of a preview. If the change to the branch would be any other, nothing lands. */
+            /** @description The token of a preview. If the landing would now make a different change to the branch, nothing lands. */
             preview?: string;
-            /** @description Push the branch and open a pull request through gh, and leave the base alone. */
+            /** @description Push the session's branch and open a pull request through gh. The base is not changed. */
             pull_request?: boolean;
             /** @description By default, squash. */
             strategy?: components["schemas"]["Strategy"];
-            /** @description The diff's. If the work is no longer that, nothing lands. */
+            /** @description The tree of the diff that was reviewed. If the work has changed since, nothing lands. */
             tree?: string;
             /** @description Refuses to land unless the repo has a check. */
             unreviewed?: boolean;
         };
         NewMessage: {
-            /** @description Break into the turn, and don't wait for its end. */
+            /** @description Deliver the message during the current turn, without waiting for the turn to end. */
             steer?: boolean;
             text: string;
         };
         NewRace: {
             /** @description By default, the repo's current commit. */
             base?: string;
-            /** @description The entrants share one claim, and it closes when the winner lands. */
+            /** @description A bead to claim. The entrants share the claim, and the bead is closed when the winner lands. */
             bead?: string;
-            /** @description Two or more. Their repo, base and bead are the race's. */
+            /** @description Two or more sessions. They all use the race's repo, base and bead. */
             entrants: components["schemas"]["NewSession"][];
-            /** @description For each entrant that has none of its own. */
+            /** @description The prompt of each entrant that has none of its own. */
             prompt?: string;
-            /** @description As for a session. */
+            /** @description The repo, with the same meaning and default as for a session. */
             repo?: string;
             /**
              * Format: int64
@@ -2348,7 +2348,7 @@ export interface components {
             bead?: string;
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
             /** @description The caller's own variables. Only a session on the core's machine gets them, outside any sandbox. They never enter the store or a backup. */
@@ -2359,22 +2359,22 @@ export interface components {
             cols?: number;
             /** @description An argv to run in place of an agent. */
             command?: string[];
-            /** @description The repo's dispatch sees it through, and it stops once it has landed. */
+            /** @description The repo's dispatch manages the session, which stops once it has landed. */
             dispatched?: boolean;
-            /** @description The log keeps the names alone. */
+            /** @description Environment variables. Only their names are written to the log. */
             env?: {
                 [key: string]: string;
             };
             /** @description For a runtime that has images. By default, the config's. */
             image?: string;
-            /** @description Only a worker with all of these labels takes it. */
+            /** @description Only a worker with all of these labels takes the session. */
             labels?: {
                 [key: string]: string;
             };
-            /** @description Lets its agent start sessions that ask for approvals, and watch, message and stop those. */
+            /** @description Lets the agent start other sessions that ask for approvals, and watch, message and stop those. */
             may_spawn?: boolean;
             model?: string;
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
             /** @description Turns the network off. Only a sandbox can. */
             offline?: boolean;
@@ -2387,19 +2387,19 @@ export interface components {
             /** @description By default, tmux. */
             runtime?: string;
             title?: string;
-            /** @description False runs in repo itself, which may then be any folder. */
+            /** @description If false, the session runs in repo itself, which may then be any folder. */
             worktree?: boolean;
         };
         NewToken: {
-            /** @description What the log calls its holder. By default, its id. */
+            /** @description The holder's name in the event log. By default, the token's id. */
             name?: string;
             /** @enum {string} */
             role: "operator" | "viewer" | "worker" | "metrics";
-            /** @description By default, the caller's. Only the administrator may name another; its first token makes it. */
+            /** @description By default, the caller's tenant. Only the administrator may name another. A tenant is created with its first token. */
             tenant?: string;
         };
         Occurrence: {
-            /** @description The lines below it, likewise. */
+            /** @description The lines below it, in the same form. */
             after: string[];
             /** @description The lines above it, nearest first. Each is trimmed, and cut at 100 characters. */
             before: string[];
@@ -2418,14 +2418,14 @@ export interface components {
             into?: string;
             /** @description By default, the agent's own commit messages, or the session's title if it made no commit. */
             message?: string;
-            /** @description The token of a preview. If the change to the branch would be any other, nothing lands. */
+            /** @description The token of a preview. If the landing would now make a different change to the branch, nothing lands. */
             preview?: string;
-            /** @description Push the branch and open a pull request through gh, and leave the base alone. */
+            /** @description Push the session's branch and open a pull request through gh. The base is not changed. */
             pull_request?: boolean;
             session_id: string;
             /** @description By default, squash. */
             strategy?: components["schemas"]["Strategy"];
-            /** @description The diff's. If the work is no longer that, nothing lands. */
+            /** @description The tree of the diff that was reviewed. If the work has changed since, nothing lands. */
             tree?: string;
             /** @description Refuses to land unless the repo has a check. */
             unreviewed?: boolean;
@@ -2440,7 +2440,7 @@ export interface components {
         };
         PlanUpdatedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["PlanUpdated"];
@@ -2448,7 +2448,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2459,10 +2459,10 @@ export interface components {
             type: "plan.updated";
         };
         Playback: {
-            /** @description Reads on from this stretch. */
+            /** @description A cursor, to continue reading after this part. */
             cursor: string;
             frames: components["schemas"]["PlaybackFrame"][];
-            /** @description Otherwise that is all so far. */
+            /** @description Whether more has been recorded. */
             more: boolean;
         };
         PlaybackFrame: {
@@ -2476,7 +2476,7 @@ export interface components {
             time: string;
         };
         Problem: {
-            /** @description Stable: safe to branch on. */
+            /** @description A stable code that programs can branch on. */
             code: string;
             /** @description The cause, for people. */
             detail: string;
@@ -2489,7 +2489,7 @@ export interface components {
         /** @enum {string} */
         Protocol: "terminal" | "pi" | "acp";
         Prune: {
-            /** @description Only say what would go. */
+            /** @description Only report what would be deleted. */
             dry_run?: boolean;
             /**
              * Format: int64
@@ -2503,29 +2503,29 @@ export interface components {
         Pruned: {
             /**
              * Format: int64
-             * @description How many were deleted.
+             * @description How many events were deleted.
              */
             events: number;
-            /** @description The folder where its ignored files wait 14 days. */
+            /** @description The folder in which the session's ignored files are kept for 14 days. */
             ignored_dir?: string;
-            /** @description Why its history stays. */
+            /** @description Why the session's history was kept. */
             kept?: components["schemas"]["Problem"];
-            /** @description Its branch, if that was not merged. */
+            /** @description The session's branch, if it was not merged. */
             kept_branch?: string;
             /** @description The folder with work that is not in git, such as a nested repository or a file that looks like a secret. It never expires. */
             kept_dir?: string;
-            /** @description What is in kept_dir, relative to it. The first 100. */
+            /** @description The first 100 paths in kept_dir, relative to it. */
             kept_paths?: string[];
-            /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
+            /** @description The checkpoints that hold the only copy of some work: what a rewind discarded, or what was in a folder that had been deleted. */
             kept_refs?: string[];
-            /** @description Its worktree and recording are gone, by now or from before. */
+            /** @description The session's worktree and recording are gone, through this request or an earlier one. */
             removed: boolean;
             session_id: string;
-            /** @description Empty if it had been removed before. */
+            /** @description Empty if the session had been removed earlier. */
             title: string;
-            /** @description Its folder in the trash, which holds kept_dir and ignored_dir. */
+            /** @description The session's folder in the trash, which holds kept_dir and ignored_dir. */
             trash_dir?: string;
-            /** @description The git ref that holds its unsaved work. */
+            /** @description The git ref that holds the session's unsaved work. */
             trash_ref?: string;
         };
         PullRequestOpened: {
@@ -2534,7 +2534,7 @@ export interface components {
         };
         PullRequestOpenedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["PullRequestOpened"];
@@ -2542,7 +2542,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2554,7 +2554,7 @@ export interface components {
         };
         Race: {
             bead?: string;
-            /** @description Where every entrant starts. */
+            /** @description The commit that every entrant starts from. */
             commit?: string;
             /** Format: date-time */
             created_at: string;
@@ -2579,7 +2579,7 @@ export interface components {
         };
         RacePickedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RacePicked"];
@@ -2587,7 +2587,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2602,7 +2602,7 @@ export interface components {
         };
         RacePinnedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RacePinned"];
@@ -2610,7 +2610,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2630,7 +2630,7 @@ export interface components {
         };
         RaceStartedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RaceStarted"];
@@ -2638,7 +2638,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2651,19 +2651,19 @@ export interface components {
         /** @enum {string} */
         RaceState: "running" | "done";
         Removal: {
-            /** @description The folder where its ignored files wait 14 days. */
+            /** @description The folder in which the session's ignored files are kept for 14 days. */
             ignored_dir?: string;
-            /** @description Its branch, if that was not merged. */
+            /** @description The session's branch, if it was not merged. */
             kept_branch?: string;
             /** @description The folder with work that is not in git, such as a nested repository or a file that looks like a secret. It never expires. */
             kept_dir?: string;
-            /** @description What is in kept_dir, relative to it. The first 100. */
+            /** @description The first 100 paths in kept_dir, relative to it. */
             kept_paths?: string[];
-            /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
+            /** @description The checkpoints that hold the only copy of some work: what a rewind discarded, or what was in a folder that had been deleted. */
             kept_refs?: string[];
-            /** @description Its folder in the trash, which holds kept_dir and ignored_dir. */
+            /** @description The session's folder in the trash, which holds kept_dir and ignored_dir. */
             trash_dir?: string;
-            /** @description The git ref that holds its unsaved work. */
+            /** @description The git ref that holds the session's unsaved work. */
             trash_ref?: string;
         };
         RemovalRequested: {
@@ -2673,7 +2673,7 @@ export interface components {
         };
         RemovalRequestedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RemovalRequested"];
@@ -2681,7 +2681,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2692,7 +2692,7 @@ export interface components {
             type: "removal.requested";
         };
         RepoInfo: {
-            /** @description What is checked out there. */
+            /** @description The branch that is checked out in the root folder. */
             branch: string;
             has_check: boolean;
             root: string;
@@ -2702,7 +2702,7 @@ export interface components {
         };
         RepoMovedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RepoMoved"];
@@ -2710,7 +2710,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2730,9 +2730,9 @@ export interface components {
             text?: string;
         };
         Review: {
-            /** @description The ids of the drafts whose lines have changed since. The message says so. */
+            /** @description The ids of the drafts whose lines have changed since they were written. The message points that out. */
             outdated?: string[];
-            /** @description A word on the whole, put before them. */
+            /** @description A general remark, which is put before the comments. */
             text?: string;
         };
         ReviewSent: {
@@ -2741,7 +2741,7 @@ export interface components {
         };
         ReviewSentEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ReviewSent"];
@@ -2749,7 +2749,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2765,7 +2765,7 @@ export interface components {
         };
         RewindFailedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RewindFailed"];
@@ -2773,7 +2773,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2785,13 +2785,13 @@ export interface components {
         };
         RewindRequested: {
             checkpoint: string;
-            /** @description Absent if the agent can't go back. */
+            /** @description Absent if the agent can't rewind its conversation. */
             conversation?: components["schemas"]["Conversation"];
             files: components["schemas"]["Saved"];
         };
         RewindRequestedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RewindRequested"];
@@ -2799,7 +2799,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2814,7 +2814,7 @@ export interface components {
         };
         RewindStartedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RewindStarted"];
@@ -2822,7 +2822,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2834,20 +2834,20 @@ export interface components {
         };
         Rewound: {
             checkpoint: string;
-            /** @description Whether that went back too. It does in a session that has the capability history. */
+            /** @description Whether the conversation was rewound too. That needs the capability history. */
             conversation: boolean;
-            /** @description Files that were left as they are, because no checkpoint holds them. The first 100. */
+            /** @description The first 100 files that were left as they are, because no checkpoint has them. */
             kept: string[];
-            /** @description What did not go back, in words. */
+            /** @description A description of what was not rewound. */
             notice?: string;
-            /** @description All the events that are now out of the conversation. It replaces what earlier rewinds said. */
+            /** @description All events that are no longer part of the conversation. It replaces the lists of earlier rewinds. */
             taken_back: components["schemas"]["Stretch"][];
             /** @description The checkpoint to rewind to in order to undo this. */
             undo: string;
         };
         RewoundEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["Rewound"];
@@ -2855,7 +2855,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2869,7 +2869,7 @@ export interface components {
             id: string;
             repo: string;
             scope: components["schemas"]["RuleScope"];
-            /** @description Where it was made. */
+            /** @description The session in which the rule was made. */
             session_id: string;
             subject: components["schemas"]["Subject"];
         };
@@ -2877,13 +2877,13 @@ export interface components {
             id: string;
             repo: string;
             scope: components["schemas"]["RuleScope"];
-            /** @description Where it was made. */
+            /** @description The session in which the rule was made. */
             session_id: string;
             subject: components["schemas"]["Subject"];
         };
         RuleAddedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RuleAdded"];
@@ -2891,7 +2891,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2909,7 +2909,7 @@ export interface components {
         };
         RuleRemovedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["RuleRemoved"];
@@ -2917,7 +2917,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -2933,19 +2933,19 @@ export interface components {
             /** @description Why the worker does not offer it. */
             missing?: string;
             name: string;
-            /** @description It has images, and its network can be turned off. */
+            /** @description Whether it is a sandbox: it runs images, and its network can be turned off. */
             sandbox: boolean;
         };
         Saved: {
             commit: string;
             /** @description What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint. */
             half_done?: string;
-            /** @description The commit that was checked out, which is its parent. */
+            /** @description The commit that was checked out. It is the parent of the checkpoint's commit. */
             head?: string;
-            /** @description Changed files that it does not hold: too large, unreadable, or a nested repository. The first 100. */
+            /** @description The first 100 changed files that were not saved, because they are too large, unreadable, or a nested repository. */
             left_out?: string[];
             tree: string;
-            /** @description The tree of its second parent, which it has if git would change the bytes of a file, as by its line ends. */
+            /** @description A tree with the exact bytes of the files. It is set only if git would convert a file, such as its line endings, and is the tree of the commit's second parent. */
             verbatim?: string;
         };
         Screen: {
@@ -2956,23 +2956,23 @@ export interface components {
             rows: number;
         };
         Session: {
-            /** @description The title of the tool that it last started in this turn, or what its start waits for. */
+            /** @description The title of the last tool call in this turn, or what a starting session is waiting for. */
             activity?: string;
             /** @description The agent's name, or the program's for a plain command. */
             agent: string;
             approvals: components["schemas"]["Approvals"];
-            /** @description Its bead, once that has been claimed. */
+            /** @description The session's bead, once it has been claimed. */
             assignment?: components["schemas"]["Assignment"];
             bead?: string;
             /** Format: double */
             budget_usd?: number;
-            /** @description Empty until it is first launched. */
+            /** @description Empty until the session is first launched. */
             capabilities: components["schemas"]["Capability"][];
             changes: components["schemas"]["Changes"];
-            /** @description The one that its files were last saved as, or put back to. */
+            /** @description The checkpoint that the files were last saved as, or rewound to. */
             checkpoint?: string;
             command?: string[];
-            /** @description What its work would not merge with. */
+            /** @description What the session's work would conflict with. */
             conflicts: components["schemas"]["Clash"][];
             /** Format: date-time */
             created_at: string;
@@ -2986,65 +2986,65 @@ export interface components {
              * @description 128 plus the signal's number if a signal ended it.
              */
             exit_code?: number;
-            /** @description Its agent said that it was done, or ended a turn with nothing waiting. Never a guess. */
+            /** @description The agent said that it was done, or ended a turn with nothing waiting. This is never guessed. */
             finished: boolean;
             fork?: components["schemas"]["Fork"];
             id: string;
             image?: string;
-            /** @description Those that its worker must have. */
+            /** @description The labels that the session's worker must have. */
             labels?: {
                 [key: string]: string;
             };
-            /** @description It has landed at least once. */
+            /** @description The session has landed at least once. */
             landed?: boolean;
-            /** @description One of its landings was on its base. A session with no base counts any branch. */
+            /** @description The session has landed on its base. For a session with no base, any branch counts. */
             landed_on_base?: boolean;
             landing?: components["schemas"]["Landing"];
             /** @description Absent during a turn. */
             last_turn?: components["schemas"]["TurnFinished"];
             may_spawn?: boolean;
             model?: string;
-            /** @description Things worth knowing about how it was set up. */
+            /** @description Notes for the user about how the session was set up. */
             notices: string[];
-            /** @description The session whose agent started it. */
+            /** @description The session whose agent started this one. */
             parent?: string;
             /**
              * Format: int64
-             * @description Its ANDON_PORT.
+             * @description The value of ANDON_PORT in the session.
              */
             port?: number;
             protocol: components["schemas"]["Protocol"];
-            /** @description Why no worker has taken it yet. */
+            /** @description Why no worker has taken the session yet. */
             queue_reason?: string;
-            /** @description The race that it is an entrant of. */
+            /** @description The race in which the session is an entrant. */
             race?: string;
             repo: string;
             rewinding?: boolean;
-            /** @description Its latest rewind. */
+            /** @description The result of the latest rewind. */
             rewound?: components["schemas"]["Rewound"];
             runtime: string;
             /**
              * Format: int64
-             * @description The last event that changed it. Skip events up to this one.
+             * @description The last event that changed the session. To follow the log from this state, skip events up to this one.
              */
             seq: number;
             status: components["schemas"]["Status"];
             /** @description The status comes from output activity, not from the agent. */
             status_guessed: boolean;
-            /** @description The events that rewinds have taken out of its conversation. */
+            /** @description The events that rewinds have removed from the conversation. */
             taken_back?: components["schemas"]["Stretch"][];
             tenant: string;
             title: string;
             /**
              * Format: int64
-             * @description How many it has begun.
+             * @description How many turns have started.
              */
             turns?: number;
             usage: components["schemas"]["Usage"];
-            /** @description Its open escalations, oldest first. */
+            /** @description The session's open escalations, oldest first. */
             waiting: components["schemas"]["Waiting"][];
             worker?: string;
-            /** @description Absent until it is made, and for a session that runs in the repo itself. */
+            /** @description Absent until it is created, and for a session that runs in the repo itself. */
             worktree?: components["schemas"]["Worktree"];
         };
         SessionAssigned: {
@@ -3052,7 +3052,7 @@ export interface components {
         };
         SessionAssignedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionAssigned"];
@@ -3060,7 +3060,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3075,16 +3075,16 @@ export interface components {
             approvals?: components["schemas"]["Approvals"];
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
             model?: string;
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
         };
         SessionConfiguredEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionConfigured"];
@@ -3092,7 +3092,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3112,7 +3112,7 @@ export interface components {
             bead?: string;
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
             /** Format: int64 */
@@ -3127,9 +3127,9 @@ export interface components {
             };
             may_spawn?: boolean;
             model?: string;
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
-            /** @description The prompt of a session with a bead. It follows the bead's text in the first message. */
+            /** @description The prompt of a session that has a bead. It follows the bead's text in the first message. */
             note?: string;
             offline?: boolean;
             parent?: string;
@@ -3140,13 +3140,13 @@ export interface components {
             rows: number;
             runtime: string;
             title: string;
-            /** @description It takes its bead's title. */
+            /** @description No title was given, so the session takes the title of its bead. */
             untitled?: boolean;
             worktree: boolean;
         };
         SessionCreatedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionCreated"];
@@ -3154,7 +3154,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3172,7 +3172,7 @@ export interface components {
         };
         SessionEndedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionEnded"];
@@ -3180,7 +3180,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3198,7 +3198,7 @@ export interface components {
         };
         SessionLaunchedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionLaunched"];
@@ -3206,7 +3206,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3217,7 +3217,7 @@ export interface components {
             type: "session.launched";
         };
         SessionPage: {
-            /** @description Fetches the next page, and also reads the events that came after the first one. */
+            /** @description A cursor for the next page. It is also a cursor for the events that were logged after the first page was read. */
             cursor: string;
             more: boolean;
             sessions: components["schemas"]["Session"][];
@@ -3227,7 +3227,7 @@ export interface components {
         };
         SessionPreparingEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionPreparing"];
@@ -3235,7 +3235,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3246,26 +3246,26 @@ export interface components {
             type: "session.preparing";
         };
         SessionRemoved: {
-            /** @description The folder where its ignored files wait 14 days. */
+            /** @description The folder in which the session's ignored files are kept for 14 days. */
             ignored_dir?: string;
-            /** @description Its branch, if that was not merged. */
+            /** @description The session's branch, if it was not merged. */
             kept_branch?: string;
             /** @description The folder with work that is not in git, such as a nested repository or a file that looks like a secret. It never expires. */
             kept_dir?: string;
-            /** @description What is in kept_dir, relative to it. The first 100. */
+            /** @description The first 100 paths in kept_dir, relative to it. */
             kept_paths?: string[];
-            /** @description The checkpoints that alone hold work: what a rewind took away, or what was in a folder that had been deleted. */
+            /** @description The checkpoints that hold the only copy of some work: what a rewind discarded, or what was in a folder that had been deleted. */
             kept_refs?: string[];
-            /** @description Its folder in the trash, which holds kept_dir and ignored_dir. */
+            /** @description The session's folder in the trash, which holds kept_dir and ignored_dir. */
             trash_dir?: string;
-            /** @description The git ref that holds its unsaved work. */
+            /** @description The git ref that holds the session's unsaved work. */
             trash_ref?: string;
-            /** @description What the session used in all, which stays counted after its other events are pruned. */
+            /** @description The session's total usage. It is recorded here so that it still counts after the other events are pruned. */
             usage?: components["schemas"]["Usage"];
         };
         SessionRemovedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionRemoved"];
@@ -3273,7 +3273,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3286,7 +3286,7 @@ export interface components {
         SessionResumed: Record<string, never>;
         SessionResumedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionResumed"];
@@ -3294,7 +3294,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3309,7 +3309,7 @@ export interface components {
         };
         SessionWaitingEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["SessionWaiting"];
@@ -3317,7 +3317,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3332,11 +3332,11 @@ export interface components {
             approvals?: components["schemas"]["Approvals"];
             /**
              * Format: double
-             * @description The most that the session may cost in all.
+             * @description The most that the session may cost in total.
              */
             budget_usd?: number;
             model?: string;
-            /** @description Lifts the budget that the session has, or that a fork would inherit. */
+            /** @description Removes the budget that the session has, or that a fork would inherit. */
             no_budget?: boolean;
         };
         SignInCode: {
@@ -3359,7 +3359,7 @@ export interface components {
             messages: components["schemas"]["Message"][];
             /**
              * Format: int64
-             * @description How many earlier messages were left out, past about 4 MiB. The session's events have them all.
+             * @description How many earlier messages were left out to keep the messages under about 4 MiB. The session's events have them all.
              */
             messages_omitted?: number;
             session: components["schemas"]["Session"];
@@ -3374,7 +3374,7 @@ export interface components {
         };
         StatusChangedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["StatusChanged"];
@@ -3382,7 +3382,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3398,7 +3398,7 @@ export interface components {
         StopRequested: Record<string, never>;
         StopRequestedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["StopRequested"];
@@ -3406,7 +3406,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3436,7 +3436,7 @@ export interface components {
         };
         ThinkingCreatedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ThinkingCreated"];
@@ -3444,7 +3444,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3465,7 +3465,7 @@ export interface components {
         };
         TokenCreatedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["TokenCreated"];
@@ -3473,7 +3473,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3486,7 +3486,7 @@ export interface components {
         TokenInfo: {
             /** Format: date-time */
             created_at: string;
-            /** @description An actor. For the token in a core.json, core. */
+            /** @description The actor who created the token. For the token in a core.json, it is core. */
             created_by: string;
             id: string;
             name: string;
@@ -3503,7 +3503,7 @@ export interface components {
         };
         TokenRevokedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["TokenRevoked"];
@@ -3511,7 +3511,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3527,16 +3527,16 @@ export interface components {
             /** @description A message that approving this alert sends to the agent. */
             feedback?: string;
             id: string;
-            /** @description It is answered in the terminal. A response here only says that it has been. */
+            /** @description The escalation must be answered in the terminal. A response through the API only marks it as answered. */
             in_terminal?: boolean;
             kind: components["schemas"]["EscalationKind"];
             /** @description Several of the options may be chosen. */
             multiple?: boolean;
             /** @description Answers that a question offers. */
             options: string[];
-            /** @description Empty if the session approves everything. */
+            /** @description The rule that allowed the call. Empty if the session approves everything. */
             rule_id?: string;
-            /** @description What a rule would allow. Without one, no rule can be made. */
+            /** @description What a rule for this approval would allow. Without a subject, no rule can be made. */
             subject?: components["schemas"]["Subject"];
             title: string;
             /** @description The tool call that an approval is for. */
@@ -3544,7 +3544,7 @@ export interface components {
         };
         ToolAllowedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ToolAllowed"];
@@ -3552,7 +3552,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3570,7 +3570,7 @@ export interface components {
         };
         ToolFinishedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ToolFinished"];
@@ -3578,7 +3578,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3602,7 +3602,7 @@ export interface components {
         };
         ToolStartedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["ToolStarted"];
@@ -3610,7 +3610,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3623,7 +3623,7 @@ export interface components {
         TurnCancelled: Record<string, never>;
         TurnCancelledEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["TurnCancelled"];
@@ -3631,7 +3631,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3642,18 +3642,18 @@ export interface components {
             type: "turn.cancelled";
         };
         TurnFinished: {
-            /** @description Set to over_budget if the budget cancelled it. The error then has the amounts. */
+            /** @description Set to over_budget if the budget cancelled the turn. The error then has the amounts. */
             cause?: components["schemas"]["Cause"];
             error?: string;
-            /** @description The agent's own name for this point in its history, if it can go back there. */
+            /** @description The agent's own id for this point in its history, if it can go back there. */
             mark?: string;
             outcome: components["schemas"]["Outcome"];
-            /** @description Its files had not been saved when this was logged. A later checkpoint has them. */
+            /** @description The turn's files had not been saved when this was logged. A later checkpoint has them. */
             unsaved?: boolean;
         };
         TurnFinishedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["TurnFinished"];
@@ -3661,7 +3661,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3678,7 +3678,7 @@ export interface components {
         };
         TurnRetryingEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["TurnRetrying"];
@@ -3686,7 +3686,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3699,7 +3699,7 @@ export interface components {
         TurnStarted: Record<string, never>;
         TurnStartedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["TurnStarted"];
@@ -3707,7 +3707,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3725,7 +3725,7 @@ export interface components {
             cost_usd: number | null;
             /**
              * Format: int64
-             * @description Cached ones included.
+             * @description Includes cached tokens.
              */
             input_tokens: number;
             /** Format: int64 */
@@ -3741,7 +3741,7 @@ export interface components {
             cost_usd: number | null;
             /**
              * Format: int64
-             * @description Cached ones included.
+             * @description Includes cached tokens.
              */
             input_tokens: number;
             /** Format: int64 */
@@ -3751,7 +3751,7 @@ export interface components {
         };
         UsageAddedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["UsageAdded"];
@@ -3759,7 +3759,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3770,13 +3770,13 @@ export interface components {
             type: "usage.added";
         };
         UsageReport: {
-            /** @description What the sessions that have been removed used. */
+            /** @description The total usage of the sessions that have been removed. */
             removed: components["schemas"]["UsageTotal"];
         };
         UsageTotal: {
             /**
              * Format: int64
-             * @description How many sessions it covers. Shells and plain commands are left out.
+             * @description How many sessions the total covers. Shells and plain commands are left out.
              */
             sessions: number;
             /**
@@ -3797,7 +3797,7 @@ export interface components {
         };
         WorkFinishedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["WorkFinished"];
@@ -3805,7 +3805,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3829,18 +3829,18 @@ export interface components {
         };
         Worker: {
             agents: components["schemas"]["AgentInfo"][];
-            /** @description It shares its process with a core. */
+            /** @description Whether it runs in the same process as a core. */
             built_in?: boolean;
             /** @description What tasks can ask for, such as runtime:tmux. */
             capabilities: string[];
             /**
              * Format: int64
-             * @description The most sessions that it runs at once. Zero is no limit.
+             * @description The most sessions that it runs at once. Zero means no limit.
              */
             capacity: number;
-            /** @description The disk of its data folder is full. */
+            /** @description Whether the disk of its data folder is full. */
             disk_full?: boolean;
-            /** @description It takes no new sessions. */
+            /** @description Whether it has been told to take no new sessions. */
             draining: boolean;
             id: string;
             labels?: {
@@ -3851,7 +3851,7 @@ export interface components {
             runtimes: components["schemas"]["RuntimeInfo"][];
             /**
              * Format: int64
-             * @description How many it runs or is starting.
+             * @description How many sessions it runs or is starting.
              */
             sessions: number;
         };
@@ -3861,7 +3861,7 @@ export interface components {
         };
         WorkerDrainedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["WorkerDrained"];
@@ -3869,7 +3869,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3882,14 +3882,14 @@ export interface components {
         WorkerForgotten: {
             /**
              * Format: int64
-             * @description How many were removed with it.
+             * @description How many sessions were removed with it.
              */
             sessions: number;
             worker: string;
         };
         WorkerForgottenEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["WorkerForgotten"];
@@ -3897,7 +3897,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3911,7 +3911,7 @@ export interface components {
             workers: components["schemas"]["Worker"][];
         };
         Worktree: {
-            /** @description The branch that it lands on. Empty if it started from no branch. */
+            /** @description The branch that the work lands on. Empty if the session did not start from a branch. */
             base: string;
             base_commit: string;
             branch: string;
@@ -3927,7 +3927,7 @@ export interface components {
         };
         WorktreeChangedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["WorktreeChanged"];
@@ -3935,7 +3935,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3952,7 +3952,7 @@ export interface components {
         };
         WorktreeCreatedEvent: {
             actor: string;
-            /** @description Opaque. Reads on from this event. */
+            /** @description An opaque cursor, to continue reading after this event. */
             cursor: string;
             id: string;
             payload: components["schemas"]["WorktreeCreated"];
@@ -3960,7 +3960,7 @@ export interface components {
             schema_version: number;
             /**
              * Format: int64
-             * @description Only rises.
+             * @description The event's position in the log. It only increases.
              */
             seq: number;
             session_id: string;
@@ -3976,7 +3976,7 @@ export interface components {
             base: string;
             /** Format: int64 */
             behind: number;
-            /** @description What is checked out now. Empty if no branch is. */
+            /** @description The branch that is checked out now. Empty if there is none. */
             branch: string;
             path: string;
         };
@@ -4110,9 +4110,9 @@ export interface operations {
     listBeads: {
         parameters: {
             query?: {
-                /** @description Any folder in it. By default, where the core was started. */
+                /** @description Any folder in the repo. By default, the folder in which the core was started. */
                 repo?: string;
-                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                /** @description From an earlier response. Without one, the list starts from its beginning. */
                 cursor?: string;
                 /** @description By default, 1000. */
                 limit?: number;
@@ -4177,11 +4177,11 @@ export interface operations {
     setDispatch: {
         parameters: {
             query?: {
-                /** @description Change nothing, and say what would start. */
+                /** @description Change nothing, and only return what would start. */
                 dry_run?: boolean;
             };
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path?: never;
@@ -4216,7 +4216,7 @@ export interface operations {
     listEscalations: {
         parameters: {
             query?: {
-                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                /** @description From an earlier response. Without one, the list starts from its beginning. */
                 cursor?: string;
                 /** @description By default, 1000. */
                 limit?: number;
@@ -4253,7 +4253,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -4290,11 +4290,11 @@ export interface operations {
     readEvents: {
         parameters: {
             query?: {
-                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                /** @description From an earlier response. Without one, the list starts from its beginning. */
                 cursor?: string;
                 /** @description By default, 1000. */
                 limit?: number;
-                /** @description Types, or nouns such as session, split by commas. */
+                /** @description Event types, or the part before the dot such as session, separated by commas. */
                 type?: string[];
                 /** @description Text to find in the type or the payload, in any letter case. */
                 q?: string;
@@ -4306,9 +4306,9 @@ export interface operations {
                 chat?: string;
             };
             header?: {
-                /** @description text/event-stream gives the same events and then live ones. */
+                /** @description With text/event-stream, the same events are streamed, followed by new ones as they happen. */
                 Accept?: string;
-                /** @description Takes the place of cursor. */
+                /** @description Overrides cursor. */
                 "Last-Event-ID"?: string;
             };
             path?: never;
@@ -4460,7 +4460,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path?: never;
@@ -4495,7 +4495,7 @@ export interface operations {
     listRaces: {
         parameters: {
             query?: {
-                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                /** @description From an earlier response. Without one, the list starts from its beginning. */
                 cursor?: string;
                 /** @description By default, 1000. */
                 limit?: number;
@@ -4530,7 +4530,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path?: never;
@@ -4597,7 +4597,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -4663,7 +4663,7 @@ export interface operations {
     getRepo: {
         parameters: {
             query?: {
-                /** @description Any folder in it. By default, where the core was started. */
+                /** @description Any folder in the repo. By default, the folder in which the core was started. */
                 repo?: string;
             };
             header?: never;
@@ -4696,7 +4696,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path?: never;
@@ -4767,7 +4767,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -4800,9 +4800,9 @@ export interface operations {
     search: {
         parameters: {
             query: {
-                /** @description Words that must all be there, in any letter case. One that ends in * stands for any that starts so. */
+                /** @description Words that must all match, in any letter case. A word that ends in * matches as a prefix. */
                 q: string;
-                /** @description From an earlier answer. Without one, the newest hits come. */
+                /** @description From an earlier response. Without one, the list starts at the newest hit. */
                 cursor?: string;
                 /** @description By default, 20. */
                 limit?: number;
@@ -4836,7 +4836,7 @@ export interface operations {
     listSessions: {
         parameters: {
             query?: {
-                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                /** @description From an earlier response. Without one, the list starts from its beginning. */
                 cursor?: string;
                 /** @description By default, 1000. */
                 limit?: number;
@@ -4871,7 +4871,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path?: never;
@@ -4943,7 +4943,7 @@ export interface operations {
                 if_merged?: boolean;
             };
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -4977,7 +4977,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5015,7 +5015,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5048,7 +5048,7 @@ export interface operations {
     listCheckpoints: {
         parameters: {
             query?: {
-                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                /** @description From an earlier response. Without one, the list starts from its beginning. */
                 cursor?: string;
                 /** @description By default, 1000. */
                 limit?: number;
@@ -5085,7 +5085,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5119,7 +5119,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5156,7 +5156,7 @@ export interface operations {
     getJob: {
         parameters: {
             query?: {
-                /** @description Where to read the output from. By default, its end is given. */
+                /** @description Where to read the output from. By default, the end of the output is returned. */
                 offset?: number;
             };
             header?: never;
@@ -5223,7 +5223,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5261,7 +5261,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5300,7 +5300,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5372,11 +5372,11 @@ export interface operations {
     readSessionEvents: {
         parameters: {
             query?: {
-                /** @description From an earlier answer. Without one, the list starts from its beginning. */
+                /** @description From an earlier response. Without one, the list starts from its beginning. */
                 cursor?: string;
                 /** @description By default, 1000. */
                 limit?: number;
-                /** @description Types, or nouns such as session, split by commas. */
+                /** @description Event types, or the part before the dot such as session, separated by commas. */
                 type?: string[];
                 /** @description Text to find in the type or the payload, in any letter case. */
                 q?: string;
@@ -5384,9 +5384,9 @@ export interface operations {
                 reverse?: boolean;
             };
             header?: {
-                /** @description text/event-stream gives the same events and then live ones. */
+                /** @description With text/event-stream, the same events are streamed, followed by new ones as they happen. */
                 Accept?: string;
-                /** @description Takes the place of cursor. */
+                /** @description Overrides cursor. */
                 "Last-Event-ID"?: string;
             };
             path: {
@@ -5458,7 +5458,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5496,7 +5496,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5534,7 +5534,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5637,7 +5637,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5675,7 +5675,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5714,7 +5714,7 @@ export interface operations {
             query?: {
                 /** @description The moment to seek to. By default, the start. */
                 at?: string;
-                /** @description From an earlier answer, in place of at. */
+                /** @description From an earlier response, in place of at. */
                 cursor?: string;
             };
             header?: never;
@@ -5783,7 +5783,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5819,7 +5819,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5853,7 +5853,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5891,7 +5891,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -5960,7 +5960,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -6105,7 +6105,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path?: never;
@@ -6141,7 +6141,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -6263,7 +6263,7 @@ export interface operations {
                 force?: boolean;
             };
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {
@@ -6297,7 +6297,7 @@ export interface operations {
         parameters: {
             query?: never;
             header?: {
-                /** @description The confirm nonce: a repeat gets the first answer, and acts once. */
+                /** @description If a request is repeated with the same key, the change is made once and the first response is returned again. */
                 "Idempotency-Key"?: string;
             };
             path: {

@@ -1,1 +1,0 @@
-import{dr as e}from"./index-BYvr-jEs.js";var t={name:`chevron-down`,size:24,node:[[`path`,{d:`m6 9 6 6 6-6`,key:`qrunsl`}]]};t.node;var n=e(t);export{n as t};

@@ -1,1 +1,0 @@
-import{ai as e,ti as t}from"./index-BYvr-jEs.js";var n=e(t(),1);function r(e){let[t,r]=n.useState(Date.now);return n.useEffect(()=>{if(!e)return;let t=setInterval(()=>r(Date.now()),1e3);return()=>clearInterval(t)},[e]),t}export{r as t};

@@ -1,1 +1,0 @@
-import{Ir as e,fr as t,zr as n}from"./index-BYvr-jEs.js";function r(r){return t({mutationFn:t=>n({id:r,rewind:t},n=>e.POST(`/sessions/{id}/rewind`,{params:{path:{id:r},header:n},body:{checkpoint:t}}))})}export{r as t};
