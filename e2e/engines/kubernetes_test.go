@@ -67,7 +67,7 @@ func TestARefusalByRBACIsNamedAndTheDocumentedRoleIsEnough(t *testing.T) {
 	},
 		setting, "enforces_network_policy = true")
 
-	assert.ErrorContains(t, f.engine.Probe(f.ctx), "does not let us get pods, create pods")
+	assert.ErrorContains(t, f.engine.Probe(f.ctx), "does not let the worker get pods, create pods")
 	f.mustRefuse(`cannot get resource "pods"`, "Role")
 
 	r.Feed(t, `

@@ -42,7 +42,7 @@ func TestADataFolderHasOneCore(t *testing.T) {
 	assert.NoError(t, folder.Release())
 }
 
-func TestANonceActsOnceAtTheSameMomentAndAcrossARestart(t *testing.T) {
+func TestAnIdempotencyKeyActsOnceAtTheSameMomentAndAcrossARestart(t *testing.T) {
 	f := newFixture(t)
 	caller, request := auth.Caller{Actor: "operator", IdempotencyKey: "n"}, api.NewSession{Env: map[string]string{"KEY": secret}}
 	answers := make([]api.Session, 10)

@@ -100,7 +100,7 @@ func TestOnlyTheVariablesThatTheConfigNamesGoIntoASandbox(t *testing.T) {
 	assert.Equal(t, map[string]string{"LICENCE": "made-up-passed", "DSN": "made-up-named", "LANG": "C"}, got)
 }
 
-func TestWorkThatCannotComeOutKeepsItsBoxUntilThatIsAbandoned(t *testing.T) {
+func TestASandboxWhoseWorkCannotBeCopiedOutIsKeptUntilItIsAbandoned(t *testing.T) {
 	for name, id := range map[string]string{"session": "s1", "job": "j1"} {
 		t.Run(name, func(t *testing.T) {
 			r, fake, worktree := newSandbox(t, id)

@@ -55,7 +55,7 @@ func TestACheckpointChangesNothingButItsRefAndRunsNoHook(t *testing.T) {
 	assert.Equal(t, saved.Commit, f.Sh(f.Repo, "git for-each-ref --format='%(objectname)' refs/andon"))
 }
 
-func TestARewindAndItsUndoGiveBackEveryByte(t *testing.T) {
+func TestARewindAndItsUndoRestoreEveryByte(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
 	w := f.Session(`printf '\0\377\r\n' >binary; printf 'no end' >"項目 '\"x"; echo dash >./-n; echo colon >:x; echo line >"$(printf 'a\nb')"

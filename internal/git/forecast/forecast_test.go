@@ -47,7 +47,7 @@ func clashes(f *gittest.Fixture, forecast *forecast.Forecast) (lines []string) {
 
 func mutual(paths string) []string { return []string{"s01 s02 " + paths, "s02 s01 " + paths} }
 
-func TestTheForecastIsThatOfARealMerge(t *testing.T) {
+func TestTheForecastMatchesARealMerge(t *testing.T) {
 	t.Parallel()
 	// The second session starts once the first script has run.
 	for name, c := range map[string]struct {

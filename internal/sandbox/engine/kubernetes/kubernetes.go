@@ -79,7 +79,7 @@ func (e Engine) Probe(ctx context.Context) error {
 		}
 	}
 	if len(lacking) > 0 {
-		return api.Failure(codeKubernetes, "in the namespace %s, Kubernetes does not let us %s", c.Namespace, strings.Join(lacking, ", ")).WithHint("%s", rightsHint)
+		return api.Failure(codeKubernetes, "in the namespace %s, Kubernetes does not let the worker %s", c.Namespace, strings.Join(lacking, ", ")).WithHint("%s", rightsHint)
 	}
 	// A dry run finds whatever else could reject a pod, such as a missing namespace, a quota or a security standard.
 	trial := engine.Sandbox{Name: "andon-probe", SandboxSettings: e.config.SandboxSettings}

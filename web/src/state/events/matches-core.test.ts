@@ -54,7 +54,7 @@ describe.each(seeds)("history %s of the real core", (seed) => {
     }
   });
 
-  test("a listing from any point gives the last, also with events that it holds already", () => {
+  test("replaying events onto any earlier listing produces the latest one, even events that it already includes", () => {
     const last = listings[listings.length - 1];
     const start = { sessions: [], escalations: [], from: 0 };
     for (const [index, listing] of [start, ...listings.filter((_, index) => index % 5 === 0)].entries()) {
