@@ -22,10 +22,10 @@ import (
 )
 
 // reconfigure reads a new config, as the next start of a session does. It keeps the guest unless the config names one.
-func (f *fixture) reconfigure(image string, settings ...string) {
+func (f *fixture) reconfigure(settings ...string) {
 	f.t.Helper()
 	guest := f.Guest
-	f.engine = engineOf(f.t, f.rig, f.rig.Config(image, settings...))
+	f.engine = engineOf(f.t, f.rig, f.rig.Config(rig.Busybox, settings...))
 	f.SandboxSettings = f.engine.Settings()
 	f.Guest = cmp.Or(f.Guest, guest)
 }
@@ -38,7 +38,7 @@ func TestAnImageThatLacksAndonStartsOnceEitherHintIsFollowed(t *testing.T) {
 		f.Guest = ""
 		f.mustRefuse("set guest under [runtimes." + r.Runtime + "]")
 
-		f.reconfigure(rig.Busybox, fmt.Sprintf("guest = %q", guest))
+		f.reconfigure(fmt.Sprintf("guest = %q", guest))
 		assert.Equal(t, "up", f.mustStart().shell("echo up"))
 
 		// A mount stands in for an image that was built with andon on its PATH.
@@ -88,7 +88,7 @@ func TestAPodThatMadeNoProgressStartsOnceItsSettingsAreFixed(t *testing.T) {
 	f := newFixture(t, r, rig.Busybox, `node_selector = {disk = "none"}`, "start_limit_seconds = 5")
 	f.mustRefuse("the settings under [runtimes.kubernetes], where start_limit_seconds")
 
-	f.reconfigure(rig.Busybox)
+	f.reconfigure()
 
 	assert.Equal(t, "up", f.mustStart().shell("echo up"))
 }
@@ -115,7 +115,7 @@ func TestASandboxStartsOnceItsImageIsNamed(t *testing.T) {
 		f := newFixture(t, r, "")
 		f.mustRefuse("set image under [runtimes." + r.Runtime + "]")
 
-		f.reconfigure(rig.Busybox)
+		f.reconfigure()
 
 		assert.Equal(t, "up", f.mustStart().shell("echo up"))
 	})
@@ -141,7 +141,7 @@ func TestASandboxStartsOnceARefusedSettingIsRemoved(t *testing.T) {
 		f := newFixture(t, r, rig.Busybox, setting)
 		f.mustRefuse("the settings under [runtimes." + r.Runtime + "]")
 
-		f.reconfigure(rig.Busybox)
+		f.reconfigure()
 
 		assert.Equal(t, "up", f.mustStart().shell("echo up"))
 	})

@@ -41,7 +41,7 @@ func TestACoreThatIsStuckAsItStartsIsExplainedAndEndedAsItsHintSays(t *testing.T
 	a := harness.Install(t, harness.WithoutDocker)
 	command := startStuckCore(t, a)
 
-	// The command returns up after a minute, which is as long as Wait would wait.
+	// The command gives up after a minute, which is as long as Wait would wait.
 	require.Eventually(t, command.Exited, 3*harness.Timeout, 100*time.Millisecond)
 	refusal := command.Wait()
 	harness.AssertFails(t, refusal, 1, "the core has not answered")

@@ -113,7 +113,7 @@ func (d deployment) awaitLeader() (leader corev1.Pod) {
 				}
 				if container.Ready {
 					leader = pod
-					ready = ready + 1
+					ready++
 				}
 			}
 		}

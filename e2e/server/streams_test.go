@@ -195,7 +195,7 @@ func watchFlood(ctx context.Context, t *testing.T, a *harness.Andon, s *harness.
 			started = true
 			s.Type("go")
 		case api.Output:
-			size = size + len(frame.Data)
+			size += len(frame.Data)
 			tail = slices.Concat(tail[max(0, len(tail)-10):], frame.Data)
 		}
 		if strings.HasSuffix(string(tail), "done\r\n") {

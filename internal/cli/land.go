@@ -120,7 +120,7 @@ func awaitLanding(ctx context.Context, a *app, before api.Snapshot, landing *api
 			if e.ID == landing.ID {
 				landing.State = api.LandRefused
 				landing.Reason = e.Reason
-				landing.Failures = landing.Failures + 1
+				landing.Failures++
 				return &e, nil
 			}
 		}

@@ -25,6 +25,7 @@ func forEachAgent(t *testing.T, test func(*testing.T, agent.Definition)) {
 
 func TestEveryAgentDeclaresWhatKeepsItSafe(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, definition agent.Definition) {
+		t.Helper()
 		assert.NotNil(t, definition.ProtectedFiles, "list the files from which it loads permissions, hooks or extensions, or set an empty list")
 		assert.NotNil(t, definition.ToolEnv.Variables, "list the variables that it sets for its tools, or set an empty list")
 		if definition.AsksApproval {
@@ -42,6 +43,7 @@ func TestEveryAgentDeclaresWhatKeepsItSafe(t *testing.T) {
 func TestEveryAgentsDefinitionIsConsistent(t *testing.T) {
 	seen := map[string]bool{api.DefaultAgent: true}
 	forEachAgent(t, func(t *testing.T, definition agent.Definition) {
+		t.Helper()
 		assert.False(t, seen[definition.Name], "the name is taken")
 		seen[definition.Name] = true
 		assert.Regexp(t, `^[a-z][a-z0-9-]*$`, definition.Name)

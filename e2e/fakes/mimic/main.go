@@ -96,7 +96,7 @@ func readLine() (line string) {
 		case key == "\x15" || key == "\x03":
 			line = ""
 		case strings.HasPrefix(key, pasteStart):
-			line = line + key[len(pasteStart):len(key)-len(pasteEnd)]
+			line += key[len(pasteStart) : len(key)-len(pasteEnd)]
 			pasted = time.Now()
 		case key >= " ":
 			line += key

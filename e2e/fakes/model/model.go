@@ -65,7 +65,7 @@ func (m *Model) Held() int {
 func (m *Model) Unhold(ctx context.Context) error {
 	err := m.waitUntil(ctx, func() bool { return m.held > 0 })
 	m.change(func() {
-		m.releases = m.releases + 1
+		m.releases++
 		m.held = 0
 	})
 	return err
@@ -76,7 +76,7 @@ func (m *Model) hold(ctx context.Context) error {
 	var before int
 	m.change(func() {
 		before = m.releases
-		m.held = m.held + 1
+		m.held++
 	})
 	err := m.waitUntil(ctx, func() bool { return m.releases > before })
 	m.change(func() {

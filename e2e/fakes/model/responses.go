@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
+	"strings"
 )
 
 // responses is OpenAI's newer API, which Codex uses. It always streams.
@@ -47,13 +48,13 @@ func (responses) write(out *output, _ Request, reply Reply) {
 	}
 	if len(reply.Text) > 0 || reply.Hold {
 		message := object{"type": "message", "id": "msg_" + id, "role": Assistant, "content": []object{}}
-		text := ""
+		var text strings.Builder
 		out.typedEvent("response.output_item.added", object{"item": message})
 		for chunk := range out.chunks(reply) {
-			text += chunk
+			text.WriteString(chunk)
 			out.typedEvent("response.output_text.delta", object{"delta": chunk})
 		}
-		message["content"] = []object{{"type": "output_text", "text": text}}
+		message["content"] = []object{{"type": "output_text", "text": text.String()}}
 		finish(message)
 	}
 	for _, tool := range reply.Tools {

@@ -32,8 +32,8 @@ func fillStrings(value reflect.Value) {
 	if value.Kind() == reflect.String {
 		value.SetString("text")
 	} else if value.Kind() == reflect.Struct {
-		for i := range value.NumField() {
-			fillStrings(value.Field(i))
+		for _, field := range value.Fields() {
+			fillStrings(field)
 		}
 	}
 }

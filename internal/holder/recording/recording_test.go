@@ -69,13 +69,13 @@ func decodeCast(t *testing.T, r *Reader) (header castHeader, texts map[string][]
 func TestARecordingKeepsItsNewestOutputWithinItsLimit(t *testing.T) {
 	const limit = 1 << 20
 	dir := t.TempDir()
-	var all string
+	var written strings.Builder
 	for run := range 3 {
 		w := newWriter(t, dir, limit)
 		for i := range 100 {
 			line := fmt.Sprintf("%d %7000d\r\n", run, i)
 			write(t, w, line)
-			all += line
+			written.WriteString(line)
 
 			var onDisk int64
 			r, err := Open(dir)
@@ -88,6 +88,7 @@ func TestARecordingKeepsItsNewestOutputWithinItsLimit(t *testing.T) {
 		}
 		assert.Equal(t, run > 0, open(t, dir).Truncated)
 	}
+	all := written.String()
 
 	kept := raw(t, open(t, dir))
 	assert.True(t, strings.HasSuffix(all, kept))

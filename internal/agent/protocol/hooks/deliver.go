@@ -131,8 +131,8 @@ func (d *driver) checkResult(sending *delivery, text string, waited time.Duratio
 	case sending.command != "":
 		return waited >= commandTimeout || waited >= commandSettleTime && (t.Turn.Occupied || d.Silence() >= commandSettleTime), nil
 	case t.Turn.Replying && d.profile.QueuesSteers:
-		queued := t.Prompts.queuedSteers
-		t.Prompts.queuedSteers = append(queued[max(0, len(queued)-maxQueuedSteers):], tty.WithoutSpace(text))
+		dropped := max(0, len(t.Prompts.queuedSteers)-maxQueuedSteers)
+		t.Prompts.queuedSteers = append(t.Prompts.queuedSteers[dropped:], tty.WithoutSpace(text))
 		return true, nil
 	case !d.controller.ReportsTurns(): // The agent does not run the hooks, so no confirmation will come.
 		return true, nil

@@ -93,7 +93,7 @@ func (v *View) updateWorkIndex(ctx context.Context, st Status, busySince time.Ti
 		switch condition, bytes := v.examine(ctx, path); condition {
 		case storable:
 			add = append(add, path)
-			size = size + bytes
+			size += bytes
 		case outOfBounds:
 			v.Unread = append(v.Unread, path)
 			if overlay[path] {

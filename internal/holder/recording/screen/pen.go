@@ -53,9 +53,10 @@ func (p *pen) set(params []param) {
 		case code == sgrForeground || code == sgrBackground || code == sgrUnderlineColour:
 			var c colour
 			c, n = readColour(params, n)
-			if code == sgrForeground {
+			switch code {
+			case sgrForeground:
 				p.foreground = c
-			} else if code == sgrBackground {
+			case sgrBackground:
 				p.background = c
 			}
 		case code == 4 && n > 1 && params[1].value == 0: // 4:0 turns underlining off.
