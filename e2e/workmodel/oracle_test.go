@@ -99,6 +99,8 @@ type slotWork struct {
 	// otherStarts are more values that its change can reasonably be said to start from.
 	otherStarts []otherStart
 	replaced    []replacedWork
+	// recommitted is set when a rewind has restored an inherited value, and the session has committed that.
+	recommitted bool
 }
 
 type otherStart struct {
@@ -127,6 +129,15 @@ func (w *work) recordEdit(slot int, value string, step int) {
 	w.files[slot] = value
 }
 
+// recordCommit notes that the session committed its files on top of a commit that has the tree parent.
+func (w *work) recordCommit(parent tree) {
+	for _, c := range changesBetween(parent, w.files) {
+		if len(w.slots[c.slot].edits) == 0 {
+			w.slots[c.slot].recommitted = true
+		}
+	}
+}
+
 // recordBaseUpdate notes that a merge or rebase of the base left these files.
 func (w *work) recordBaseUpdate(session string, base *branch, files tree, step int) {
 	tip := base.tip()
@@ -139,6 +150,10 @@ func (w *work) recordBaseUpdate(session string, base *branch, files tree, step i
 			// A rebase drops merge commits, and so brings back an edit that the session had given up in a conflict.
 			// The edit is in the session's own commit and in its files, so it is work again.
 			s.edits = []*edit{{change{slot, tip.tree[slot], after}}}
+		case len(s.edits) == 0 && after == before && after != tip.tree[slot] && s.recommitted:
+			// A rebase may have left the value only in the session's own commit. It may then land, just as if the
+			// session had edited it back in by hand.
+			s.replaced = appendCopy(s.replaced, replacedWork{edits: []*edit{{change{slot, tip.tree[slot], after}}}, mayLand: true})
 		case len(s.edits) == 0:
 		case after == before && slices.Equal(w.starts(slot, base), []string{tip.tree[slot]}):
 			// The base has not touched the slot, except by the session's own landings.

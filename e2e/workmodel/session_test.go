@@ -110,9 +110,11 @@ func (w *world) commitInSession() {
 // commitAll reports whether there was anything to commit.
 func (w *world) commitAll(s *session) bool {
 	w.repo.git(s.dir, "add", "--all")
-	if w.repo.tree(s.branch) == s.work.files {
+	parent := w.repo.tree(s.branch)
+	if parent == s.work.files {
 		return false
 	}
+	s.work.recordCommit(parent)
 	w.logf("%s commits", s.name)
 	w.repo.git(s.dir, "commit", "-m", w.newValue(s.name))
 	return true
