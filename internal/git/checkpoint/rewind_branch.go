@@ -24,6 +24,7 @@ type BranchRewind struct {
 	worktree  git.Worktree
 	saved, to api.Saved
 	undone    []string // the ids of the landings that stop counting
+	rewound   []string // the commits that stay on the branch although the files no longer build on them
 	movesHead bool
 	staged    []string        // the index entries that the move changes
 	moved     map[string]bool // their paths
@@ -51,6 +52,14 @@ func (r *BranchRewind) plan(ctx context.Context, runner gitcmd.Runner, st snapsh
 		return err
 	}
 	r.movesHead, err = h.RewindMovesHead(ctx, r.saved.Head, r.to.Head, r.undone)
+	if err != nil {
+		return err
+	}
+	newHead := r.saved.Head
+	if r.movesHead {
+		newHead = r.to.Head
+	}
+	r.rewound, err = h.RewoundAt(ctx, r.to.Commit, newHead)
 	if err != nil || !r.movesHead {
 		return err
 	}
@@ -86,7 +95,8 @@ func (r BranchRewind) Apply(ctx context.Context) error {
 	}
 	after := before
 	after.Undone = r.undone
-	changesLedger := !slices.Equal(before.Undone, after.Undone)
+	after.Rewound = r.rewound
+	changesLedger := !slices.Equal(before.Undone, after.Undone) || !slices.Equal(before.Rewound, after.Rewound)
 	if changesLedger {
 		if err := work.WriteLedger(w, after); err != nil {
 			return err

@@ -100,6 +100,10 @@ func (p *proposal) requireCurrentTarget(ctx context.Context) error {
 	if !p.work.Foreign {
 		return nil
 	}
+	lacking, err := gitcmd.MissingFrom(ctx, p.Git, p.work.Inherited, []string{p.target.tip})
+	if err != nil || len(lacking) == 0 {
+		return err
+	}
 	tips, err := work.TipsOf(ctx, p.landing.Worktree, p.Git, p.landing.Request.Into)
 	if err != nil {
 		return err

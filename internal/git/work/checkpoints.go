@@ -8,21 +8,43 @@ import (
 
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/gitcmd"
+	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-const landingsTrailer = "Landings: "
+// The trailers of a checkpoint's commit. Each is followed by a list of ids.
+const (
+	landingsTrailer = "Landings: "
+	rewoundTrailer  = "Rewound: "
+)
 
-// CheckpointMessage returns the message for a checkpoint's commit. It names the landings that the files build on, so
-// that a rewind or a fork can continue the work as it was then.
+// CheckpointMessage returns the message for a checkpoint's commit. It names the landings that the files build on and
+// the commits that they do not, so that a rewind or a fork can continue the work as it was then.
 func CheckpointMessage(w git.Worktree) string {
 	message := "Checkpoint of session " + w.ID
 	// An error is ignored, because saving the files matters more. Without the names, less work counts as landed.
 	l, _ := ReadLedger(w)
 	included := slices.DeleteFunc(l.Landings, func(id string) bool { return slices.Contains(l.Undone, id) })
-	if len(included) == 0 {
+	var trailers []string
+	if len(included) > 0 {
+		trailers = append(trailers, landingsTrailer+strings.Join(included, " "))
+	}
+	if len(l.Rewound) > 0 {
+		trailers = append(trailers, rewoundTrailer+strings.Join(l.Rewound, " "))
+	}
+	if len(trailers) == 0 {
 		return message
 	}
-	return message + "\n\n" + landingsTrailer + strings.Join(included, " ")
+	return message + "\n\n" + strings.Join(trailers, "\n")
+}
+
+// trailerIDs returns the ids that follow a trailer in the lines of a message.
+func trailerIDs(lines []string, trailer string) []string {
+	for _, line := range lines {
+		if ids, ok := strings.CutPrefix(line, trailer); ok {
+			return strings.Fields(ids)
+		}
+	}
+	return nil
 }
 
 // StartAt returns where the work started at the time of a checkpoint. It returns the empty tree if the session's
@@ -68,12 +90,7 @@ func (h *History) UndoneAt(ctx context.Context, checkpoint string) (undone []str
 	}
 	tree := lines[0]
 	savedAt, _ := strconv.ParseInt(lines[1], 10, 64)
-	var included []string
-	for _, line := range lines[2:] {
-		if ids, ok := strings.CutPrefix(line, landingsTrailer); ok {
-			included = strings.Fields(ids)
-		}
-	}
+	included := trailerIDs(lines[2:], landingsTrailer)
 	for _, mark := range h.Marks {
 		switch {
 		case mark.tree == tree:
@@ -85,6 +102,49 @@ func (h *History) UndoneAt(ctx context.Context, checkpoint string) (undone []str
 		}
 	}
 	return h.Marks.Without(included).ids(), nil
+}
+
+// RewoundAt returns the commits in the history of head that a checkpoint's files do not build on: those that were
+// made after it, and those that an earlier rewind had taken out of the files.
+func (h *History) RewoundAt(ctx context.Context, checkpoint, head string) ([]string, error) {
+	message, err := h.Git.Lines(ctx, "rev-list", "--no-walk", "--no-commit-header", "--format=%B", checkpoint, "--")
+	if err != nil {
+		return nil, err
+	}
+	earlier := slices.DeleteFunc(trailerIDs(message, rewoundTrailer), func(id string) bool { return h.resetTo[id] })
+	later, err := h.Git.Lines(ctx, "rev-list", head, "--not", checkpoint, "--")
+	return strutil.SortedUnique(append(later, earlier...)), err
+}
+
+// beforeRewound replaces each rewound commit of a frontier with its newest ancestor that the files do build on.
+//
+// A rewound commit can still reach the target, for example when a fork lands it by merge. If the work started from
+// that commit, the rewind would look like a change of the session's that reverts it.
+func (h *History) beforeRewound(ctx context.Context, frontier []string, included Marks) ([]string, error) {
+	frontier = slices.Clone(frontier)
+	for i := range frontier {
+		for h.isStillRewound(frontier[i], included) {
+			parent, err := h.Git.Resolve(ctx, frontier[i]+"^")
+			if err != nil {
+				return nil, err
+			}
+			if parent == "" {
+				break
+			}
+			frontier[i] = parent
+		}
+	}
+	return frontier, nil
+}
+
+// isStillRewound reports whether a rewind took a commit out of the files, and they have not built on it again. They
+// do once the session has landed that commit, reset to it or rebased onto it. The last two can't be seen for a
+// sandbox, so there no commit counts as rewound.
+func (h *History) isStillRewound(commit string, included Marks) bool {
+	if !slices.Contains(h.Ledger.Rewound, commit) || len(h.imported) > 0 {
+		return false
+	}
+	return !h.resetTo[commit] && !slices.Contains(included.works(), commit)
 }
 
 // UndoLandingsAfter records in the ledger that the landings since a checkpoint no longer count.

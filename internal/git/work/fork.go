@@ -51,6 +51,10 @@ func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git
 	if err != nil {
 		return err
 	}
+	h.Ledger.Rewound, err = h.RewoundAt(ctx, checkpoint, fork.StartCommit)
+	if err != nil {
+		return err
+	}
 	atFork, err := h.Against(ctx, cmp.Or(h.DefaultTarget, fork.StartCommit), fork.StartCommit)
 	if err != nil {
 		return err
@@ -62,6 +66,7 @@ func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git
 	return WriteLedger(fork, Ledger{
 		Landings: h.Marks.ids(),
 		Undone:   h.Ledger.Undone,
+		Rewound:  h.Ledger.Rewound,
 		Targets:  h.Ledger.Targets,
 		Shared:   append(h.Ledger.Shared, sharedWork{Start: atFork.Start, Tree: tree}),
 		Made:     h.made,

@@ -35,6 +35,8 @@ type History struct {
 	// made has the commits that git made in the worktree. The value is false for
 	// those made by a rebase or an amend, which may be copies of inherited commits.
 	made map[string]bool
+	// resetTo has the commits that the session has reset to, or rebased onto.
+	resetTo map[string]bool
 
 	// imported has the reflog entries for the moves of the branch that came from a sandbox.
 	imported []gitcmd.ReflogEntry
@@ -104,6 +106,7 @@ func (h *History) readReflogs(ctx context.Context, baseRefs []string) error {
 		return err
 	}
 
+	h.resetTo = map[string]bool{}
 	h.made = map[string]bool{}
 	maps.Copy(h.made, h.Ledger.Made)
 	for _, commit := range h.Ledger.Taken {
@@ -119,6 +122,8 @@ func (h *History) readReflogs(ctx context.Context, baseRefs []string) error {
 				h.imported = append(h.imported, entry)
 			case entry.MadeCommit() && !strings.HasSuffix(entry.Reason, ": fast-forward"):
 				h.made[entry.Commit] = h.made[entry.Commit] || entry.MadeChange()
+			case isResetOrRebase(entry.Reason):
+				h.resetTo[entry.Commit] = true
 			}
 		}
 	}
@@ -133,4 +138,13 @@ func (h *History) readReflogs(ctx context.Context, baseRefs []string) error {
 	}
 	h.pastTips = strutil.SortedUnique(strutil.NonEmpty(h.pastTips))
 	return nil
+}
+
+// isResetOrRebase reports whether a reflog entry is a reset to another commit, or the start of a rebase. `git stash`
+// also resets, but to HEAD.
+func isResetOrRebase(reason string) bool {
+	if to, isReset := strings.CutPrefix(reason, "reset: moving to "); isReset {
+		return to != "HEAD"
+	}
+	return strings.Contains(reason, " (start): checkout ")
 }

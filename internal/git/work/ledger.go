@@ -24,6 +24,8 @@ type Ledger struct {
 	Taken []string `json:"taken,omitempty"`
 	// Undone has the landings that a rewind went back past. The files no longer build on them.
 	Undone []string `json:"undone,omitempty"`
+	// Rewound has the commits that a rewind took out of the files, but left on the branch.
+	Rewound []string `json:"rewound,omitempty"`
 	// Targets has the branches, other than the base, that the session has tried to land on. What the session merges
 	// from them is inherited.
 	Targets []string `json:"targets,omitempty"`

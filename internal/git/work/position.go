@@ -40,7 +40,7 @@ func (p *Position) Update(ctx context.Context, w git.Worktree, runner gitcmd.Run
 	}
 	// During a merge, the files have more of the base than HEAD has.
 	heads := append([]string{head}, strings.Fields(fsutil.ReadLine(filepath.Join(gitDir, "MERGE_HEAD")))...)
-	next := Position{key: fmt.Sprint(heads, tips, ledger.Undone, ledger.Targets)}
+	next := Position{key: fmt.Sprint(heads, tips, ledger.Undone, ledger.Rewound, ledger.Targets)}
 	if next.key == p.key {
 		return nil
 	}

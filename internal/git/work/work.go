@@ -20,7 +20,8 @@ import (
 // back when the base is rewritten, it is older on another branch, and it knows nothing about a squash. So Start is
 // built in four steps:
 //
-//  1. Take the newest commits that the session inherited, whether or not any branch still has them.
+//  1. Take the newest commits that the session inherited, whether or not any branch still has them. Commits
+//     that a rewind took out of its files do not count.
 //  2. Remove the session's own changes that came back in those commits, if the target lacks them.
 //  3. Add the inherited commits that a rebase or an amend copied into the session's own history.
 //  4. Add the work that has landed, from the session or from the origin of a fork.
@@ -32,7 +33,7 @@ type Work struct {
 	Own       []string // the session's commits that have not landed, newest first
 	Landed    Marks    // the landings that the target has
 
-	// Foreign means that the session's history has changes which the target lacks, and which are not work.
+	// Foreign means that the session's history has changes which are not work, so git's own merge would be wrong.
 	Foreign bool
 	// Repeats means that the session's history has changes which have landed as other commits.
 	Repeats bool
@@ -78,7 +79,11 @@ func (h *History) AgainstWithMarks(ctx context.Context, landed Marks, target str
 		return w, err
 	}
 
-	start := startBuilder{History: h, target: target, frontier: commits.frontier}
+	start := startBuilder{History: h, target: target}
+	start.frontier, err = h.beforeRewound(ctx, commits.frontier, included)
+	if err != nil {
+		return w, err
+	}
 	if err := start.addInherited(ctx, commits, landed); err != nil {
 		return w, err
 	}
@@ -88,7 +93,7 @@ func (h *History) AgainstWithMarks(ctx context.Context, landed Marks, target str
 		return w, err
 	}
 	w.Start = start.commit
-	w.Foreign = w.Foreign || retained
+	w.Foreign = w.Foreign || retained || !slices.Equal(start.frontier, commits.frontier)
 	w.Repeats = w.Start != beforeLandings || len(merged) > 0 || len(w.Own) < len(commits.own)
 	return w, nil
 }

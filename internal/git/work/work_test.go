@@ -304,6 +304,57 @@ func TestARewindToBeforeAMergeOfTheBaseRevertsNobodysWork(t *testing.T) {
 	})
 }
 
+func TestARewoundCommitIsNotRevertedAfterAForkHasLandedIt(t *testing.T) {
+	t.Parallel()
+	eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
+		w := f.Session("")
+		early := f.Save(w)
+		f.Sh(w.Path, gittest.AddFile("first"))
+		fork := f.ForkAt(w, f.Save(w))
+		f.RewindWork(w, early)
+		f.Sh(w.Path, "echo second >second")
+		forkOfRewound := f.ForkAt(w, f.Save(w))
+
+		f.Land(fork, strategy)
+
+		assert.Equal(f, []string{"added second"}, f.Changed(forkOfRewound))
+		assert.Equal(f, "A second", f.LandAsPreviewed(gittest.LandingOf(w, strategy)))
+		assert.Empty(f, f.Changed(w))
+	})
+}
+
+func TestRepeatingARewindAfterALandingDoesNotRevertTheLanding(t *testing.T) {
+	t.Parallel()
+	f := gittest.New(t)
+	w := f.Session("")
+	early := f.Save(w)
+	f.Sh(w.Path, gittest.AddFile("mine"))
+	undo := f.RewindWork(w, early)
+	redo := f.RewindWork(w, undo)
+	f.Land(w, api.Rebase)
+
+	f.RewindWork(w, redo)
+
+	f.RefusedLanding(gittest.LandingOf(w, api.Squash), api.LandEmpty)
+}
+
+func TestFollowingTheAdviceOnAConflictWithARewoundCommitKeepsItsOtherChanges(t *testing.T) {
+	t.Parallel()
+	f := gittest.New(t)
+	w := f.Session("")
+	early := f.Save(w)
+	f.Sh(w.Path, gittest.EditLine("1", "first")+"git add a.txt\n"+gittest.AddFile("first"))
+	f.RewindWork(w, early)
+	f.Sh(f.Repo, "git merge -q "+w.Branch)
+	f.Sh(w.Path, gittest.EditLine("1", "second"))
+
+	advice := f.RefusedLanding(gittest.LandingOf(w, api.Squash), api.LandConflict).Cause
+	steps := gittest.QuotedCommand.FindAllStringSubmatch(advice, -1)
+	f.Sh(w.Path, "if "+steps[0][1]+"; then exit 1; fi; (echo second; seq 2 20) >a.txt; git add .;"+steps[1][1])
+
+	assert.Equal(t, "M a.txt", f.LandAsPreviewed(gittest.LandingOf(w, api.Squash)))
+}
+
 func TestARewindToBeforeItsOwnLandingDoesNotRevertIt(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
