@@ -132,7 +132,7 @@ func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnB
 		return inherited, nil
 	}
 	for _, mark := range h.Marks {
-		taken, err := gitcmd.MissingFrom(ctx, h.Git, []string{mark.Work}, []string{mark.From})
+		taken, err := h.takenBy(ctx, mark)
 		if err != nil {
 			return nil, err
 		}
@@ -151,6 +151,19 @@ func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnB
 		}
 	}
 	return inherited, nil
+}
+
+// takenBy returns the session's commits that a landing took.
+func (h *History) takenBy(ctx context.Context, mark Mark) (map[string]bool, error) {
+	newest := mark.Work
+	if h.isOriginsOnly(mark) {
+		shared, err := gitcmd.MergeBase(ctx, h.Git, mark.Work, h.worktree.BranchStart())
+		if err != nil || shared == "" {
+			return nil, err
+		}
+		newest = shared
+	}
+	return gitcmd.MissingFrom(ctx, h.Git, []string{newest}, []string{mark.From})
 }
 
 // orderFrontier drops the commits that others contain, and sorts the rest in the order in which they were the base.

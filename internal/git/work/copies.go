@@ -64,6 +64,9 @@ func (h *History) ownChanges(ctx context.Context) (map[string][]gitcmd.Commit, e
 		return nil, err
 	}
 	for _, mark := range h.Marks {
+		if h.isOriginsOnly(mark) {
+			continue
+		}
 		landed, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange([]string{mark.Commit}, []string{mark.Onto}))
 		if err != nil {
 			return nil, err

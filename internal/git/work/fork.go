@@ -3,6 +3,8 @@ package work
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/andon/andon/internal/git"
 	"github.com/andon/andon/internal/git/gitcmd"
@@ -40,6 +42,55 @@ func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
 	return err
 }
 
+// isOriginsOnly reports whether a fork has a mark from its origin, and its files do not build on that landing. Such
+// a landing may hold some of the fork's work, but also work that the origin did after the fork's checkpoint.
+func (h *History) isOriginsOnly(mark Mark) bool {
+	return slices.Contains(h.Ledger.Marks, mark.markCommit) && slices.Contains(h.Ledger.Undone, mark.ID)
+}
+
+// sharedPart returns change.To without the changes that the fork did not start with. If `git gc` has deleted the
+// fork's first files, it returns the whole of change.To, so that no work is left out.
+func (h *History) sharedPart(ctx context.Context, change gitcmd.Range) (string, error) {
+	if len(h.Ledger.Shared) == 0 {
+		return change.To, nil
+	}
+	firstFiles := h.Ledger.Shared[len(h.Ledger.Shared)-1].Tree
+	if found, err := h.Git.Resolve(ctx, firstFiles+"^{tree}"); err != nil || found == "" {
+		return change.To, err
+	}
+	return h.Trees.withoutMissing(ctx, change.From, firstFiles, change.To)
+}
+
+// madeUpTo returns the part of h.made that a fork takes over: the commits in the history of the tips, and the
+// originals of those that a rebase or an amend copied. The origin's other commits are not the fork's work.
+func (h *History) madeUpTo(ctx context.Context, tips []string) (map[string]bool, error) {
+	commits, err := gitcmd.ListCommits(ctx, h.Git, slices.Collect(maps.Keys(h.made)), "--no-walk")
+	if err != nil || len(commits) == 0 {
+		return nil, err
+	}
+	var ids []string
+	for _, commit := range commits {
+		ids = append(ids, commit.ID)
+	}
+	outside, err := gitcmd.MissingFrom(ctx, h.Git, ids, tips)
+	if err != nil {
+		return nil, err
+	}
+	copied := map[string]bool{} // by identity
+	for _, commit := range commits {
+		if !outside[commit.ID] && !h.made[commit.ID] {
+			copied[commit.Identity()] = true
+		}
+	}
+	made := map[string]bool{}
+	for _, commit := range commits {
+		if !outside[commit.ID] || copied[commit.Identity()] {
+			made[commit.ID] = h.made[commit.ID]
+		}
+	}
+	return made, nil
+}
+
 // PassToFork writes the fork's ledger, so that the fork's work is the same as w's was at the checkpoint.
 func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git.Worktree) error {
 	h, err := ReadHistory(ctx, w, gitcmd.InRepo(w.CommonDir))
@@ -63,13 +114,17 @@ func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git
 	if err != nil {
 		return err
 	}
+	made, err := h.madeUpTo(ctx, append(h.Marks.Without(h.Ledger.Undone).works(), fork.StartCommit))
+	if err != nil {
+		return err
+	}
 	return WriteLedger(fork, Ledger{
 		Landings: h.Marks.ids(),
 		Undone:   h.Ledger.Undone,
 		Rewound:  h.Ledger.Rewound,
 		Targets:  h.Ledger.Targets,
 		Shared:   append(h.Ledger.Shared, sharedWork{Start: atFork.Start, Tree: tree}),
-		Made:     h.made,
+		Made:     made,
 		BaseTips: h.pastTips,
 		Marks:    h.Marks.each(func(l Mark) string { return l.markCommit }),
 	})

@@ -121,6 +121,12 @@ func (b *startBuilder) removeLanding(ctx context.Context, mark Mark, held Marks)
 		}
 		undo = gitcmd.Range{From: mark.Commit, To: held[at].Commit}
 	}
+	if b.isOriginsOnly(mark) {
+		undo.From, err = b.sharedPart(ctx, gitcmd.Range{From: undo.To, To: undo.From})
+		if err != nil {
+			return err
+		}
+	}
 	b.commit, err = b.Trees.apply(ctx, b.commit, undo, keepOurs)
 	return err
 }

@@ -375,6 +375,28 @@ func TestARewindToBeforeItsOwnLandingDoesNotRevertIt(t *testing.T) {
 	})
 }
 
+func TestAForkDoesNotBringBackWhatItsOriginDidLaterAndTheBaseDropped(t *testing.T) {
+	t.Parallel()
+	for name, update := range map[string]string{"merged": "git merge -q main", "rebased": "git rebase -q main"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
+				f.Sh(f.Repo, "git tag before")
+				w := f.Session(gittest.AddFile("shared"))
+				early := f.Save(w)
+				f.Sh(w.Path, gittest.AddFile("later")+"echo loose >loose")
+				f.Land(w, strategy)
+				fork := f.ForkAt(w, early)
+				f.Sh(fork.Path, gittest.AddFile("mine")+update)
+
+				f.Sh(f.Repo, "git reset -q --hard before")
+
+				assert.Equal(f, "A mine\nA shared", f.LandAsPreviewed(gittest.LandingOf(fork, strategy)))
+			})
+		})
+	}
+}
+
 func TestAForkOfLandedWorkStartsFromWhatLanded(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
