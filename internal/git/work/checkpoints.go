@@ -92,7 +92,10 @@ func (h *History) UndoneAt(ctx context.Context, checkpoint string) (undone []str
 	savedAt, _ := strconv.ParseInt(lines[1], 10, 64)
 	included := trailerIDs(lines[2:], landingsTrailer)
 	for _, mark := range h.Marks {
+		_, isOriginsOnly := h.forkedBefore(mark)
 		switch {
+		case isOriginsOnly:
+			// A fork can get the same files by merging the base, but that does not make the landing its own.
 		case mark.tree == tree:
 			// Unchanged files get no new checkpoint, so this checkpoint may be older than the landing of its files.
 			included = append(included, mark.ID)

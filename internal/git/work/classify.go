@@ -155,15 +155,17 @@ func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnB
 
 // takenBy returns the session's commits that a landing took.
 func (h *History) takenBy(ctx context.Context, mark Mark) (map[string]bool, error) {
-	newest := mark.Work
-	if h.isOriginsOnly(mark) {
-		shared, err := gitcmd.MergeBase(ctx, h.Git, mark.Work, h.worktree.BranchStart())
-		if err != nil || shared == "" {
-			return nil, err
-		}
-		newest = shared
+	taken, err := gitcmd.MissingFrom(ctx, h.Git, []string{mark.Work}, []string{mark.From})
+	shared, found := h.forkedBefore(mark)
+	if err != nil || !found {
+		return taken, err
 	}
-	return gitcmd.MissingFrom(ctx, h.Git, []string{newest}, []string{mark.From})
+	atFork, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange([]string{shared.Head}, []string{mark.From}))
+	inFork := map[string]bool{}
+	for _, commit := range atFork {
+		inFork[commit.ID] = taken[commit.ID]
+	}
+	return inFork, err
 }
 
 // orderFrontier drops the commits that others contain, and sorts the rest in the order in which they were the base.

@@ -64,7 +64,7 @@ func (h *History) ownChanges(ctx context.Context) (map[string][]gitcmd.Commit, e
 		return nil, err
 	}
 	for _, mark := range h.Marks {
-		if h.isOriginsOnly(mark) {
+		if _, found := h.forkedBefore(mark); found {
 			continue
 		}
 		landed, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange([]string{mark.Commit}, []string{mark.Onto}))

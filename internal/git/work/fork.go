@@ -14,6 +14,9 @@ import (
 type sharedWork struct {
 	Start string `json:"start"`
 	Tree  string `json:"tree"`
+	Head  string `json:"head,omitempty"`
+	// Undone has the origin's landings that Tree does not build on.
+	Undone []string `json:"undone,omitempty"`
 }
 
 // addShared adds the part of a fork's initial work that the target has received, for example because the fork's
@@ -42,23 +45,25 @@ func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
 	return err
 }
 
-// isOriginsOnly reports whether a fork has a mark from its origin, and its files do not build on that landing. Such
-// a landing may hold some of the fork's work, but also work that the origin did after the fork's checkpoint.
-func (h *History) isOriginsOnly(mark Mark) bool {
-	return slices.Contains(h.Ledger.Marks, mark.markCommit) && slices.Contains(h.Ledger.Undone, mark.ID)
+// forkedBefore returns the work that a fork started with, if the mark is of an origin's landing that this work does
+// not build on. Such a landing may hold some of the fork's work, but also what the origin did after the fork's
+// checkpoint. For a fork of a fork, it returns the oldest such work.
+func (h *History) forkedBefore(mark Mark) (shared sharedWork, found bool) {
+	for _, shared := range h.Ledger.Shared {
+		if slices.Contains(shared.Undone, mark.ID) {
+			return shared, true
+		}
+	}
+	return sharedWork{}, false
 }
 
-// sharedPart returns change.To without the changes that the fork did not start with. If `git gc` has deleted the
-// fork's first files, it returns the whole of change.To, so that no work is left out.
-func (h *History) sharedPart(ctx context.Context, change gitcmd.Range) (string, error) {
-	if len(h.Ledger.Shared) == 0 {
-		return change.To, nil
-	}
-	firstFiles := h.Ledger.Shared[len(h.Ledger.Shared)-1].Tree
-	if found, err := h.Git.Resolve(ctx, firstFiles+"^{tree}"); err != nil || found == "" {
+// partOf returns change.To without the changes that the fork did not start with. If `git gc` has deleted the fork's
+// first files, it returns the whole of change.To, so that no work is left out.
+func (s sharedWork) partOf(ctx context.Context, trees *TreeEditor, change gitcmd.Range) (string, error) {
+	if found, err := trees.Git.Resolve(ctx, s.Tree+"^{tree}"); err != nil || found == "" {
 		return change.To, err
 	}
-	return h.Trees.withoutMissing(ctx, change.From, firstFiles, change.To)
+	return trees.withoutMissing(ctx, change.From, s.Tree, change.To)
 }
 
 // madeUpTo returns the part of h.made that a fork takes over: the commits in the history of the tips, and the
@@ -118,12 +123,13 @@ func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git
 	if err != nil {
 		return err
 	}
+	shared := sharedWork{Start: atFork.Start, Tree: tree, Head: fork.StartCommit, Undone: h.Ledger.Undone}
 	return WriteLedger(fork, Ledger{
 		Landings: h.Marks.ids(),
 		Undone:   h.Ledger.Undone,
 		Rewound:  h.Ledger.Rewound,
 		Targets:  h.Ledger.Targets,
-		Shared:   append(h.Ledger.Shared, sharedWork{Start: atFork.Start, Tree: tree}),
+		Shared:   append(h.Ledger.Shared, shared),
 		Made:     made,
 		BaseTips: h.pastTips,
 		Marks:    h.Marks.each(func(l Mark) string { return l.markCommit }),

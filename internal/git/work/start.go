@@ -121,8 +121,8 @@ func (b *startBuilder) removeLanding(ctx context.Context, mark Mark, held Marks)
 		}
 		undo = gitcmd.Range{From: mark.Commit, To: held[at].Commit}
 	}
-	if b.isOriginsOnly(mark) {
-		undo.From, err = b.sharedPart(ctx, gitcmd.Range{From: undo.To, To: undo.From})
+	if shared, found := b.forkedBefore(mark); found {
+		undo.From, err = shared.partOf(ctx, b.Trees, gitcmd.Range{From: undo.To, To: undo.From})
 		if err != nil {
 			return err
 		}

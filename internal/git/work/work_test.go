@@ -397,6 +397,22 @@ func TestAForkDoesNotBringBackWhatItsOriginDidLaterAndTheBaseDropped(t *testing.
 	}
 }
 
+func TestAForkOfAForkDoesNotOwnALandingThatItsOriginOnlyMerged(t *testing.T) {
+	t.Parallel()
+	f := gittest.New(t)
+	f.Sh(f.Repo, "git branch release")
+	w := f.Session("")
+	early := f.Save(w)
+	f.Sh(w.Path, gittest.AddFile("later"))
+	f.Land(w, api.Squash)
+	fork := f.ForkAt(w, early)
+	f.Sh(fork.Path, "git merge -q main")
+
+	second := f.ForkAt(fork, f.Save(fork))
+
+	f.RefusedLanding(landingOnRelease(second, api.Squash), api.LandEmpty)
+}
+
 func TestAForkOfLandedWorkStartsFromWhatLanded(t *testing.T) {
 	t.Parallel()
 	eachStrategy(t, func(f *gittest.Fixture, strategy api.Strategy) {
