@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/internal/worker/runtime"
 )
 
-// batchDelay is how long the worker may go without hearing of an event that is not urgent.
+// batchDelay is the longest delay before the worker is told about an event that is not urgent.
 const batchDelay = 100 * time.Millisecond
 
 // batchedJournal writes each event at once, but reports the journal's new length to the worker in batches.
@@ -58,7 +58,7 @@ func (j *batchedJournal) scheduleReport(length int64) {
 
 // reportLength puts the journal's length in the state, which the worker is watching.
 func (j *batchedJournal) reportLength() {
-	j.state.update(func(s *runtime.State) { s.Journal = j.length.Load() })
+	j.state.update(func(s *runtime.State) { s.JournalLength = j.length.Load() })
 }
 
 // isUrgent reports whether someone is likely to be waiting for the event.

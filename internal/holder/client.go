@@ -57,7 +57,7 @@ func (c Client) Signal(ctx context.Context, name string) error {
 	return err
 }
 
-// AwaitRawMode reports whether the terminal is out of line mode, or leaves it within a few seconds.
+// AwaitRawMode waits a few seconds at most for the terminal to be in raw mode, and reports whether it is.
 func (c Client) AwaitRawMode(ctx context.Context) (bool, error) {
 	reply, err := c.call(ctx, request{AwaitRaw: true})
 	return reply.Raw, err
@@ -147,8 +147,8 @@ func (c Client) requireLevel(ctx context.Context, required int) error {
 	return nil
 }
 
-// connectionError turns the errors that mean that no holder is running into runtime.ErrGone,
-// and those that the end of ctx caused into the context's error.
+// connectionError turns the errors that mean that no holder is running into runtime.ErrGone. If ctx has ended, it turns
+// any other error into the context's error.
 func connectionError(ctx context.Context, err error) error {
 	for _, gone := range []error{syscall.ENOENT, syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF} {
 		if errors.Is(err, gone) {

@@ -30,11 +30,11 @@ type launch struct {
 
 func (l *launch) isJob() bool { return l.JobOutput != "" }
 
-// Endpoints are the sockets that a holder listens on, and the way to its tmux server.
+// Endpoints are the sockets that a holder listens on, and the command that reaches its tmux server.
 type Endpoints struct {
 	// WorkerSocket takes the requests in protocol.go.
 	WorkerSocket string `json:"socket"`
-	// ControllerSocket takes an api.DeskCall from the session's own programs.
+	// ControllerSocket takes the calls (api.DeskCall) that the session's own programs make to the agent's controller.
 	ControllerSocket string `json:"desk_socket"`
 	// TmuxArgv is the start of a command line that reaches the tmux server of the holder's pane.
 	TmuxArgv []string `json:"tmux"`
@@ -43,10 +43,11 @@ type Endpoints struct {
 func (f Folder) launchFile() string { return filepath.Join(string(f), "launch.json") }
 func (f Folder) stateFile() string  { return filepath.Join(string(f), "state.json") }
 
-// cpuLockDir returns the folder where all holders of this data folder lock a CPU core for their agent.
+// cpuLockDir returns the folder where all holders of this data folder keep the lock files of claimCPU.
 func (f Folder) cpuLockDir() string { return filepath.Join(string(f), "..", "..", "cache", "cores") }
 
-// Tap returns the path of the FIFO into which the runtime must copy the terminal's output.
+// Tap returns the path of the "tap", a named pipe (FIFO). The runtime must copy the terminal's output into it, and the
+// holder records what it reads from it.
 func (f Folder) Tap() string { return filepath.Join(string(f), "tap") }
 
 // Prepare removes the files of the previous run, and creates those that a new holder needs.
@@ -64,7 +65,8 @@ func (f Folder) Prepare(spec runtime.Spec, endpoints Endpoints) error {
 	return errors.Join(os.WriteFile(f.launchFile(), content, 0o600), syscall.Mkfifo(f.Tap(), 0o600))
 }
 
-// reserveStateFile takes the disk space for the state file now, while a full disk can still fail the start.
+// reserveStateFile takes the disk space for the state file now, so that a full disk makes the start
+// fail and can't lose a later state.
 // The empty state means that no run has started.
 func (f Folder) reserveStateFile() error { return os.WriteFile(f.stateFile(), []byte("{}"), 0o600) }
 

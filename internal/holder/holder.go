@@ -1,6 +1,7 @@
 // Package holder is the small process that runs in a session's tmux pane, and keeps running when the worker
-// exits. It starts the session's programs, records their output, runs the agent's controller, writes the
-// journal, and ends every process of the session when the run ends.
+// exits. It starts the session's programs, and records their output. It runs the agent's controller, which
+// keeps the agent's messages and turn, and it writes the run's events to the journal. When the run ends, it
+// ends every process of the session.
 //
 // Start reading at runHolder in this file, and then run.go. protocol.go defines what a worker can ask of
 // a holder. Client and Folder.Prepare run in the worker, and the rest runs in the holder.
@@ -38,7 +39,8 @@ type holder struct {
 	journal    *batchedJournal
 	jobOutput  *jobOutput // nil unless the run is a job
 
-	// host is where the session's programs run. It is sandbox if that is set, and otherwise local.
+	// host is where the session's programs run. It equals the field sandbox if that is set,
+	// and otherwise the field local.
 	host    host.Host
 	local   *host.Local
 	sandbox *bridge.Client

@@ -37,7 +37,7 @@ func (h *holder) startJob() (<-chan host.Exit, error) {
 }
 
 // finishJob closes the job's output. If some of the output is missing, the job fails whatever
-// its exit code was, so that nobody mistakes a part of the output for all of it.
+// its exit code was, so that nobody mistakes partial output for the complete output.
 func (h *holder) finishJob(end outcome) outcome {
 	gap := h.jobOutput.close()
 	switch {

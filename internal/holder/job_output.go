@@ -106,7 +106,7 @@ func (o *jobOutput) close() error {
 	if o.lost == 0 {
 		return nil
 	}
-	_ = o.markGap() // The returned error says the same.
+	_ = o.markGap() // The returned error also reports the gap.
 	if pathErr, ok := errors.AsType[*fs.PathError](o.cause); ok {
 		o.cause = pathErr.Err
 	}

@@ -20,7 +20,8 @@ func endedAs(reason api.EndReason) outcome {
 	return outcome{SessionEnded: api.SessionEnded{Reason: reason}}
 }
 
-// failed returns the outcome of a run that ended with an error. An error that a stop caused is not a failure.
+// failed returns the outcome of a run that ended with an error. If a stop caused the error, the run
+// counts as stopped and not as failed.
 func failed(err error) outcome {
 	if errors.Is(err, bridge.ErrStopped) {
 		return endedAs(api.Stopped)

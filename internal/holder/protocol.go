@@ -46,7 +46,7 @@ type request struct {
 	Stop bool `json:"stop,omitempty"`
 	// Signal is the name of a signal to send to the terminal's foreground job.
 	Signal string `json:"signal,omitempty"`
-	// AwaitRaw waits a few seconds at most for the terminal to leave line mode. It sets response.Raw.
+	// AwaitRaw waits a few seconds at most for the terminal to be in raw mode. It sets response.Raw.
 	AwaitRaw bool `json:"await_raw,omitempty"`
 	// Instruct passes an instruction to the agent's controller.
 	Instruct *api.Instruction `json:"instruct,omitempty"`
@@ -75,7 +75,7 @@ func (r request) requiredLevel() int {
 type response struct {
 	// Error is the cause of a failure, followed by a hint on a line of its own if there is one.
 	Error string `json:"error,omitempty"`
-	// Raw reports whether the terminal is out of line mode.
+	// Raw reports whether the terminal is in raw mode, in which a program gets each key at once and not line by line.
 	Raw bool `json:"raw,omitempty"`
 	// Unsaved holds the journal's lines, from the requested offset on, that are waiting for disk space.
 	Unsaved []byte `json:"unsaved,omitempty"`
@@ -88,7 +88,7 @@ type statusMessage struct {
 	Level int `json:"level,omitempty"`
 }
 
-// errTooOld is the problem of a request that the running holder does not understand.
+// errTooOld returns the error for a request that the running holder does not understand.
 func errTooOld() error {
 	return api.Conflict(api.CodeHolderRefused, "this session was started by an older andon, which can't do that").
 		WithHint("stop it and resume it")

@@ -31,7 +31,8 @@ const (
 // stops reading, even on a full disk, because tmux would keep all the unread output in memory.
 type recorder struct {
 	endMark *EndMark
-	// progress, which drain reads, and printed, which the driver reads, are both signalled after each read.
+	// progress and printed are both signalled after each read. drain waits on progress, and the
+	// agent's driver waits on printed.
 	progress chan struct{}
 	printed  chan struct{}
 	// done is closed when the end mark has been read, or the tap has failed.

@@ -20,9 +20,10 @@ import (
 
 const (
 	setupTimeout = 30 * time.Minute
-	// fileClockLag is how far the times of files can be behind the real clock.
+	// fileClockLag is how far the modification times of files can be behind the real clock.
 	fileClockLag = 20 * time.Millisecond
-	// earlyExitWindow is how soon a program must fail to be reported as not having started.
+	// earlyExitWindow is how long a program counts as starting. A failure within that time
+	// is reported as a failed start.
 	earlyExitWindow = 2 * time.Second
 	// lastOutputTimeout is how long a driver has to read what an agent wrote before it exited.
 	lastOutputTimeout = 2 * time.Second
@@ -30,7 +31,8 @@ const (
 	exitCodeTimeout = time.Second
 	// shellRestartDelay keeps a shell that always fails from using all of a CPU.
 	shellRestartDelay = 250 * time.Millisecond
-	// shutdownSkew is how much earlier than the holder a program may get the signal of a system shutdown.
+	// shutdownSkew is the most time between the signal that a system shutdown sends to a program and the
+	// one that it sends to the holder.
 	shutdownSkew = 200 * time.Millisecond
 )
 
@@ -44,7 +46,7 @@ func (h *holder) run() outcome {
 	if h.launch.isJob() {
 		return h.runJob()
 	}
-	if end, passed := h.setUp(); !passed {
+	if end, passed := h.runSetup(); !passed {
 		return end
 	}
 	argv, env, err := h.controller.Driver().Prepare(h.launch.Argv, h.launch.Env)
@@ -68,24 +70,24 @@ func (h *holder) newProgram(argv, env []string) host.Program {
 	return host.Program{Argv: argv, Env: slices.Concat(env, ownEnv), Dir: filepath.Join(h.launch.Dir, h.launch.Subdir)}
 }
 
-// setUp runs the repo's setup command, if there is one, and records the result in the state.
-func (h *holder) setUp() (end outcome, passed bool) {
-	markSetUp := func(s *runtime.State) { s.SetUp = true }
+// runSetup runs the repo's setup command, if there is one, and records the result in the state.
+func (h *holder) runSetup() (end outcome, passed bool) {
+	markSetupPassed := func(s *runtime.State) { s.SetupPassed = true }
 	if h.launch.Setup == "" {
-		h.state.update(markSetUp)
+		h.state.update(markSetupPassed)
 		return outcome{}, true
 	}
 	end, passed = h.runSetupCommand()
 	if h.sandbox != nil {
-		// Files that are copied out after SetupEnded would count as the session's work.
+		// Files that are copied out after SetupEndedAt would count as the session's work.
 		_ = h.sandbox.Sync(context.Background(), filesync.Work) // The bridge reports a failure itself.
 	}
-	h.state.update(func(s *runtime.State) { s.SetupEnded = time.Now().UnixNano() })
+	h.state.update(func(s *runtime.State) { s.SetupEndedAt = time.Now().UnixNano() })
 	if !passed {
 		return end, false
 	}
-	time.Sleep(fileClockLag) // Every file that the agent writes must be newer than SetupEnded.
-	state := h.state.update(markSetUp)
+	time.Sleep(fileClockLag) // Every file that the agent writes must be newer than SetupEndedAt.
+	state := h.state.update(markSetupPassed)
 	_ = h.folder.saveState(state) // If this fails, the next run may repeat the setup, which is harmless.
 	return end, true
 }

@@ -58,7 +58,7 @@ func (h *holder) startBridge() error {
 	return err
 }
 
-// awaitSandbox waits until the sandbox is up and has the files. If it never is, end says why.
+// awaitSandbox waits until the sandbox is up and has the files. If the sandbox does not get that far, end says why.
 func (h *holder) awaitSandbox() (end outcome, ready bool) {
 	started := h.sandbox.Attend(func(event api.Payload) { h.controller.Record(event) })
 	select {

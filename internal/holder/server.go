@@ -47,7 +47,7 @@ func (h *holder) handleWorkerRequest(ctx context.Context, req request, conn *jso
 	case req.AwaitRaw:
 		reply.Raw = host.AwaitRaw(h.host)
 	case req.Instruct != nil:
-		// The controller never runs an instruction twice, so this one must finish even if the worker dies.
+		// The controller never runs an instruction twice, so this instruction must finish even if the worker dies.
 		err = h.controller.Follow(context.WithoutCancel(ctx), *req.Instruct)
 	case req.Interrupt:
 		err = h.interrupt(ctx)

@@ -34,7 +34,7 @@ func Locate(dir string) (string, error) {
 	return last, nil
 }
 
-// CheckLocation returns the error that Locate would, and writes nothing.
+// CheckLocation returns the same error as Locate, but writes nothing.
 func CheckLocation(dir string) error {
 	if last, _ := lastLocation(dir); !isSameFolder(last, dir) {
 		return errMoved(last, dir)

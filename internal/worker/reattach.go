@@ -13,8 +13,8 @@ import (
 // reattachTimeout keeps one hung session from delaying the worker's start.
 const reattachTimeout = 5 * time.Second
 
-// reattach supervises the runs that a previous worker process started. It returns once the
-// core has the current state of each, so that a run that was lost meanwhile is not shown as live.
+// reattach supervises the runs that a previous worker process started. It returns once the core has the current state
+// of each run, so that a run that was lost meanwhile is not shown as live.
 func (w *Worker) reattach(ctx context.Context, runs []api.LiveRun) {
 	var supervisors []*supervisor
 	for _, live := range runs {

@@ -22,7 +22,7 @@ import (
 
 // register announces this process to the core, and retries while the core is unavailable.
 func (w *Worker) register(ctx context.Context) (registration api.Registration, _ error) {
-	shellenv.ReadOrigin()
+	shellenv.RecordOwnProject()
 	if err := w.machine.LinkExecutable(); err != nil {
 		return registration, fmt.Errorf("put andon on the sessions' PATH: %w", err)
 	}
@@ -67,8 +67,8 @@ func (w *Worker) describe() api.WorkerInfo {
 	return info
 }
 
-// describeRuntimes returns all runtimes, and a capability for each one that can be used. The default
-// runtime always has one, even if it is not installed, so that the first start fails and says what to install.
+// describeRuntimes returns all runtimes, and a capability for each runtime that can be used. The default runtime always
+// gets its capability, even if it is not installed, so that the first start fails and says what to install.
 func describeRuntimes(runtimes map[string]runtime.Runtime) (all []api.RuntimeInfo, capabilities []string) {
 	for _, name := range slices.Sorted(maps.Keys(runtimes)) {
 		info := api.RuntimeInfo{Name: name, Sandbox: runtime.IsIsolated(runtimes[name])}
@@ -83,7 +83,7 @@ func describeRuntimes(runtimes map[string]runtime.Runtime) (all []api.RuntimeInf
 }
 
 func describeAgents(machine *session.Machine) (all []api.AgentInfo) {
-	settings, _ := machine.Config() // The next start reports a broken config.
+	settings, _ := machine.Config() // If the config is broken, the next start of a session reports that.
 	agents := machine.Agents.Configured(settings)
 	for _, name := range slices.Sorted(maps.Keys(agents)) {
 		program := agents[name]

@@ -74,7 +74,7 @@ func (sv *supervisor) awaitExit(ctx context.Context) (last runtime.State, exited
 // after a kill the core still lists the run, and the next worker process repeats these steps.
 func (sv *supervisor) finish(ctx context.Context, last runtime.State) {
 	s, run := sv.session, sv.run
-	if journalFileSize(s) < last.Journal {
+	if journalFileSize(s) < last.JournalLength {
 		// The disk is full. The rest of the journal is only in the holder's memory, which Destroy would lose.
 		sv.catchUp(ctx, last)
 	}
@@ -90,11 +90,11 @@ func (sv *supervisor) finish(ctx context.Context, last runtime.State) {
 	}
 	sv.machine.Ports.Release(s.ID)
 
-	written := last.Journal
-	last.Journal = wholeFile
+	written := last.JournalLength
+	last.JournalLength = wholeFile
 	sv.catchUp(ctx, last)
 	var events []api.Payload
-	if last.Run == run.Run && run.Forwarded.Load() < written {
+	if last.Run == run.Run && run.ForwardedBytes.Load() < written {
 		events = append(events, api.AgentWarned{Text: "the last events of this run could not be saved, and are missing from the log"})
 	}
 	for _, hook := range sv.hooks {
@@ -113,29 +113,30 @@ func (sv *supervisor) catchUp(ctx context.Context, state runtime.State) (workFin
 	return setupChangedDiff || agentWorked
 }
 
-// recordSetup records the end of the repo's setup, and which changes it made, since those are not the session's work.
+// recordSetup records the end of the repo's setup, and which files the setup changed, because those
+// changes are not the session's work.
 func (sv *supervisor) recordSetup(ctx context.Context, state runtime.State) (diffChanged bool) {
-	if state.SetupEnded != 0 {
+	if state.SetupEndedAt != 0 {
 		var err error
 		diffChanged, err = session.InCheckout(ctx, sv.session, func(ctx context.Context, checkout git.Worktree) (bool, error) {
-			return create.EndSetup(ctx, checkout, time.Unix(0, state.SetupEnded))
+			return create.EndSetup(ctx, checkout, time.Unix(0, state.SetupEndedAt))
 		})
 		sv.logFailure(ctx, "record the files that the setup made", err)
 	}
-	if state.SetUp {
-		err := sv.session.Update(func(r *session.Record) { r.SetUp = true })
+	if state.SetupPassed {
+		err := sv.session.Update(func(r *session.Record) { r.SetupPassed = true })
 		sv.logFailure(ctx, "record a finished setup", err)
 	}
 	return diffChanged
 }
 
-// endEvent returns the event for the end of the run. It quotes the last output only
-// if that can't be the echo of someone's input, because input must never enter the log.
+// endEvent returns the event for the end of the run. The event quotes the run's last output, unless that output may
+// contain the echo of someone's input. Input must never enter the log.
 func (sv *supervisor) endEvent(last runtime.State) api.SessionEnded {
-	sv.session.Typing.Lock()
-	defer sv.session.Typing.Unlock()
+	sv.session.InputLock.Lock()
+	defer sv.session.InputLock.Unlock()
 	ended := *last.End
-	fromAgentOnPipes := sv.session.Record().Protocol != api.ProtocolTerminal && last.SetUp
+	fromAgentOnPipes := sv.session.Record().Protocol != api.ProtocolTerminal && last.SetupPassed
 	if last.LastOutput != "" && (!sv.run.HadInput || fromAgentOnPipes) {
 		ended.Error += "\n" + last.LastOutput
 	}

@@ -17,8 +17,8 @@ const wholeFile = math.MaxInt64
 
 // drainJournal forwards the run's journal up to the length in state. It reports whether the agent finished any work in that part.
 func (sv *supervisor) drainJournal(ctx context.Context, state runtime.State) (workFinished bool) {
-	for state.Run == sv.run.Run && sv.run.Forwarded.Load() < state.Journal {
-		events, span, err := sv.readJournal(ctx, state.Journal)
+	for state.Run == sv.run.Run && sv.run.ForwardedBytes.Load() < state.JournalLength {
+		events, span, err := sv.readJournal(ctx, state.JournalLength)
 		if err == nil && len(events) > 0 {
 			err = sv.forward(ctx, events, span)
 		}
@@ -26,7 +26,7 @@ func (sv *supervisor) drainJournal(ctx context.Context, state runtime.State) (wo
 			sv.logFailure(ctx, "forward a session's events", err)
 			break
 		}
-		sv.run.Forwarded.Store(span.To)
+		sv.run.ForwardedBytes.Store(span.To)
 		workFinished = workFinished || slices.ContainsFunc(events, finishesWork)
 	}
 	return workFinished
@@ -46,7 +46,7 @@ func (sv *supervisor) forward(ctx context.Context, events []api.Payload, span ap
 // readJournal reads the next part of the journal from its file or, on a full disk, from the holder's memory.
 func (sv *supervisor) readJournal(ctx context.Context, length int64) ([]api.Payload, api.Span, error) {
 	file := journal.Path(sv.session.Dir)
-	from := sv.run.Forwarded.Load()
+	from := sv.run.ForwardedBytes.Load()
 	events, span, err := journal.Read(file, from)
 	recoverer, ok := sv.run.Runtime.(runtime.Recoverer)
 	if err != nil || len(events) > 0 || length == wholeFile || !ok {

@@ -9,7 +9,7 @@ import (
 )
 
 // poll takes tasks from the core until ctx ends, and performs each in a goroutine of its own.
-// The core keeps the order: it hands out a task only once those before it in its queue are done.
+// The core keeps the order: it hands out a task only once all earlier tasks in the same queue are done.
 func (w *Worker) poll(ctx context.Context) {
 	backoff := report.RetryPolicy.Backoff()
 	for ctx.Err() == nil {
@@ -43,8 +43,8 @@ func (w *Worker) perform(ctx context.Context, task api.Task) {
 	w.callTaskHooks(feature.TaskHook.BeforeTask, task)
 	kind := task.Kind()
 	if kind.Queue == api.SessionQueue {
-		s.Tasks.Lock()
-		defer s.Tasks.Unlock()
+		s.TaskLock.Lock()
+		defer s.TaskLock.Unlock()
 	}
 	handle := w.features.Tasks[kind]
 	if handle == nil {

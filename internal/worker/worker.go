@@ -1,6 +1,7 @@
-// Package worker is the process that does the work: it registers with a core, polls for tasks, hands
-// each task to a feature, and supervises the runs. Sessions outlive it, and a new worker process finds them
-// again, so it keeps nothing in memory that it would miss after a restart.
+// Package worker is the process that runs sessions. It registers with a core, which is the server that has the API
+// and the event log. It then polls the core for tasks, hands each task to a feature, and supervises the runs.
+// Sessions outlive the worker, and a new worker process finds them again. So everything that the worker needs after a
+// restart is on disk or in the core.
 //
 // Start reading at Start. Package feature says what a feature is, and internal/serve/features.go lists them.
 package worker
@@ -59,7 +60,7 @@ type Worker struct {
 }
 
 // Start registers with the core, and finds the runs that a previous process left. The worker
-// then runs in the background until ctx ends or another process replaces it. The sessions go on after that.
+// then runs in the background until ctx ends or another process replaces it. The sessions keep running after that.
 func Start(ctx context.Context, core workerrpc.Scheduler, options Options) (*Worker, error) {
 	w, err := newWorker(core, options)
 	if err != nil {
@@ -137,7 +138,7 @@ func (w *Worker) Wait() {
 	_ = w.folderLock.Unlock() // The lock is released anyway when the process exits.
 }
 
-// Err returns the reason if the worker stopped by itself, and otherwise nil.
+// Err returns an error if the worker stopped because another process replaced it, and otherwise nil.
 func (w *Worker) Err() error {
 	if cause := w.lifetime.Cause(); api.HasCode(cause, api.CodeStale) {
 		return fmt.Errorf("another process has replaced this worker, and its sessions go on: %w", cause)

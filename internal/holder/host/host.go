@@ -1,5 +1,6 @@
 // Package host abstracts the machine on which a session's programs run. Local is the machine of the current
-// process, and both the holder and a sandbox's guest use it. bridge.Client is a sandbox, as the holder sees it.
+// process, and both the holder and the guest (the andon process inside a sandbox) use it. bridge.Client is a
+// sandbox, as the holder sees it.
 //
 // Start reading at Host.
 package host
@@ -29,7 +30,7 @@ type Host interface {
 
 	// Signal sends the named signal to the terminal's foreground job.
 	Signal(name string) error
-	// Raw reports whether the terminal is out of line mode.
+	// Raw reports whether the terminal is in raw mode, in which a program gets each key at once and not line by line.
 	Raw() bool
 	// Unread returns the number of bytes of input that no program has read yet.
 	Unread() int
@@ -37,7 +38,7 @@ type Host interface {
 	DropUnread() error
 }
 
-// Program is a program to start. The holder sends it to a guest as JSON.
+// Program is a program to start. For a run in a sandbox, the holder sends it there as JSON.
 type Program struct {
 	Argv []string `json:"argv"`
 	Env  []string `json:"env"`
@@ -54,7 +55,7 @@ type Exit struct {
 	Code int `json:"code"`
 	// Lost means that the program's host disappeared, so there is no exit code.
 	Lost bool `json:"lost,omitempty"`
-	// Cause explains the exit where the code alone does not, as when a sandbox runs out of memory.
+	// Cause explains the exit if the code alone does not, for example when a sandbox runs out of memory.
 	Cause string `json:"cause,omitempty"`
 }
 

@@ -19,7 +19,7 @@ import (
 type Local struct {
 	Disk
 	Terminal
-	mark string // the session's value of process.MarkVariable
+	processMark string // the session's value of process.MarkVariable
 
 	endMu sync.Mutex // makes calls of End run one at a time
 
@@ -32,7 +32,7 @@ var _ Host = (*Local)(nil)
 
 // NewLocal returns the host of the session with this mark, and starts to reap the children of the current process.
 func NewLocal(terminal Terminal, mark string) (*Local, error) {
-	l := &Local{Terminal: terminal, mark: mark, exits: map[int]chan Exit{}, leaders: map[int]bool{}}
+	l := &Local{Terminal: terminal, processMark: mark, exits: map[int]chan Exit{}, leaders: map[int]bool{}}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGCHLD)
 	go func() {
@@ -100,7 +100,7 @@ func (l *Local) End() {
 	l.endMu.Lock()
 	defer l.endMu.Unlock()
 	l.mu.Lock()
-	family := process.Descendants(l.mark, slices.Collect(maps.Keys(l.leaders))...)
+	family := process.Descendants(l.processMark, slices.Collect(maps.Keys(l.leaders))...)
 	l.mu.Unlock()
 
 	var released bool

@@ -20,8 +20,8 @@ type Terminal struct {
 }
 
 const (
-	// rawModeTimeout is how long a program that is still starting has to take the terminal
-	// out of line mode, when some input can't be delivered otherwise.
+	// rawModeTimeout is how long to wait for a starting program to switch the terminal from line mode to raw mode. The
+	// wait is only for input that line mode would truncate.
 	rawModeTimeout      = 5 * time.Second
 	rawModePollInterval = 5 * time.Millisecond
 )
@@ -44,7 +44,7 @@ func CheckLineLength(text string, isRaw func() (bool, error)) error {
 		WithHint("break the line up, or pass the text in a file")
 }
 
-// AwaitRaw reports whether the host's terminal is out of line mode, or leaves it within rawModeTimeout.
+// AwaitRaw waits at most rawModeTimeout for the host's terminal to be in raw mode, and reports whether it is.
 // It polls, because the system has no notification for a change of mode.
 func AwaitRaw(host Host) bool {
 	deadline := time.Now().Add(rawModeTimeout)
@@ -57,7 +57,7 @@ func AwaitRaw(host Host) bool {
 	return true
 }
 
-// Raw reports whether the terminal is out of line mode.
+// Raw reports whether the terminal is in raw mode, in which a program gets each key at once and not line by line.
 func (t Terminal) Raw() bool {
 	modes, err := unix.IoctlGetTermios(t.Device, getTermios)
 	return err == nil && modes.Lflag&unix.ICANON == 0

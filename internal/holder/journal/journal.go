@@ -46,7 +46,8 @@ type Writer struct {
 	retryScheduled bool
 }
 
-// Create starts an empty journal. onGrow is called with each new length, which includes lines that are not on disk yet.
+// Create starts an empty journal. onGrow is called with each new length of the journal, which includes
+// lines that are not on disk yet.
 func Create(path string, onGrow func(length int64)) (*Writer, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	return &Writer{file: file, onGrow: onGrow}, err

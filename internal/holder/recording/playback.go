@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	// targetPieceLength is roughly how many bytes from after the requested time one call of Play returns.
+	// targetPieceLength is roughly how many bytes one call of Play returns, not counting those
+	// from before the requested time.
 	targetPieceLength = 2 * keyframeInterval
 	// maxPieceLength limits the result of Play even if keyframes were lost to damage, or the clock was set back.
 	maxPieceLength = 2 * maxSegment
-	// cursorFormat holds a segment's number, and the offset, time and needsKeyframe of a position.
+	// cursorFormat holds a segment's number, and the fields offset, time and needsKeyframe of a position.
 	cursorFormat = "%d.%d.%d.%t"
 )
 
@@ -23,7 +24,7 @@ var errBadCursor = api.Invalid(api.CodeBadCursor, "that is not a cursor of a rec
 	WithHint("use one from an earlier answer, or seek to a time")
 
 // Play returns the piece of the recording in dir that starts at the query's time or cursor.
-// Its cost does not grow with the length of the recording.
+// The cost of a call does not grow with the length of the recording.
 func Play(dir string, query api.PlaybackQuery) (_ api.Playback, err error) {
 	r, err := newReader(dir)
 	if err != nil {
@@ -126,7 +127,8 @@ func (r *Reader) formatCursor(p position) string {
 	return fmt.Sprintf(cursorFormat, number, p.offset, p.time.UnixMicro(), p.needsKeyframe)
 }
 
-// parseCursor returns a cursor's position. If its segment has been dropped, it returns the start of the next one that exists.
+// parseCursor returns a cursor's position. If its segment has been dropped, it returns the start
+// of the next segment that exists.
 func (r *Reader) parseCursor(cursor string) (p position, dropped bool, _ error) {
 	var number int
 	var microseconds int64

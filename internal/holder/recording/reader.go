@@ -92,8 +92,8 @@ type position struct {
 }
 
 // records returns the records from a position on, and moves the position past each one.
-// A marker record takes the place of whatever can't be read. While the position needs a keyframe,
-// the next one is returned as a restart. Each record's data is valid only until the next record.
+// A marker record takes the place of whatever can't be read. If the position needs a keyframe, the next keyframe is
+// returned with the kind kindRestart. Each record's data is valid only until the next record.
 func (r *Reader) records(p *position) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for p.index < len(r.segments) {

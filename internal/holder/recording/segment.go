@@ -27,7 +27,8 @@ func segmentPath(dir string, number int) string {
 	return filepath.Join(dir, fmt.Sprintf("%010d%s", number, segmentSuffix))
 }
 
-// listSegments returns the numbers of a recording's segments, oldest first. The first one ever written is number 1.
+// listSegments returns the numbers of a recording's segments, oldest first. The first segment
+// of a recording has the number 1.
 func listSegments(dir string) ([]int, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

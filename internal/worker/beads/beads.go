@@ -1,5 +1,6 @@
-// Package beads is the worker's feature for a repo's backlog. It claims a session's bead, renews the claim,
-// closes or releases the bead, and reports what the session itself does with bd. Package bd makes the calls.
+// Package beads is the worker's feature for Beads, an issue tracker that lives in a repository. A bead is one issue,
+// and bd is the tracker's command. The feature claims a session's bead, renews the claim, closes or releases the bead,
+// and reports what the session itself does with bd. Package bd makes the calls.
 //
 // Start reading at Feature.Handlers. claim.go has a bead's steps in order, and scan.go has the reporting.
 package beads
@@ -20,7 +21,8 @@ import (
 	"github.com/andon/andon/internal/workerrpc"
 )
 
-// errBeadsInURL refuses beads for a git URL. A clone has no files checked out, and a claim in one worker's clone would not bind another worker.
+// errBeadsInURL refuses beads for a git URL. A clone has no files checked out, and a claim in one worker's clone would
+// not stop another worker from claiming the same bead.
 var errBeadsInURL = api.Invalid(api.CodeNoBeads, "beads need a checkout with their database, and the repo is a git URL").
 	WithHint("name a checkout on one of the workers")
 
@@ -78,7 +80,8 @@ func (f *Feature) findDatabase(ctx context.Context, dir string) (db *bd.Database
 	return db, checkout.Repo, err
 }
 
-// databaseOf returns the database of a session's checkout. It returns nil if there is none, as in most repos.
+// databaseOf returns the database of a session's checkout. It returns nil if there is
+// none, which is true of most repos.
 func (f *Feature) databaseOf(checkout *git.Worktree) *bd.Database {
 	if checkout == nil {
 		return nil
@@ -99,7 +102,7 @@ func (f *Feature) RecordDatabase(s *session.Session, checkout *git.Worktree) err
 	return updateRecord(s, func(r *record) {
 		if r.Dir != db.Dir {
 			r.Dir = db.Dir
-			r.Since = time.Now().Add(-time.Second) // bd's times are in whole seconds.
+			r.ReportedUntil = time.Now().Add(-time.Second) // bd's times are in whole seconds.
 		}
 	})
 }
@@ -116,8 +119,8 @@ func (f *Feature) environment(request session.SpecRequest, inherited shellenv.En
 	if request.Created.Bead != "" {
 		env["ANDON_BEAD"] = request.Created.Bead
 	}
-	// bd finds the main checkout's database by itself. BEADS_DIR is the last resort, because
-	// it also redirects any bd that the project's tests run in a folder of their own.
+	// bd finds the main checkout's database by itself. BEADS_DIR is set only if it is needed, because the variable also
+	// redirects any bd that the project's tests run in a folder of their own.
 	if db.Dir != filepath.Join(checkout.MainRepo, ".beads") || os.Getenv("BEADS_DIR") != "" {
 		env["BEADS_DIR"] = db.Dir
 	}
@@ -127,5 +130,5 @@ func (f *Feature) environment(request session.SpecRequest, inherited shellenv.En
 // actorOf returns the name that bd knows a session or a race by.
 func actorOf(id string) string { return api.BeadActorPrefix + id }
 
-// claimantOf returns the name under which a session claims its bead. All entrants of a race share one.
+// claimantOf returns the name under which a session claims its bead. All sessions of a race share one name.
 func claimantOf(sessionID, raceID string) string { return actorOf(cmp.Or(raceID, sessionID)) }

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// renewInterval allows one missed renewal within bd's lease of five minutes.
+	// renewInterval is short enough that one renewal can fail. bd lets a claim expire five
+	// minutes after its last renewal.
 	renewInterval = 2 * time.Minute
 	// busyTimeout is how long a bead task retries a busy database. It is short, because the session's other tasks wait meanwhile.
 	busyTimeout = 45 * time.Second
@@ -30,8 +31,8 @@ type Assignment struct {
 	repo string
 }
 
-// Check finds the bead of a start task, and makes sure that the session may claim it. It returns nil for a session without a bead.
-func (f *Feature) Check(ctx context.Context, task api.Task) (*Assignment, error) {
+// FindAssignment finds the bead of a start task, and makes sure that the session may claim it. It returns nil for a session without a bead.
+func (f *Feature) FindAssignment(ctx context.Context, task api.Task) (*Assignment, error) {
 	if task.Start.Bead == "" {
 		return nil, nil
 	}
@@ -39,7 +40,7 @@ func (f *Feature) Check(ctx context.Context, task api.Task) (*Assignment, error)
 	if err != nil {
 		return nil, err
 	}
-	bead, err := db.Check(ctx, task.Start.Bead, claimantOf(task.SessionID, task.Start.Race), task.Start.Claimed)
+	bead, err := db.ReadIfClaimable(ctx, task.Start.Bead, claimantOf(task.SessionID, task.Start.Race), task.Start.Claimed)
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +48,14 @@ func (f *Feature) Check(ctx context.Context, task api.Task) (*Assignment, error)
 }
 
 // Claim claims a bead for a start task and reports that. It returns the bead's text as the agent's first message,
-// or "" if the agent is not to get it. If the start fails after this, the core queues a task to release the bead.
+// or "" if an earlier run has sent that text or the program takes no messages. If the start fails after this, the core
+// queues a task to release the bead.
 func (f *Feature) Claim(ctx context.Context, s *session.Session, task api.Task, bead *Assignment, program agent.Spec) (brief string, _ error) {
 	if !bead.IsClosed() {
 		intent := func(r *record) {
 			r.Bead = bead.ID
 			r.Race = task.Start.Race
-			r.Held = true
+			r.HasClaim = true
 		}
 		claim := func() error { return bead.db.Claim(ctx, bead.ID, claimantOf(s.ID, task.Start.Race)) }
 		if err := writeBead(s, intent, claim); err != nil {
@@ -79,7 +81,8 @@ func writeBead(s *session.Session, intent func(*record), write func() error) err
 	return write()
 }
 
-// renewLeases keeps renewing the lease of each bead that a session holds, whether or not the session is running.
+// renewLeases keeps renewing each claim that a session has on a bead, so that it does not expire, whether
+// or not the session is running.
 func (f *Feature) renewLeases(ctx context.Context) {
 	for {
 		for _, s := range f.Sessions.Loaded() {
@@ -98,14 +101,15 @@ func (f *Feature) renewLease(ctx context.Context, s *session.Session) error {
 	}
 	defer st.writing.Unlock()
 	rec := recordOf(s)
-	if !rec.Held {
+	if !rec.HasClaim {
 		return nil
 	}
 	held, err := f.databases.At(rec.Dir).Renew(ctx, rec.Bead, claimantOf(s.ID, rec.Race))
-	return errors.Join(err, updateRecord(s, func(r *record) { r.Held = held }))
+	return errors.Join(err, updateRecord(s, func(r *record) { r.HasClaim = held }))
 }
 
-// closeOrRelease performs a bead task. If bd fails, the task still succeeds, and raises an alert with the command to run by hand.
+// closeOrRelease performs a bead task. It closes the bead if the task has a reason for closing (CloseAs), and otherwise
+// releases the claim. If bd fails, the task still succeeds, and raises an alert with the command to run by hand.
 func (f *Feature) closeOrRelease(ctx context.Context, s *session.Session, task api.Task) {
 	rec := recordOf(s)
 	if rec.Bead == "" {
@@ -114,18 +118,19 @@ func (f *Feature) closeOrRelease(ctx context.Context, s *session.Session, task a
 	}
 	db := f.databases.At(rec.Dir)
 	claimant := claimantOf(s.ID, rec.Race)
-	closing := task.Bead.CloseAs != ""
+	closing := closesBead(task)
 	write := func() error {
 		if closing {
 			return db.Close(ctx, rec.Bead, claimant, task.Bead.CloseAs)
 		}
 		if err := db.Release(ctx, rec.Bead, claimant); err != nil {
-			return err // The bead stays held, so removing the session tries again.
+			return err // The record still shows the claim, so removing the session tries again.
 		}
-		return updateRecord(s, func(r *record) { r.Held = false })
+		return updateRecord(s, func(r *record) { r.HasClaim = false })
 	}
-	// Landed work must not be done again, so a bead that fails to close is never released.
-	intent := func(r *record) { r.Held = r.Held && !closing }
+	// The record forgets the claim before a close. If the close fails, the bead is then never released, so no other
+	// session repeats work that has landed.
+	intent := func(r *record) { r.HasClaim = r.HasClaim && !closing }
 	err := writeBead(s, intent, func() error { return retryWhileBusy(ctx, write) })
 	f.ScheduleScan(ctx, s)
 	if err != nil {
@@ -134,6 +139,9 @@ func (f *Feature) closeOrRelease(ctx context.Context, s *session.Session, task a
 	}
 	f.Reporter.Finish(ctx, task, nil)
 }
+
+// closesBead reports whether a bead task closes its bead. A task without a reason for closing releases the bead.
+func closesBead(task api.Task) bool { return task.Bead.CloseAs != "" }
 
 func retryWhileBusy(ctx context.Context, write func() error) error {
 	deadline := time.Now().Add(busyTimeout)
@@ -144,7 +152,7 @@ func retryWhileBusy(ctx context.Context, write func() error) error {
 func failureAlert(task api.Task, bead, claimant string, cause error) api.EscalationOpened {
 	verb := "release"
 	command := fmt.Sprintf("bd unclaim %s --if-assignee %s", bead, claimant)
-	if task.Bead.CloseAs != "" {
+	if closesBead(task) {
 		verb = "close"
 		command = fmt.Sprintf("bd close %s --force", bead)
 	}
@@ -158,12 +166,12 @@ func failureAlert(task api.Task, bead, claimant string, cause error) api.Escalat
 }
 
 // ReleaseForRemoval releases the bead of a session that is being removed. A removed session can't
-// have an alert, so a failure of bd refuses the removal, unless that is forced.
+// have an alert, so if bd fails, the removal is refused, unless the user forces it.
 func (f *Feature) ReleaseForRemoval(ctx context.Context, s *session.Session, options api.RemoveOptions) error {
 	st := stateOf(s)
 	st.writing.Lock()
 	defer st.writing.Unlock()
-	if rec := recordOf(s); rec.Held && !options.KeepBead {
+	if rec := recordOf(s); rec.HasClaim && !options.KeepBead {
 		err := f.databases.At(rec.Dir).Release(ctx, rec.Bead, claimantOf(s.ID, rec.Race))
 		if err != nil && !options.Force {
 			return api.Conflict(api.CodeBeadHeld, "can't release %s: %s", rec.Bead, api.AsProblem(err).Detail).

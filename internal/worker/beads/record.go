@@ -26,16 +26,16 @@ type record struct {
 	Dir string `json:"dir"`
 	// Bead is the session's bead. It is saved before the bead is claimed.
 	Bead string `json:"bead,omitempty"`
-	// Race is set if the claim is the race's, and not the session's own.
+	// Race is the id of the session's race, if it is in one. The bead is then claimed under the race's name.
 	Race string `json:"race,omitempty"`
-	// Held is true while the worker must renew the claim's lease.
-	Held bool `json:"held,omitempty"`
+	// HasClaim is true while the session has the claim, and the worker must keep renewing it.
+	HasClaim bool `json:"held,omitempty"`
 
-	// Since is a time before which everything that the session did to beads has been reported.
-	Since time.Time `json:"since"`
+	// ReportedUntil is where the next scan starts. All that the session did to beads before this time has been reported.
+	ReportedUntil time.Time `json:"since"`
 	// ScanDue makes the next worker process scan the session, even if the session has ended.
 	ScanDue bool `json:"untold,omitempty"`
-	// Reported are the touches that the core has, without their titles.
+	// Reported lists the session's actions on beads that the core already has. The beads' titles are left out.
 	Reported []api.BeadTouch `json:"told,omitempty"`
 }
 
@@ -74,7 +74,7 @@ func (f *Feature) loadEarlierSessions() {
 	for _, folder := range folders {
 		var saved record
 		err := jsonfile.Read(filepath.Join(f.Machine.SessionDir(folder.Name()), recordFile), &saved)
-		if err != nil || !saved.Held && !saved.ScanDue {
+		if err != nil || !saved.HasClaim && !saved.ScanDue {
 			continue
 		}
 		if s, err := f.Sessions.Open(folder.Name()); err == nil && recordOf(s).ScanDue {

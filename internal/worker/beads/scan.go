@@ -12,17 +12,19 @@ import (
 	"github.com/andon/andon/internal/worker/session"
 )
 
-// A scan reads the database to find out what a session has done with bd, and reports each such "touch" once.
+// A scan reads the database to find out what a session has done with bd. Each action, such as creating or closing a
+// bead, is called a touch, and is reported to the core once.
 
 const (
-	// A scan runs soon after a sign of work, and then less often for as long as the session is busy.
+	// A scan runs soon after the session shows activity, and then less often for as long as the session is busy.
 	scanDelay    = 500 * time.Millisecond
 	scanInterval = 3 * time.Second
-	// clockMargin allows for a bd that read the clock, and then had to wait for the database.
+	// clockMargin is how much older than its write an action's time may be. bd reads the clock first, and
+	// may then wait for the database.
 	clockMargin = time.Minute
 )
 
-// runHook takes a run's output and tool calls as signs that it may have run bd.
+// runHook triggers a scan when a run prints output or finishes a tool call, because the run may have used bd.
 type runHook struct {
 	feature.NopRunHook
 	beads   *Feature
@@ -44,7 +46,8 @@ func (h runHook) StateChanged(_ context.Context, change feature.StateChange) {
 
 func (h runHook) BeforeEndReport(ctx context.Context) []api.Payload {
 	if recordOf(h.session).Bead != "" {
-		// The core needs the final totals before the end. If there are no changes, it releases the bead and lets its dependents start.
+		// The core needs the final totals before the run ends. If there are no changes, the core releases the bead, and
+		// lets the beads that depend on it start.
 		h.beads.changes.Count(ctx, h.session, h.run)
 	}
 	stateOf(h.session).busy.Store(false)
@@ -66,8 +69,9 @@ func (f *Feature) ScheduleScan(ctx context.Context, s *session.Session) {
 	report.LogFailure(ctx, "record that a scan of beads is due", err, "session", s.ID)
 }
 
-// scan reports the session's new touches. It asks to run again while the session or the database is busy.
-// It ignores any other failure of bd, which the user sees when asking for the backlog.
+// scan reports the session's new actions on beads. It returns true, to be run again, while the
+// session or the database is busy.
+// It ignores any other failure of bd, because the user sees that failure when asking for the backlog.
 func (f *Feature) scan(ctx context.Context, s *session.Session) (again bool) {
 	err := f.reportTouches(ctx, s)
 	if ctx.Err() != nil || bd.IsBusy(err) {
@@ -97,7 +101,7 @@ func (f *Feature) reportTouches(ctx context.Context, s *session.Session) error {
 		isReported[touch] = true
 		isKnown[touch.ID] = true
 	}
-	touches, err := f.databases.At(rec.Dir).Touches(ctx, actorOf(s.ID), rec.Since, func(id string) bool { return isKnown[id] })
+	touches, err := f.databases.At(rec.Dir).Touches(ctx, actorOf(s.ID), rec.ReportedUntil, func(id string) bool { return isKnown[id] })
 	if err != nil {
 		return err
 	}
@@ -120,9 +124,9 @@ func (f *Feature) reportTouches(ctx context.Context, s *session.Session) error {
 	}
 	return updateRecord(s, func(r *record) {
 		r.Reported = reported
-		// Since advances in large steps, so that most scans don't have to save the record.
-		if began.Sub(r.Since) > 2*clockMargin {
-			r.Since = began.Add(-clockMargin)
+		// ReportedUntil advances in large steps, so that most scans don't have to save the record.
+		if began.Sub(r.ReportedUntil) > 2*clockMargin {
+			r.ReportedUntil = began.Add(-clockMargin)
 		}
 	})
 }

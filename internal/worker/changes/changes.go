@@ -1,5 +1,5 @@
 // Package changes is the worker's feature that shows a session's work. It answers calls for the status and the diff,
-// and keeps the core's totals of changed files and lines current. Start reading at Feature.Handlers.
+// and keeps the core's totals of changed files and lines up to date. Start reading at Feature.Handlers.
 package changes
 
 import (
@@ -17,10 +17,10 @@ import (
 
 // Forecast is told when a session's conflict forecast may be out of date.
 type Forecast interface {
-	// Counted says that git has just read the session's files.
-	Counted(s *session.Session)
-	// Viewed says that someone is looking at the session's work.
-	Viewed(s *session.Session)
+	// FilesWereRead says that git has just read the session's files.
+	FilesWereRead(s *session.Session)
+	// WorkWasViewed says that someone is looking at the session's work.
+	WorkWasViewed(s *session.Session)
 }
 
 // Feature reads and counts sessions' changes.
@@ -49,7 +49,7 @@ func (f *Feature) readStatus(ctx context.Context, sessionID string) (api.WorkSta
 	}
 	f.Machine.TrySync(ctx, s)
 	status, err := session.InCheckout(ctx, s, diff.Status)
-	f.forecast.Viewed(s)
+	f.forecast.WorkWasViewed(s)
 	if errors.Is(err, session.ErrNoGit) {
 		return api.WorkStatus{
 			Worktree:  api.WorktreeStatus{Path: s.Record().Dir},
@@ -61,8 +61,8 @@ func (f *Feature) readStatus(ctx context.Context, sessionID string) (api.WorkSta
 	return status, err
 }
 
-// readDiff also corrects the totals when it reads the whole diff. They miss
-// any edits that were made from outside the session, or without any output.
+// readDiff also corrects the totals when it reads the whole diff. The background counts miss edits that were made from
+// outside the session, or by a program that printed nothing.
 func (f *Feature) readDiff(ctx context.Context, sessionID string, query api.DiffQuery) (api.Diff, error) {
 	s, err := f.Sessions.Open(sessionID)
 	if err != nil {
@@ -77,7 +77,7 @@ func (f *Feature) readDiff(ctx context.Context, sessionID string, query api.Diff
 		}
 		return diff.Current(ctx, checkout, query.Path)
 	})
-	f.forecast.Viewed(s)
+	f.forecast.WorkWasViewed(s)
 	if err == nil && query == (api.DiffQuery{}) {
 		f.reportTotals(ctx, api.RunRef{SessionID: sessionID}, result.Changes)
 	}

@@ -13,14 +13,16 @@ import (
 )
 
 const (
-	// A count runs soon after a sign of work, and then less often for as long as the session is busy.
+	// A count runs soon after the session shows activity, and then less often for as long as the session is busy.
 	countDelay    = 500 * time.Millisecond
 	countInterval = 3 * time.Second
-	// countTimeout keeps one hung git, as behind a stuck filter, from blocking the counts of every session.
+	// countTimeout keeps one git command that hangs, for example in a git filter, from
+	// blocking the counts of every session.
 	countTimeout = time.Minute
 )
 
-// runHook takes a run's output and tool calls as signs that files may have changed, so an idle session costs nothing.
+// runHook triggers a count when a run prints output or finishes a tool call, because files may have changed.
+// An idle session costs nothing.
 type runHook struct {
 	feature.NopRunHook
 	counts debounce.Loop
@@ -56,7 +58,8 @@ func (h *runHook) Close() {
 	h.counts.Trigger()
 }
 
-// Count counts a session's changes now, and reports the totals. It waits for the counts of other sessions.
+// Count counts a session's changes now, and reports the totals. It first waits until no other session's
+// background work is running git.
 func (f *Feature) Count(ctx context.Context, s *session.Session, run api.RunRef) {
 	release, ok := f.Machine.AcquireGitSlot(ctx)
 	if !ok {
@@ -70,7 +73,7 @@ func (f *Feature) Count(ctx context.Context, s *session.Session, run api.RunRef)
 	if totals, err := session.InCheckout(ctx, s, diff.Totals); err == nil {
 		f.reportTotals(ctx, run, totals)
 	}
-	f.forecast.Counted(s)
+	f.forecast.FilesWereRead(s)
 }
 
 func (f *Feature) reportTotals(ctx context.Context, run api.RunRef, totals api.Changes) {

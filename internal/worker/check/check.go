@@ -1,5 +1,6 @@
-// Package check runs a repo's setup and check in a trial checkout, for a landing or a race.
-// It runs in the worker, and is a library for those two features. Start reading at Run.
+// Package check runs a repo's check, the configured command that must pass before work lands. The check runs after the
+// repo's setup command, in a trial checkout, which is a temporary checkout of the commit to be tested. The worker's
+// features for landings and races both use this package. Start reading at Run.
 package check
 
 import (
@@ -21,18 +22,18 @@ import (
 	"github.com/andon/andon/internal/worker/session"
 )
 
-// MaxRounds is how often Repeat tries a check.
+// MaxRounds is the most times that Repeat tries a check. Each try is called a round.
 const MaxRounds = 5
 
 // script runs the setup and the check in one run, so that the check can use any server that the setup has started.
 const script = `/bin/sh -c "$1" || { code=$?; echo "The setup failed."; exit $code; }; exec /bin/sh -c "$2"`
 
-// ErrLost means that a check ended without a result, as when its machine restarted.
+// ErrLost means that a check ended without a result, for example because its machine restarted.
 var ErrLost = errors.New("the check was lost")
 
 // Check describes one round of a check.
 type Check struct {
-	// ID names the check in the runtime, and Round is the run's number there.
+	// ID is the id under which the runtime runs the check. Round is used as the number of that run.
 	ID    string
 	Round int
 	// Dir is the trial checkout.
@@ -49,7 +50,7 @@ type Check struct {
 // Result is the outcome of a check that ran to its end.
 type Result struct {
 	Passed bool
-	// Output is the end of the check's output without secrets, and for a failure also how the check ended.
+	// Output is the end of the check's output with the secrets hidden. For a failure, it also says how the check ended.
 	Output string
 }
 
@@ -62,7 +63,8 @@ type Rounds interface {
 }
 
 // Repeat calls attempt for the current round, and moves to the next round for as long as attempt returns
-// ErrLost or one of alsoRetry. It returns the last error, and whether it gave up because MaxRounds were used.
+// ErrLost or one of alsoRetry. It returns the last error, and whether it gave up because it
+// had used all MaxRounds rounds.
 func Repeat(rounds Rounds, attempt func() error, alsoRetry ...error) (gaveUp bool, err error) {
 	for rounds.Round() <= MaxRounds {
 		err = attempt()
@@ -78,7 +80,8 @@ func Repeat(rounds Rounds, attempt func() error, alsoRetry ...error) (gaveUp boo
 }
 
 // Run runs a round of a check in the session's runtime, and waits for it. The check outlives the worker,
-// and running the same round again only waits for it. It is not one of the session's jobs, so a stop does not end it.
+// and running the same round again only waits for it. A check is not one of the session's jobs, so stopping the
+// session does not end the check.
 func Run(ctx context.Context, machine *session.Machine, s *session.Session, c Check) (Result, error) {
 	rec := s.Record()
 	rt, err := machine.Runtime(rec.Runtime)
@@ -86,7 +89,7 @@ func Run(ctx context.Context, machine *session.Machine, s *session.Session, c Ch
 		return Result{}, err
 	}
 	rec.Dir = c.Dir
-	// The check gets a port of its own, since the session's dev server may be using the session's.
+	// The check gets a port of its own, because the session's dev server may be using the session's port.
 	rec.Port, err = machine.Ports.Reserve(c.ID, 0)
 	if err != nil {
 		return Result{}, err
@@ -104,7 +107,8 @@ func Run(ctx context.Context, machine *session.Machine, s *session.Session, c Ch
 	if err != nil {
 		return Result{}, err
 	}
-	// These are read now, because the check may change its copies, and the user may edit the originals while it runs.
+	// The secrets in copied files are read now, because the check may change its copies, and the user may
+	// edit the originals while it runs.
 	secrets = append(secrets, secret.InCopies(append(rec.Checkout.CopySources(), c.Dir), c.Repo.Copy)...)
 	if err := rt.Start(ctx, c.ID, spec); err != nil {
 		return Result{}, fmt.Errorf("can't start the check: %w", err)
@@ -137,7 +141,7 @@ func resultOf(end api.SessionEnded, output, dir string) (Result, error) {
 	return Result{Output: strings.TrimSpace(output + "\n" + failure + "\n" + create.VirtualenvNotice(dir))}, nil
 }
 
-// CleanUp removes everything of a check's runs, except the log file.
+// CleanUp removes all processes and files that a check's runs have left, except the log file.
 func CleanUp(ctx context.Context, machine *session.Machine, s *session.Session, id string) error {
 	folder := machine.SessionDir(id)
 	if _, err := os.Stat(folder); errors.Is(err, os.ErrNotExist) {

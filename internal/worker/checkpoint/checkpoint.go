@@ -21,11 +21,12 @@ import (
 const (
 	// maxEventDelay is how long an event waits for the checkpoint that belongs with it.
 	maxEventDelay = time.Second
-	// saveTimeout ends a git that hangs, as behind a stuck filter.
+	// saveTimeout ends a git command that hangs, for example in a git filter.
 	saveTimeout = 5 * time.Minute
 )
 
-// errSkipped says that a checkpoint is not to be reported, because the agent has changed files since the moment that it was for.
+// errSkipped says that a checkpoint must not be reported. The agent changed files after the moment that
+// the checkpoint was meant to show.
 var errSkipped = errors.New("the files have changed since")
 
 // saveFunc makes a checkpoint, or returns errSkipped. Its caller holds state.saving.
@@ -33,8 +34,8 @@ type saveFunc func() (api.CheckpointCreated, error)
 
 // Forecast is told when a session's conflict forecast may be out of date.
 type Forecast interface {
-	// Counted says that git has just read the session's files.
-	Counted(s *session.Session)
+	// FilesWereRead says that git has just read the session's files.
+	FilesWereRead(s *session.Session)
 }
 
 // Feature makes checkpoints and rewinds sessions.
@@ -73,7 +74,7 @@ func (f *Feature) initState(s *session.Session) error {
 	stateOf(s).quietSaves = debounce.Loop{
 		Go: f.Lifetime.Go,
 		Work: func(ctx context.Context) (again bool) {
-			f.saveQuiet(ctx, s)
+			f.saveWhenQuiet(ctx, s)
 			return false
 		},
 	}
@@ -107,7 +108,8 @@ func (f *Feature) saveOnRequest(ctx context.Context, s *session.Session, task ap
 	f.Reporter.Finish(ctx, task, nil, saved)
 }
 
-// SaveAndUse makes a checkpoint and passes it to use, which must report it. No other checkpoint is made until use returns.
+// SaveAndUse makes a checkpoint and passes it to use, which must report it. The session gets no
+// other checkpoint until use returns.
 func (f *Feature) SaveAndUse(ctx context.Context, s *session.Session, reason api.CheckpointReason, use func(api.CheckpointCreated) error) error {
 	st := stateOf(s)
 	st.saving.Lock()
@@ -119,7 +121,8 @@ func (f *Feature) SaveAndUse(ctx context.Context, s *session.Session, reason api
 	return use(saved)
 }
 
-// TrySave makes a checkpoint and reports it, for a caller that can go on without one. A failure becomes a warning in the log.
+// TrySave makes a checkpoint and reports it, for a caller that can continue without a checkpoint. A
+// failure becomes a warning in the log.
 func (f *Feature) TrySave(ctx context.Context, s *session.Session, reason api.CheckpointReason) {
 	f.saveAndReport(ctx, s, f.saveFor(ctx, s, reason))
 }

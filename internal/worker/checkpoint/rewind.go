@@ -35,7 +35,7 @@ func (f *Feature) rewind(ctx context.Context, s *session.Session, task api.Task)
 		events = append(events, api.WorktreeChanged{Changes: totals})
 	}
 	f.Reporter.Finish(ctx, task, nil, events...)
-	f.forecast.Counted(s)
+	f.forecast.FilesWereRead(s)
 }
 
 // rewindFiles changes nothing until the core has a checkpoint with which to undo the rewind. If the task is repeated
@@ -50,7 +50,8 @@ func (f *Feature) rewindFiles(ctx context.Context, s *session.Session, task api.
 	if err != nil {
 		return nil, err
 	}
-	// This comes after the save, because only its sync brings a half-done rebase out of a sandbox.
+	// This comes after the save, because the save syncs the files, and only then is an unfinished
+	// rebase in a sandbox visible here.
 	if err := gitcheckpoint.CheckRewind(ctx, *checkout, target.Commit); err != nil {
 		return nil, err
 	}
@@ -72,7 +73,8 @@ func (f *Feature) rewindFiles(ctx context.Context, s *session.Session, task api.
 		return nil, err
 	}
 	if err := branch.Apply(ctx); err != nil {
-		// Undo the rewind of the files. Without that of the branch, it would look like a revert of what the branch has merged.
+		// Undo the rewind of the files. If only the files went back and the branch did not, the session would seem to
+		// revert what the branch has merged.
 		if _, undoErr := gitcheckpoint.Rewind(ctx, *checkout, target, before.Saved); undoErr != nil {
 			return nil, errPartialRewind(err, before.Saved)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/andon/andon/internal/worker/session"
 )
 
-// An agent never waits for a checkpoint. So by the time that the worker reads of a turn's start or end,
+// An agent never waits for a checkpoint. So by the time that the worker reads the event for a turn's start or end,
 // the agent may have changed more files. The code here reads ahead in the journal to find that out.
 
 // runHook makes a checkpoint before and after each turn, when the terminal goes quiet, and at the end of the run.
@@ -26,7 +26,7 @@ type runHook struct {
 
 func (f *Feature) watchRun(_ context.Context, s *session.Session, run *session.Run) feature.RunHook {
 	// A run from a previous worker process may have gone quiet while no worker was watching.
-	return &runHook{checkpoints: f, session: s, wasBusy: run.Forwarded.Load() > 0}
+	return &runHook{checkpoints: f, session: s, wasBusy: run.ForwardedBytes.Load() > 0}
 }
 
 func (h *runHook) StateChanged(_ context.Context, change feature.StateChange) {
@@ -44,7 +44,7 @@ func (h *runHook) BeforeForward(ctx context.Context, part *api.Report) (after fu
 		return nil
 	}
 	var (
-		// One checkpoint is enough for all the turns from the one that it is for, since no file has changed after that.
+		// One checkpoint also covers all later turns in this part, because none of them has changed a file.
 		pending      *Pending
 		saved        []api.Payload
 		insertAt     int
@@ -77,7 +77,8 @@ func (h *runHook) BeforeForward(ctx context.Context, part *api.Report) (after fu
 		case pending != nil:
 			pending.Release()
 		case afterStart != nil && rec.Protocol != api.ProtocolTerminal:
-			// A terminal agent is left out: it gives no sign before it writes, and is saved whenever it goes quiet.
+			// This skips a terminal agent, which reports nothing before it writes a file. Its files
+			// are saved whenever it goes quiet.
 			f.Lifetime.Go(func(ctx context.Context) { f.saveBetweenTurns(ctx, s, api.BeforeTurn, afterStart) })
 		}
 		if workFinished {
@@ -111,13 +112,13 @@ func (f *Feature) saveAfterTurn(ctx context.Context, s *session.Session, afterTu
 }
 
 // saveBetweenTurns makes a checkpoint, unless the agent has begun to change files. Those changes belong in the checkpoint of their turn.
-func (f *Feature) saveBetweenTurns(ctx context.Context, s *session.Session, reason api.CheckpointReason, since readAheadFunc) {
+func (f *Feature) saveBetweenTurns(ctx context.Context, s *session.Session, reason api.CheckpointReason, readLater readAheadFunc) {
 	f.saveAndReport(ctx, s, func() (api.CheckpointCreated, error) {
-		if since().mayHaveWritten {
+		if readLater().mayHaveWritten {
 			return api.CheckpointCreated{}, errSkipped
 		}
 		saved, err := f.save(ctx, s, reason)
-		if err == nil && since().mayHaveWritten {
+		if err == nil && readLater().mayHaveWritten {
 			return saved, errSkipped
 		}
 		return saved, err
@@ -127,14 +128,14 @@ func (f *Feature) saveBetweenTurns(ctx context.Context, s *session.Session, reas
 // SaveSoon makes a checkpoint in the background, for a session that has gone quiet.
 func (f *Feature) SaveSoon(s *session.Session) { stateOf(s).quietSaves.Trigger() }
 
-func (f *Feature) saveQuiet(ctx context.Context, s *session.Session) {
+func (f *Feature) saveWhenQuiet(ctx context.Context, s *session.Session) {
 	release, ok := f.Machine.AcquireGitSlot(ctx)
 	if !ok {
 		return
 	}
 	release = sync.OnceFunc(release)
 	defer release()
-	// A slow checkpoint gives up the slot early, so that it does not delay other sessions.
+	// A slow checkpoint releases the git slot early, so that it does not delay other sessions.
 	timer := time.AfterFunc(maxEventDelay, release)
 	defer timer.Stop()
 
@@ -144,7 +145,7 @@ func (f *Feature) saveQuiet(ctx context.Context, s *session.Session) {
 		f.TrySave(ctx, s, api.WhenQuiet) // Every turn in the journal is over.
 		return
 	}
-	from := run.Forwarded.Load()
+	from := run.ForwardedBytes.Load()
 	f.saveBetweenTurns(ctx, s, api.WhenQuiet, func() laterActivity { return readAhead(s, nil, from) })
 }
 
@@ -157,7 +158,7 @@ type laterActivity struct {
 // readAheadFunc reads the journal from a fixed point to its current end.
 type readAheadFunc func() laterActivity
 
-// readAhead reads some events, and then the journal from an offset.
+// readAhead finds out what the agent did in the given events, and in the journal from an offset to its end.
 func readAhead(s *session.Session, events []api.Payload, from int64) (later laterActivity) {
 	isTerminal := s.Record().Protocol == api.ProtocolTerminal
 	writingTools := map[string]bool{}

@@ -41,7 +41,7 @@ func (f *Feature) Handlers() feature.Handlers {
 func (f *Feature) instruct(ctx context.Context, s *session.Session, task api.Task) {
 	run := s.Run()
 	if run == nil || run.Run != task.Run {
-		f.Reporter.Finish(ctx, task, nil) // The core settled the instruction when the run ended.
+		f.Reporter.Finish(ctx, task, nil) // The run has ended, and the core has already recorded the instruction's outcome.
 		return
 	}
 	instruction := *task.Instruct
@@ -60,7 +60,8 @@ func (f *Feature) stop(ctx context.Context, s *session.Session, task api.Task) {
 	f.Reporter.Finish(ctx, task, f.stopAndWait(ctx, s, task.Run))
 }
 
-// stopAndWait stops a session's jobs and the run with this number, and waits until the end of the run has been reported.
+// stopAndWait stops a session's jobs and its run with this number, and waits until the
+// end of the run has been reported.
 func (f *Feature) stopAndWait(ctx context.Context, s *session.Session, number int) error {
 	run := s.Run()
 	if err := f.jobs.StopAll(ctx, s); err != nil {
@@ -81,7 +82,7 @@ func (f *Feature) stopAndWait(ctx context.Context, s *session.Session, number in
 }
 
 // halt stops a run or cancels its turn, without a task and without writing to any disk.
-// It does not take Session.Tasks, because a task that holds that lock may be waiting for the core.
+// It does not take Session.TaskLock, because a task that holds that lock may be waiting for the core.
 func (f *Feature) halt(ctx context.Context, halt api.Halt) (api.SessionEnded, error) {
 	s, err := f.LiveSession(halt.SessionID)
 	if err != nil {

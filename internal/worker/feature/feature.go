@@ -1,4 +1,5 @@
-// Package feature is the contract between a worker and its features, such as checkpoints, landing and jobs.
+// Package feature is the contract between a worker and its features. A feature is a package that does one part of the
+// worker's work, such as checkpoints, landing or jobs.
 // It runs in the worker. Start reading at Feature.
 //
 // To add a feature, write a package under internal/worker with a constructor that takes Deps, and add it to
@@ -17,16 +18,18 @@ import (
 
 // Feature is one part of what a worker does.
 type Feature interface {
-	// Handlers returns what the worker is to call. It is called once, before the worker registers.
+	// Handlers returns the functions that the worker calls. It is called once, before the worker registers.
 	Handlers() Handlers
 }
 
 // Handlers are a feature's entry points. Every field is optional. Where several
 // features set the same hook, the worker calls them in the order of the features.
 type Handlers struct {
-	// Tasks are the kinds of task that the feature performs.
+	// Tasks are the kinds of task that the feature performs. A task is work that the core has
+	// stored in a queue for a worker.
 	Tasks Tasks
-	// Live has the live calls that the feature answers. Its other fields stay nil.
+	// Live has the live calls that the feature answers, and nil in its other fields. A live call is a request from the
+	// core that someone is waiting for. It is not stored or retried.
 	Live workerrpc.Live
 
 	// WatchRun is called when the worker begins to supervise a run: after a start,
@@ -38,7 +41,7 @@ type Handlers struct {
 	LoadSession func(*session.Session) error
 	// OpenSession is called before each task or call uses a session, except on hot paths such as typing.
 	OpenSession func(*session.Session)
-	// Env adds variables to every run that is not isolated.
+	// Env adds environment variables to every run outside a sandbox.
 	Env session.EnvHook
 
 	// Background runs in a goroutine of its own once the worker has started. It must return when its context ends.
@@ -54,7 +57,7 @@ type Tasks map[api.TaskKind]TaskHandler
 
 // TaskHandler performs a task, and ends by calling Reporter.Finish. If the worker is killed before that, the core
 // hands the task out again, so a handler must be safe to repeat from any point. For a task of
-// api.SessionQueue, the worker holds Session.Tasks during the call.
+// api.SessionQueue, the worker holds Session.TaskLock during the call.
 type TaskHandler func(ctx context.Context, s *session.Session, task api.Task)
 
 // Deps is what the worker provides to every feature.
@@ -68,7 +71,8 @@ type Deps struct {
 }
 
 // LiveSession returns a session for a live call that needs its run. The core makes such calls as soon as the worker
-// has registered. So this waits until the worker has found the runs of its previous process, or they would seem to have ended.
+// has registered. So LiveSession first waits until the worker has found the runs of its previous process. Without the
+// wait, those runs would seem to have ended.
 func (d Deps) LiveSession(id string) (*session.Session, error) {
 	d.Lifetime.AwaitReady()
 	return d.Sessions.Load(id)

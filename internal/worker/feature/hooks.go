@@ -28,7 +28,8 @@ type RunHook interface {
 	Exited(ctx context.Context)
 	// BeforeEndReport returns events to report along with the end of the run.
 	BeforeEndReport(ctx context.Context) []api.Payload
-	// Close is always called last, also if the worker shuts down while the run goes on. Hooks are closed in reverse order.
+	// Close is always called last, even if the worker shuts down while the run continues.
+	// Hooks are closed in reverse order.
 	Close()
 }
 
@@ -36,7 +37,7 @@ type RunHook interface {
 type StateChange struct {
 	runtime.State
 	// WorkFinished is true if a tool call, a turn or the repo's setup has finished
-	// since the last state. The session's files may have changed then.
+	// after the previous state. If so, the session's files may have changed.
 	WorkFinished bool
 }
 

@@ -34,8 +34,9 @@ func (l *Lifetime) Go(run func(context.Context)) {
 	l.running.Go(func() { run(l.ctx) })
 }
 
-// GoWhenReady is Go for code that a live call can reach. Such a call may arrive before the worker has started,
-// or after it has stopped. The function runs once the worker is ready, and not at all if it failed to start or has stopped.
+// GoWhenReady is like Go, for code that a live call can reach. Such a call may arrive before the worker has started,
+// or after it has stopped. The function runs once the worker is ready. It never runs if the worker
+// failed to start or has stopped.
 func (l *Lifetime) GoWhenReady(run func(context.Context)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -40,8 +40,8 @@ func (f *Feature) Handlers() feature.Handlers {
 	return feature.Handlers{Live: workerrpc.Live{ReadFile: f.read, WriteFile: f.write}}
 }
 
-// inFolder checks a file's name, and calls use with the session's folder as an os.Root, which neither .. nor a link
-// can lead out of. Until use returns, the worktree is neither removed nor synced with a sandbox.
+// inFolder checks a file's name, and calls use with the session's folder as an os.Root. No path can leave an os.Root,
+// whether through .. or through a link. Until use returns, the worktree is neither removed nor synced with a sandbox.
 func (f *Feature) inFolder(ctx context.Context, sessionID, name string, use func(*os.Root) error) error {
 	if !fs.ValidPath(name) || name == "." || strings.ContainsRune(name, 0) {
 		return api.Invalid(api.CodeBadPath, "%.200q is not a path inside the worktree", name)
@@ -51,8 +51,8 @@ func (f *Feature) inFolder(ctx context.Context, sessionID, name string, use func
 		return err
 	}
 	f.Machine.TrySync(ctx, s, name)
-	s.Files.RLock()
-	defer s.Files.RUnlock()
+	s.WorktreeLock.RLock()
+	defer s.WorktreeLock.RUnlock()
 	rec := s.Record()
 	if info, err := os.Lstat(rec.Dir); err != nil || !info.IsDir() && rec.OwnsWorktree() {
 		return api.Conflict(api.CodeWorktreeMissing, "the session's folder %s is gone", rec.Dir)

@@ -36,7 +36,8 @@ func (f *Feature) write(ctx context.Context, sessionID, name string, content []b
 			return err
 		}
 		defer folder.Close()
-		// The temporary file goes in the session's own folder. In the worktree, one that a kill left behind would look like work.
+		// The temporary file goes in the session's own folder. If a kill left it in the worktree, it
+		// would look like the session's work.
 		sessionDir, err := os.OpenRoot(s.Dir)
 		if err != nil {
 			return err

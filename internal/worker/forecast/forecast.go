@@ -1,5 +1,6 @@
 // Package forecast is the worker's feature that predicts which sessions' work would conflict, and reports
-// that to the core. It decides when to compute; internal/git/forecast does the computing. Start reading at Feature.
+// that to the core. It decides when to compute a forecast, and internal/git/forecast
+// computes it. Start reading at Feature.
 package forecast
 
 import (
@@ -21,7 +22,8 @@ import (
 )
 
 const (
-	// After each pass the feature rests for restFactor times as long as the pass took, so that git leaves the CPU to the agents.
+	// A pass updates the forecasts once. After each pass the feature sleeps for restFactor times as long as the pass
+	// took, so that git leaves the CPU to the agents.
 	restFactor = 19
 	minRest    = 250 * time.Millisecond
 	maxRest    = 5 * time.Second
@@ -33,9 +35,9 @@ const (
 type reasons int
 
 const (
-	counted reasons = 1 << iota // git has just read the session's files
-	viewed                      // someone is looking, so it is worth searching for edits that came without any output
-	unread                      // the files may have changed since git last read them
+	filesWereRead reasons = 1 << iota // git has just read the session's files
+	viewed                            // someone is looking, so also search for edits by programs that printed nothing
+	needsRead                         // the files may have changed since git last read them
 	removed
 )
 
@@ -50,15 +52,15 @@ type Feature struct {
 	feature.Deps
 	passes debounce.Loop
 
-	// Only a pass uses these two.
-	foundEarlier bool
-	repos        map[string]*repoForecast // by the repository's git folder
+	// Only the method pass uses these two fields, so they need no lock.
+	addedEarlierSessions bool
+	repos                map[string]*repoForecast // by the repository's git folder
 
 	mu      sync.Mutex
 	updates map[string]update // by session
 }
 
-// repoForecast is one repository's forecast, and what has been reported of it.
+// repoForecast is one repository's forecast, and the conflicts that were last reported to the core.
 type repoForecast struct {
 	*gitforecast.Forecast
 	reported map[string][]api.Clash // by session
@@ -78,20 +80,21 @@ func (f *Feature) Handlers() feature.Handlers {
 	}
 }
 
-// Counted says that git has just read a session's files. Like Viewed and Removed, it never waits for git.
-func (f *Feature) Counted(s *session.Session) { f.notify(s, counted) }
+// FilesWereRead says that git has just read a session's files. Like the next two methods, it never waits for git.
+func (f *Feature) FilesWereRead(s *session.Session) { f.notify(s, filesWereRead) }
 
-// Viewed says that someone is looking at a session's work.
-func (f *Feature) Viewed(s *session.Session) { f.notify(s, viewed) }
+// WorkWasViewed says that someone is looking at a session's work.
+func (f *Feature) WorkWasViewed(s *session.Session) { f.notify(s, viewed) }
 
-// Removed says that the worktree in a record has been removed.
-func (f *Feature) Removed(rec session.Record) {
+// WorktreeWasRemoved says that the worktree in a record has been removed.
+func (f *Feature) WorktreeWasRemoved(rec session.Record) {
 	if f.addUpdate(rec, removed) {
 		f.passes.Trigger()
 	}
 }
 
-// notify adds an update while it holds the session's record, so that no update can come after that of the session's removal.
+// notify adds an update while the session's record is locked, so that the update for the session's
+// removal is always the last one.
 func (f *Feature) notify(s *session.Session, why reasons) {
 	s.WithRecord(func(rec session.Record) {
 		if f.addUpdate(rec, why) {
@@ -102,7 +105,7 @@ func (f *Feature) notify(s *session.Session, why reasons) {
 
 // addUpdate returns false for a session that has no forecast, because Andon has made no worktree for it.
 func (f *Feature) addUpdate(rec session.Record, why reasons) bool {
-	if rec.Checkout == nil || !rec.Made {
+	if rec.Checkout == nil || !rec.WorktreeCreated {
 		return false
 	}
 	f.mu.Lock()
@@ -112,7 +115,7 @@ func (f *Feature) addUpdate(rec session.Record, why reasons) bool {
 	return true
 }
 
-// takeUpdates removes the updates so far, and returns them by repository.
+// takeUpdates removes all waiting updates, and returns them by repository.
 func (f *Feature) takeUpdates() map[string][]update {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -124,11 +127,11 @@ func (f *Feature) takeUpdates() map[string][]update {
 	return byRepo
 }
 
-// pass brings the forecast of each repository with updates up to date, and then rests.
+// pass recomputes the forecast of each repository that has updates, and then sleeps.
 func (f *Feature) pass(ctx context.Context) (again bool) {
-	if !f.foundEarlier {
+	if !f.addedEarlierSessions {
 		f.addEarlierSessions()
-		f.foundEarlier = true
+		f.addedEarlierSessions = true
 	}
 	began := time.Now()
 	byRepo := f.takeUpdates()
@@ -150,12 +153,13 @@ func (f *Feature) pass(ctx context.Context) (again bool) {
 	return false
 }
 
-// addEarlierSessions adds every session in the data folder. That includes those that have ended, which nothing else would read.
+// addEarlierSessions adds every session in the data folder. That includes the sessions that have ended, because nothing
+// else would read their worktrees.
 func (f *Feature) addEarlierSessions() {
 	folders, _ := os.ReadDir(f.Machine.SessionDir("")) // A new data folder has none.
 	for _, folder := range folders {
 		if rec, err := session.ReadRecord(f.Machine.SessionDir(folder.Name())); err == nil {
-			f.addUpdate(rec, unread)
+			f.addUpdate(rec, needsRead)
 		}
 	}
 }
@@ -168,7 +172,7 @@ func (r *repoForecast) apply(ctx context.Context, updates []update) {
 		switch {
 		case u.reasons&removed != 0:
 			r.Forget(u.worktree.ID)
-		case u.reasons&unread != 0:
+		case u.reasons&needsRead != 0:
 			r.Refresh(ctx, u.worktree)
 		default:
 			r.RefreshFromCache(ctx, u.worktree)
@@ -179,7 +183,7 @@ func (r *repoForecast) apply(ctx context.Context, updates []update) {
 	}
 }
 
-// reportConflicts reports the conflicts of each session for which they have changed.
+// reportConflicts reports each session's conflicts, if they differ from the ones that were last reported.
 func (f *Feature) reportConflicts(ctx context.Context, r *repoForecast) {
 	bySession, err := r.Clashes(ctx)
 	if ctx.Err() != nil {

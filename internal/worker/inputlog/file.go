@@ -23,10 +23,10 @@ const (
 
 // record is what the file keeps of an input.
 type record struct {
-	key    digest // of the idempotency key
-	shape  digest // see shapeOf
-	number uint64 // counts all inputs; seven bytes of it are stored
-	state  state
+	key         digest // of the idempotency key
+	fingerprint digest // see fingerprintOf
+	number      uint64 // counts all inputs; seven bytes of it are stored
+	state       state
 }
 
 // recordSize divides the page size, so that a kill never leaves half a record.
@@ -35,14 +35,14 @@ const recordSize = 32
 func (r record) encode() []byte {
 	data := make([]byte, 0, recordSize)
 	data = append(data, r.key[:]...)
-	data = append(data, r.shape[:]...)
+	data = append(data, r.fingerprint[:]...)
 	return binary.BigEndian.AppendUint64(data, r.number<<8|uint64(r.state))
 }
 
 func decode(data []byte) record {
 	const digestSize = len(digest{})
 	last := binary.BigEndian.Uint64(data[2*digestSize:])
-	return record{key: digest(data), shape: digest(data[digestSize:]), number: last >> 8, state: state(last)}
+	return record{key: digest(data), fingerprint: digest(data[digestSize:]), number: last >> 8, state: state(last)}
 }
 
 // ringFile has a slot for each of the last Capacity records. All its space is allocated when it is created,

@@ -44,7 +44,7 @@ func Open(path string) *Log {
 	return l
 }
 
-// Once calls typeInput, unless an input with this key was typed before or may have been.
+// Once calls typeInput, unless an input with this idempotency key was typed before, or may have been typed.
 // If typeInput refuses the input, the key can be used again.
 func (l *Log) Once(key, sessionID string, input api.Input, typeInput func() error) (repeat bool, err error) {
 	current := &entry{record: record{key: hash(key)}, finished: make(chan struct{})}
@@ -62,7 +62,7 @@ func (l *Log) Once(key, sessionID string, input api.Input, typeInput func() erro
 	}
 }
 
-// claim adds an entry, unless there is one with the same key already. Then it returns that one.
+// claim adds an entry, unless there is one with the same key already. In that case it returns the existing entry.
 func (l *Log) claim(e *entry) *entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -92,7 +92,7 @@ func (l *Log) run(e *entry, sessionID string, input api.Input, typeInput func() 
 	err := typeInput()
 
 	// The hashes are computed after the typing, so that they don't delay the echo.
-	e.shape = shapeOf(sessionID, input)
+	e.fingerprint = fingerprintOf(sessionID, input)
 	e.content = hash(input.Keys)
 	switch {
 	case err == nil:
@@ -111,26 +111,27 @@ func (l *Log) run(e *entry, sessionID string, input api.Input, typeInput func() 
 	return err
 }
 
-// checkRepeat returns the error for a request that repeats the key of this entry, or nil if it is the same input and was typed.
+// checkRepeat checks a request that repeats the idempotency key of this entry. It returns nil only if the request has
+// the same input, and that input is known to have been typed.
 func (e *entry) checkRepeat(sessionID string, input api.Input) error {
 	switch {
 	case e.state == begun:
 		return api.ErrInputUncertain
-	case e.shape != shapeOf(sessionID, input), e.finished != nil && e.content != hash(input.Keys):
+	case e.fingerprint != fingerprintOf(sessionID, input), e.finished != nil && e.content != hash(input.Keys):
 		return api.ErrNonceReused
 	}
 	return nil
 }
 
-// NotTyped wraps an error that happened before the input could reach the terminal.
-type NotTyped struct{ Cause error }
+// NotTypedError wraps an error that happened before the input could reach the terminal.
+type NotTypedError struct{ Cause error }
 
-func (e NotTyped) Error() string { return e.Cause.Error() }
-func (e NotTyped) Unwrap() error { return e.Cause }
+func (e NotTypedError) Error() string { return e.Cause.Error() }
+func (e NotTypedError) Unwrap() error { return e.Cause }
 
 // isRefusal reports whether an error proves that the input did not reach the terminal.
 func isRefusal(err error) bool {
-	_, marked := errors.AsType[NotTyped](err)
+	_, marked := errors.AsType[NotTypedError](err)
 	status := api.AsProblem(err).Status
 	return marked || status < http.StatusInternalServerError || status == http.StatusNotImplemented
 }
@@ -140,7 +141,7 @@ func hash(text string) digest {
 	return digest(sum[:])
 }
 
-// shapeOf returns a hash that differs for most different inputs. It uses only what the event log shows of an input anyway.
-func shapeOf(sessionID string, input api.Input) digest {
+// fingerprintOf returns a hash that differs for most different inputs. It uses only what the event log shows of an input anyway.
+func fingerprintOf(sessionID string, input api.Input) digest {
 	return hash(fmt.Sprint(sessionID, " ", input.Mode, " ", len(input.Keys)))
 }

@@ -51,7 +51,7 @@ func TestARepeatIsTypedOnlyIfTheFirstTryWasRefused(t *testing.T) {
 		"typed":         {nil, nil, false},
 		"failed midway": {errors.New("tmux went away"), api.ErrInputUncertain, false},
 		"refused":       {api.Conflict(api.CodeSessionEnded, "ended"), nil, true},
-		"failed early":  {NotTyped{api.Unavailable("away", "away")}, nil, true},
+		"failed early":  {NotTypedError{api.Unavailable("away", "away")}, nil, true},
 	} {
 		for _, restarts := range []bool{false, true} {
 			path := filepath.Join(t.TempDir(), "inputs")

@@ -41,7 +41,8 @@ type Checkpoints interface {
 	SaveSoon(s *session.Session)
 }
 
-// Feature runs jobs. A job can change files and beads, so it calls those features when it ends.
+// Feature runs jobs. A job can change files and beads, so when a job ends, this feature calls the features for
+// changes, beads and checkpoints.
 type Feature struct {
 	feature.Deps
 	changes     Changes
@@ -75,7 +76,7 @@ func outputFile(s *session.Session, jobID string) string {
 func (f *Feature) perform(ctx context.Context, s *session.Session, task api.Task) {
 	result := f.runOnce(ctx, s, task)
 	if accepted := f.Reporter.Finish(ctx, task, nil, result); accepted {
-		f.removeRunFolder(ctx, task.Job.ID) // It is still there if the result could not be saved.
+		f.removeRunFolder(ctx, task.Job.ID) // The folder still exists if the result could not be saved.
 	}
 	f.beads.ScheduleScan(ctx, s)
 	f.checkpoints.SaveSoon(s)
@@ -107,7 +108,7 @@ func (f *Feature) removeRunFolder(ctx context.Context, jobID string) {
 }
 
 // reserveSpace creates an empty result file before the job starts, since the job may fill the disk.
-// It ignores failures, because the job may be the one that frees some space.
+// It ignores failures, because a job must be able to start on a full disk, for example to delete files.
 func reserveSpace(file string) {
 	if _, err := os.Lstat(file); err == nil {
 		return
@@ -143,8 +144,8 @@ func (f *Feature) startAndWait(ctx context.Context, s *session.Session, task api
 }
 
 func (f *Feature) start(ctx context.Context, s *session.Session, task api.Task) (*runningJob, error) {
-	s.Tasks.Lock() // A stop or a removal must come either wholly before the start or wholly after it.
-	defer s.Tasks.Unlock()
+	s.TaskLock.Lock() // A stop or a removal must not run at the same time as the start.
+	defer s.TaskLock.Unlock()
 	rec := s.Record()
 	if rec.Dir == "" {
 		return nil, api.Failure(codeNoFolder, "the session has no folder to run it in")

@@ -8,8 +8,8 @@ import (
 )
 
 // startingJobs are the jobs whose tasks the worker has received, but that are not in runningJobs yet.
-// After a restart such a job may be running already, and a stop or a removal that overtook its task
-// would miss it. So startingJobs is a feature.TaskHook that makes those two wait.
+// After a restart such a job may be running already, and a stop or a removal that ran before the job's task would miss
+// the job. So startingJobs is a feature.TaskHook that makes stops and removals wait.
 type startingJobs struct {
 	mu   sync.Mutex
 	jobs []startingJob
@@ -31,7 +31,7 @@ func (s *startingJobs) TaskReceived(task api.Task) {
 }
 
 // BeforeTask makes a stop or a removal wait for the earlier jobs of its session.
-// The wait can't be in their handlers, which hold Session.Tasks, because a job needs that lock to start.
+// The wait can't be in their handlers, which hold Session.TaskLock, because a job needs that lock to start.
 func (s *startingJobs) BeforeTask(task api.Task) {
 	if task.Stop == nil && task.Remove == nil {
 		return
@@ -48,7 +48,7 @@ func (s *startingJobs) BeforeTask(task api.Task) {
 
 func (s *startingJobs) TaskDone(task api.Task) { s.remove(task) }
 
-// remove says that a task's job is in runningJobs, or never will be. It is safe to repeat.
+// remove is called once a task's job is in runningJobs, or has failed to start. It is safe to repeat.
 func (s *startingJobs) remove(task api.Task) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,8 +1,10 @@
 // Package land is the worker's feature that lands a session's work on its base, or opens a pull request for it.
-// It orders the steps and records how far they have come; internal/git/land does the git work.
+// It orders the steps and records which of them are done; internal/git/land does the git work.
 //
-// A landing is two tasks. Take saves the work, in the session's own queue. Land then merges, checks and
-// lands it, in the repo's queue, while the session goes on. Start reading at Feature.Handlers.
+// To land is to merge the work into the branch that the session started from, after the repo's check has passed.
+// A landing is two tasks. The take task saves a snapshot of the work, and runs in the session's own queue. The
+// land task then merges, checks and lands that snapshot. It runs in the repo's queue, while the session
+// continues. Start reading at Feature.Handlers.
 package land
 
 import (

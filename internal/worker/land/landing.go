@@ -42,7 +42,8 @@ func (l *landing) succeed(commit string) {
 	l.record.Succeeded = &api.LandSucceeded{ID: l.record.ID, Into: l.task.Land.Into, Commit: commit}
 }
 
-// fail sets a failure as the outcome, unless the work has landed after all, as when git was killed just after it moved the base.
+// fail sets a failure as the outcome, unless the work has landed in spite of the error. That happens if git is killed
+// just after it has moved the base.
 func (l *landing) fail(ctx context.Context, err error) {
 	if commit, _ := l.git.Landed(ctx); commit != "" {
 		l.succeed(commit)
@@ -53,12 +54,12 @@ func (l *landing) fail(ctx context.Context, err error) {
 
 // run lands the work or opens its pull request. If it returns nil, it has set the outcome.
 func (l *landing) run(ctx context.Context, repoLocks *keylock.Locks[string]) error {
-	taken, err := l.git.Taken(ctx)
+	snapshot, err := l.git.Taken(ctx)
 	if err != nil {
 		return err
 	}
-	if taken == "" {
-		// If the take task failed, the core has its reason already, and ignores this one.
+	if snapshot == "" {
+		// If the take task failed, the core already has the reason for that, and ignores this error.
 		return api.Failure(codeWorkGone, "the work that was taken is gone from the repository")
 	}
 	unlock, err := repoLocks.Lock(ctx, l.git.CommonDir)
@@ -67,12 +68,12 @@ func (l *landing) run(ctx context.Context, repoLocks *keylock.Locks[string]) err
 	}
 	defer unlock()
 	if l.task.Land.PullRequest {
-		return l.propose(ctx, taken)
+		return l.openPullRequest(ctx, snapshot)
 	}
 
 	var commit string
 	gaveUp, err := check.Repeat(l, func() (err error) {
-		commit, err = l.runRound(ctx, taken)
+		commit, err = l.runRound(ctx, snapshot)
 		return err
 	}, gitland.ErrBaseMoved)
 	if gaveUp {
@@ -87,7 +88,7 @@ func (l *landing) run(ctx context.Context, repoLocks *keylock.Locks[string]) err
 }
 
 // runRound merges the work onto the base as it is now, checks the result, and moves the base to it.
-func (l *landing) runRound(ctx context.Context, taken string) (commit string, _ error) {
+func (l *landing) runRound(ctx context.Context, snapshot string) (commit string, _ error) {
 	if err := l.git.Fetch(ctx); err != nil {
 		return "", err
 	}
@@ -104,7 +105,7 @@ func (l *landing) runRound(ctx context.Context, taken string) (commit string, _ 
 		return "", api.Invalid(api.CodeNoCheck, "landing without review needs a check, and %s has none", l.git.RepoName()).
 			WithHint("set check for the repository in the config, or review the work")
 	}
-	candidate, err := l.prepareCandidate(ctx, taken, repoConfig)
+	candidate, err := l.prepareCandidate(ctx, snapshot, repoConfig)
 	if err != nil {
 		return "", err
 	}
@@ -122,11 +123,11 @@ func (l *landing) runRound(ctx context.Context, taken string) (commit string, _ 
 }
 
 // prepareCandidate returns this round's merge. If the repo has a setup or a check, it also checks out the merge and records it.
-func (l *landing) prepareCandidate(ctx context.Context, taken string, repoConfig config.Repo) (gitland.Candidate, error) {
+func (l *landing) prepareCandidate(ctx context.Context, snapshot string, repoConfig config.Repo) (gitland.Candidate, error) {
 	if l.record.Candidate != nil {
 		return *l.record.Candidate, nil
 	}
-	candidate, err := l.git.Merge(ctx, taken)
+	candidate, err := l.git.Merge(ctx, snapshot)
 	if err != nil {
 		return candidate, err
 	}

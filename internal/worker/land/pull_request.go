@@ -18,25 +18,26 @@ import (
 // pullRequestTimeout keeps a remote that does not answer from blocking the repo's queue.
 const pullRequestTimeout = 5 * time.Minute
 
-// propose pushes the work, and sets its pull request as the outcome: the one that is open already, or a new one.
-func (l *landing) propose(ctx context.Context, taken string) error {
+// openPullRequest pushes the work, and opens a pull request for it unless one is open already. It sets
+// that pull request as the outcome.
+func (l *landing) openPullRequest(ctx context.Context, snapshot string) error {
 	if err := l.git.Fetch(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, pullRequestTimeout)
 	defer cancel()
-	url, err := l.pushAndOpen(ctx, taken)
+	url, err := l.pushAndOpen(ctx, snapshot)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("pushing and opening the pull request did not finish in %v", pullRequestTimeout)
 	}
 	if err != nil {
 		return err
 	}
-	l.record.Proposed = &api.PullRequestOpened{ID: l.task.Land.ID, URL: url}
+	l.record.PullRequest = &api.PullRequestOpened{ID: l.task.Land.ID, URL: url}
 	return nil
 }
 
-func (l *landing) pushAndOpen(ctx context.Context, taken string) (url string, _ error) {
+func (l *landing) pushAndOpen(ctx context.Context, snapshot string) (url string, _ error) {
 	remote, err := l.git.Remote(ctx)
 	if err != nil {
 		return "", err
@@ -45,7 +46,7 @@ func (l *landing) pushAndOpen(ctx context.Context, taken string) (url string, _ 
 	if err != nil {
 		return "", err
 	}
-	message, err := l.git.Push(ctx, remote, taken)
+	message, err := l.git.Push(ctx, remote, snapshot)
 	if err != nil {
 		return "", err
 	}

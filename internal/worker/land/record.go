@@ -8,17 +8,19 @@ import (
 
 const recordFile = "landing.json"
 
-// record is how far a session's latest landing has come.
+// record is the progress of a session's latest landing, which is kept on disk.
 type record struct {
 	ID    string `json:"id"`
 	Round int    `json:"round"`
-	// Candidate is set once this round's check can start. From then on the check may be running.
+	// Candidate is the merge commit that this round tries to land. It is set once the round's check can start. From
+	// then on the check may be running.
 	Candidate *gitland.Candidate `json:"candidate,omitempty"`
 
-	// At most one outcome is set. It is saved before the cleanup, which removes all other evidence of it.
-	Succeeded *api.LandSucceeded     `json:"succeeded,omitempty"`
-	Proposed  *api.PullRequestOpened `json:"proposed,omitempty"`
-	Failed    *api.LandFailed        `json:"failed,omitempty"`
+	// At most one outcome is set. It is saved before the cleanup, because afterwards nothing
+	// else shows how the landing ended.
+	Succeeded   *api.LandSucceeded     `json:"succeeded,omitempty"`
+	PullRequest *api.PullRequestOpened `json:"proposed,omitempty"`
+	Failed      *api.LandFailed        `json:"failed,omitempty"`
 }
 
 // loadRecord returns the saved record of the landing with this id, or a new one.
@@ -35,8 +37,8 @@ func (r record) outcome() api.Payload {
 	switch {
 	case r.Succeeded != nil:
 		return *r.Succeeded
-	case r.Proposed != nil:
-		return *r.Proposed
+	case r.PullRequest != nil:
+		return *r.PullRequest
 	case r.Failed != nil:
 		return *r.Failed
 	}

@@ -1,4 +1,4 @@
-// Package maintenance is the worker's feature that looks after the runtimes in the background. It syncs and
+// Package maintenance is the worker's feature that maintains the runtimes in the background. It syncs and
 // removes sandboxes, and restores sockets that were deleted. Each of the two loops has a file of its own.
 package maintenance
 

@@ -14,7 +14,8 @@ import (
 const (
 	syncInterval = time.Minute
 	syncTimeout  = 10 * time.Minute
-	// removeInterval is the time between attempts to remove a sandbox that holds no more work. Its engine may be gone for good.
+	// removeInterval is the time between attempts to remove a sandbox that holds no more work. It is long, because the
+	// sandbox's engine, such as Docker, may never come back.
 	removeInterval = 15 * time.Minute
 )
 
@@ -35,7 +36,7 @@ func (f *Feature) syncSandboxes(ctx context.Context) {
 				if _, failedLately := failedAt[id]; failedLately {
 					continue
 				}
-				// The next round tries again after any other failure.
+				// After any other failure, the next iteration tries again.
 				if err := syncWithTimeout(ctx, syncer, id); api.HasCode(err, runtime.CodeSandboxNotRemoved) {
 					report.LogFailure(ctx, "remove a sandbox", err)
 					failedAt[id] = time.Now()

@@ -12,7 +12,7 @@ import (
 const socketCheckInterval = time.Second
 
 // restoreSockets puts back the sockets of running sessions soon after something has deleted them.
-// The worker's own calls would restore a socket too, but an agent's hooks can't.
+// The worker's own calls restore a socket when they need it, but an agent's hooks can't do that.
 func (f *Feature) restoreSockets(ctx context.Context) {
 	var lastModified time.Time
 	for retry.Sleep(ctx, socketCheckInterval) {

@@ -13,6 +13,7 @@ import (
 	"github.com/andon/andon/internal/git/create"
 	"github.com/andon/andon/internal/git/diff"
 	"github.com/andon/andon/internal/worker/check"
+	"github.com/andon/andon/internal/worker/feature"
 	"github.com/andon/andon/internal/worker/report"
 	"github.com/andon/andon/internal/worker/session"
 )
@@ -22,7 +23,7 @@ const (
 	logFile    = "entry.log"
 )
 
-// record is how far the latest check of an entrant has come.
+// record is the progress of an entrant's latest check, which is kept on disk.
 type record struct {
 	Result api.CheckFinished `json:"result"`
 	// Commit is the checkpoint that is being checked.
@@ -41,19 +42,20 @@ type state struct {
 
 // entrantCheck is one attempt at a check task.
 type entrantCheck struct {
-	*Feature
-	session *session.Session
-	task    api.Task
-	record  record
+	feature.Deps
+	checkpoints Checkpoints
+	session     *session.Session
+	task        api.Task
+	record      record
 }
 
 func (f *Feature) checkEntrant(ctx context.Context, s *session.Session, task api.Task) {
-	c := &entrantCheck{Feature: f, session: s, task: task}
+	c := &entrantCheck{Deps: f.Deps, checkpoints: f.checkpoints, session: s, task: task}
 	f.Reporter.Finish(ctx, task, nil, c.run(ctx))
 }
 
-// run checks the entrant's work in a trial checkout, so that files which the check writes are never
-// taken for work. If the task is repeated, it continues from the saved record.
+// run runs the repo's check on the entrant's work. It uses a temporary checkout, so that files which the check writes
+// never count as the session's work. If the task is repeated, it continues from the saved record.
 func (c *entrantCheck) run(ctx context.Context) api.CheckFinished {
 	s, id := c.session, c.task.Check.ID
 	st := session.StateOf[state](&s.State)
@@ -124,7 +126,8 @@ func (c *entrantCheck) saveWork(ctx context.Context) error {
 		c.record.Commit = saved.Commit
 		c.record.Result.Tree = saved.Tree
 		c.record.Result.Changes = totals
-		// Go on even if the lease has been lost. The next attempt waits for this one, and reports its outcome.
+		// Go on even if the lease has been lost. The next attempt at the task waits for this
+		// attempt, and then reports the outcome.
 		_ = c.Reporter.Progress(ctx, c.task, saved, api.WorktreeChanged{Changes: totals})
 		return nil
 	})

@@ -1,5 +1,6 @@
-// Package race is the worker's feature for races, in which several sessions do the same job. It finds the commit
-// that all entrants start from, and runs the repo's check on each one's work. Start reading at Feature.Handlers.
+// Package race is the worker's feature for races, in which several sessions, the entrants, get the same prompt. It
+// finds the commit that all entrants start from, and runs the repo's check (its command that must pass before work
+// lands) on each entrant's work. Start reading at Feature.Handlers.
 package race
 
 import (
@@ -37,8 +38,8 @@ func (f *Feature) Handlers() feature.Handlers {
 // pin finds the commit that an entrant's race starts from.
 func (f *Feature) pin(ctx context.Context, s *session.Session, task api.Task) {
 	commit, err := f.resolveBase(ctx, s, *task.Pin)
-	// Drop the handle, since another worker may get to start the session. This must come before the report:
-	// if this worker gets the start, that can begin before the report returns, and must not lose its handle.
+	// Drop the session's handle, because the start task may go to another worker. Do it before the report. If this
+	// worker gets the start task, that task can begin before the report returns, and its handle must not be dropped.
 	f.Sessions.Forget(s.ID)
 	if err != nil {
 		f.Reporter.FailSession(ctx, task, err)

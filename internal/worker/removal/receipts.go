@@ -12,7 +12,8 @@ import (
 )
 
 // A receipt is a file that says where a removed session's work went. If the worker is killed after it has deleted
-// the session's folder, the repeated task can learn that only from the receipt. It is kept until the core has the report.
+// the session's folder, the repeated task can find the work's location only in the receipt. The receipt is deleted once
+// the core has accepted the report of the removal.
 
 // maxReceiptAge is far longer than a core takes to hand out a removal again.
 const maxReceiptAge = 7 * 24 * time.Hour
@@ -33,7 +34,8 @@ func (f *Feature) readReceipt(s *session.Session) (result api.Removal, found boo
 	return result, err == nil
 }
 
-// sweepReceipts deletes old receipts. One is left behind if the worker is killed just after the core got the report.
+// sweepReceipts deletes old receipts. A receipt is left behind if the worker is killed just
+// after the core got the report.
 func (f *Feature) sweepReceipts(now time.Time) error {
 	var errs []error
 	receipts, _ := os.ReadDir(f.receiptDir()) // A new data folder has none.

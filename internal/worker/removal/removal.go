@@ -28,9 +28,9 @@ type Checkpoints interface {
 	TrySave(ctx context.Context, s *session.Session, reason api.CheckpointReason)
 }
 
-// Forecast is told when a worktree can no longer conflict with others.
+// Forecast is told when a worktree has been removed, and so can no longer conflict with other worktrees.
 type Forecast interface {
-	Removed(rec session.Record)
+	WorktreeWasRemoved(rec session.Record)
 }
 
 // Beads releases a session's bead.
@@ -77,7 +77,7 @@ func (f *Feature) sweep(ctx context.Context, now time.Time) {
 }
 
 func (f *Feature) perform(ctx context.Context, s *session.Session, task api.Task) {
-	f.spare.lend(func() { f.removeSession(ctx, s, task) })
+	f.spare.withSpaceFreed(func() { f.removeSession(ctx, s, task) })
 }
 
 // removeSession removes a session, and reports where its work went.
@@ -103,7 +103,8 @@ func (f *Feature) removeSession(ctx context.Context, s *session.Session, task ap
 	}
 }
 
-// removeWork removes everything but the session's own folder. If it is repeated, it returns the same result.
+// removeWork removes everything of the session except its folder in the data folder. If it is
+// repeated, it returns the same result.
 func (f *Feature) removeWork(ctx context.Context, s *session.Session, options api.RemoveOptions) (result api.Removal, err error) {
 	if f.jobs.AnyRunning(s) && !options.Force {
 		return result, api.Conflict(api.CodeJobRunning, "a command is still running in the worktree").
@@ -118,14 +119,14 @@ func (f *Feature) removeWork(ctx context.Context, s *session.Session, options ap
 	if options.Force {
 		f.checkpoints.TrySave(ctx, s, api.BeforeRemoval) // If this fails, the trash still has the work.
 	}
-	s.Files.Lock()
-	defer s.Files.Unlock()
+	s.WorktreeLock.Lock()
+	defer s.WorktreeLock.Unlock()
 	if rec := s.Record(); rec.Checkout != nil {
 		result, err = remove.Worktree(ctx, *rec.Checkout, options, f.trashDir())
 		if err != nil {
 			return result, err
 		}
-		defer f.forecast.Removed(rec) // This comes after MarkRemoved, so that no other update of the forecast can follow it.
+		defer f.forecast.WorktreeWasRemoved(rec) // This comes after MarkRemoved, so that no other update of the forecast can follow it.
 	}
 	if err := f.beads.ReleaseForRemoval(ctx, s, options); err != nil {
 		return result, err
@@ -134,12 +135,13 @@ func (f *Feature) removeWork(ctx context.Context, s *session.Session, options ap
 	return result, nil
 }
 
-// emptySandbox copies out any work that is only in the session's sandbox, and refuses the removal if it can't.
+// emptySandbox copies out any work that is only in the session's sandbox, and refuses the removal if that fails.
 // A forced removal goes ahead anyway, and a sandbox that can't be reached is removed later.
 func (f *Feature) emptySandbox(ctx context.Context, s *session.Session, options api.RemoveOptions) error {
 	rec := s.Record()
 	if sandbox, ok := f.Machine.Runtimes[rec.Runtime].(runtime.FileSyncer); ok && options.Force {
-		// A locked worktree refuses even a forced removal, and a refused removal must not have given up any work.
+		// Even a forced removal is refused if the worktree is locked. Check that first,
+		// because Abandon may discard work.
 		if rec.Checkout != nil {
 			if err := remove.CheckUnlocked(*rec.Checkout); err != nil {
 				return err

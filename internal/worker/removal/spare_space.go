@@ -7,7 +7,7 @@ import (
 )
 
 // spareSpace is disk space that is reserved for removals. Removing a session is how a user frees
-// space, but a removal first needs some itself, to find out whether any work would be lost.
+// space, but a removal itself first needs some space, to find out whether any work would be lost.
 type spareSpace struct {
 	file  string
 	inUse sync.RWMutex // read-locked by each removal
@@ -22,8 +22,8 @@ func (s *spareSpace) refill() {
 	_ = disk.NewReserve(s.file).Refill() // The next heartbeat tries again.
 }
 
-// lend frees the space while use runs, if the disk is nearly full.
-func (s *spareSpace) lend(use func()) {
+// withSpaceFreed frees the space while use runs, if the disk is nearly full.
+func (s *spareSpace) withSpaceFreed(use func()) {
 	defer s.refill()
 	s.inUse.RLock()
 	defer s.inUse.RUnlock()

@@ -1,5 +1,5 @@
-// Package repo is the worker's feature that answers questions about repositories, and follows
-// a session's repository when the user moves it. Start reading at Feature.Handlers.
+// Package repo is the worker's feature that answers questions about repositories, and updates a session's record when
+// the user moves its repository. Start reading at Feature.Handlers.
 package repo
 
 import (
@@ -22,7 +22,7 @@ type Beads interface {
 	RecordDatabase(s *session.Session, checkout *git.Worktree) error
 }
 
-// Feature describes and follows repositories.
+// Feature describes repositories, and notices when they have moved.
 type Feature struct {
 	feature.Deps
 	beads Beads

@@ -8,13 +8,13 @@ import (
 	"github.com/andon/andon/internal/worker/session"
 )
 
-// unsent is a session's last report from SendLatest, until the core has it.
+// unsent keeps the last report that SendLatest got for a session, until the core has accepted that report.
 type unsent struct {
-	mu     sync.Mutex // held while the report is sent, so that an older one can't overtake it
+	mu     sync.Mutex // held while the report is sent, so that reports reach the core in order
 	report *api.Report
 }
 
-// SendLatest is for a report that the next one makes obsolete, such as a session's change totals.
+// SendLatest sends a report that the next one makes obsolete, such as a session's change totals.
 // It tries only once. If that fails, the report is sent before the session's next report, or by
 // FlushUnsent. Only the newest such report is kept for each session.
 func (r *Reporter) SendLatest(ctx context.Context, report api.Report) {
@@ -29,7 +29,7 @@ func (r *Reporter) SendLatest(ctx context.Context, report api.Report) {
 	_ = r.sendUnsent(ctx, s) // After a failure the report is still pending.
 }
 
-// FlushUnsent sends the reports that SendLatest could not. It stops at the first one that fails again.
+// FlushUnsent sends the reports that SendLatest failed to send. It stops at the first report that fails again.
 func (r *Reporter) FlushUnsent(ctx context.Context) {
 	for _, s := range r.sessions.Loaded() {
 		if err := r.sendUnsent(ctx, s); err != nil {
@@ -38,7 +38,7 @@ func (r *Reporter) FlushUnsent(ctx context.Context) {
 	}
 }
 
-// sendUnsent returns only temporary errors. A report that the core refuses for good is dropped.
+// sendUnsent returns only temporary errors. A report that the core refuses permanently is dropped.
 func (r *Reporter) sendUnsent(ctx context.Context, s *session.Session) error {
 	pending := session.StateOf[unsent](&s.State)
 	pending.mu.Lock()

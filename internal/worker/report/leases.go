@@ -7,7 +7,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Leases are the tasks that this worker process has taken, and that the core does not yet know to be done.
+// Leases are the tasks that this worker process has taken from the core, and has not yet reported as done.
 // The Reporter releases a lease when it has reported the end of the task.
 type Leases struct {
 	mu   sync.Mutex

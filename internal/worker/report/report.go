@@ -1,5 +1,6 @@
-// Package report sends a worker's reports to the core, in order, and retries them until the core
-// has them. It also tracks which tasks the worker holds. It runs in the worker. Start reading at Reporter.
+// Package report sends a worker's reports, which carry events and the results of tasks, to the core. It keeps them in
+// order, and retries them until the core has accepted them. It also tracks which tasks the worker holds. It runs in the
+// worker. Start reading at Reporter.
 package report
 
 import (
@@ -14,7 +15,7 @@ import (
 	"github.com/andon/andon/internal/worker/session"
 )
 
-// RetryPolicy paces the calls to a core that is unreachable, or whose disk is full.
+// RetryPolicy sets the delays between retries of a call to a core that is unreachable, or whose disk is full.
 var RetryPolicy = retry.Policy{First: 125 * time.Millisecond, Max: 500 * time.Millisecond}
 
 // Core is the part of the core that receives reports.
@@ -67,7 +68,7 @@ func (r *Reporter) FailSession(ctx context.Context, task api.Task, failure error
 	r.Finish(ctx, task, failure, api.SessionEnded{Reason: api.Failed, Error: failure.Error()})
 }
 
-// Send sends a report, and retries until the core has it, the core refuses it for good, or ctx ends.
+// Send sends a report, and retries until the core has it, the core refuses it permanently, or ctx ends.
 func (r *Reporter) Send(ctx context.Context, report api.Report) error {
 	// The core recognizes a repeated report by its journal offset, its finished task, or else its id.
 	if report.Journal == nil && !report.Done {
@@ -79,7 +80,7 @@ func (r *Reporter) Send(ctx context.Context, report api.Report) error {
 	}
 	finishErr := err
 	if err != nil {
-		// The core refused the events. Finish the task without them, or it would block its queue.
+		// The core refused the events. Finish the task without them, because an unfinished task would block its queue.
 		withoutEvents := api.Report{RunRef: report.RunRef, Task: report.Task, Done: true, Problem: api.AsProblem(err)}
 		finishErr = r.sendWithRetry(ctx, withoutEvents)
 	}
@@ -104,7 +105,7 @@ func isTemporary(err error) bool {
 	return err != nil && api.AsProblem(err).Status >= http.StatusInternalServerError
 }
 
-// LogFailure logs "can't " and the action, for an error that has no caller to go back to.
+// LogFailure logs "can't " and the action, for an error that can't be returned to any caller.
 // It logs nothing if err is nil or if ctx has ended, since a shutdown makes everything fail.
 func LogFailure(ctx context.Context, action string, err error, attributes ...any) {
 	if err != nil && ctx.Err() == nil {

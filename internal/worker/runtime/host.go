@@ -15,7 +15,7 @@ type Host struct {
 	Config func() (config.Config, error)
 }
 
-// SessionDir returns the folder for everything that is kept of a session, except its worktree.
+// SessionDir returns the folder for all files that the worker keeps for a session, except its worktree.
 func (h Host) SessionDir(id string) string { return filepath.Join(h.DataDir, "sessions", id) }
 
 // SocketDir returns the folder for the sockets of all sessions.

@@ -46,7 +46,7 @@ type Lifecycle interface {
 	Wait(ctx context.Context, id string, report func(State)) (State, error)
 	// Stop ends the run. Its screen can still be captured until Destroy.
 	Stop(ctx context.Context, id string) error
-	// Destroy removes everything of the run except the session's folder.
+	// Destroy ends the run's processes, and removes its terminal or sandbox. The session's folder stays.
 	Destroy(ctx context.Context, id string) error
 }
 
@@ -85,10 +85,11 @@ type Stream interface {
 }
 
 // Isolator is a runtime that keeps a run away from the rest of the worker's machine. The run inherits
-// none of the worker's environment variables. Whether it works on a copy of the files is up to FileSyncer.
+// none of the worker's environment variables. The run works on a copy of the files only if
+// the runtime is also a FileSyncer.
 type Isolator interface {
 	// Variables returns the environment variables that the config names for this runtime.
-	// Those that the config passes through take their values from outside.
+	// A variable that the config only passes through gets its value from the map outside.
 	Variables(settings config.Runtimes, outside map[string]string) map[string]string
 }
 
@@ -96,19 +97,20 @@ type Isolator interface {
 // in a file system of its own.
 type FileSyncer interface {
 	// Sync copies changes both ways, until the run's copy and Spec.Dir are the same.
-	// It leaves out the files that git ignores, except for those listed in also.
+	// It leaves out the files that git ignores, except for the files in the argument also.
 	Sync(ctx context.Context, id string, also ...string) error
 	// Abandon is the last Sync of a session that is being removed by force, and of its jobs. A sandbox that can be
-	// reached is removed, even with work that could not be copied out. Any other is removed by a later Sync.
+	// reached is removed, even with work that could not be copied out. A sandbox that can't be
+	// reached is removed by a later Sync.
 	Abandon(ctx context.Context, id string) error
 }
 
 // Recoverer is a runtime whose runs survive a full disk, and the deletion of Host.SocketDir.
 type Recoverer interface {
-	// UnsavedEvents reads a run's journal from an offset that its file does not reach, because the disk is full.
-	// It returns no events if the file has caught up.
+	// UnsavedEvents reads a run's journal from the holder's memory, where events wait while the disk is full. It
+	// returns no events if the journal's file already has the events at that offset.
 	UnsavedEvents(ctx context.Context, id string, from int64) ([]api.Payload, api.Span, error)
-	// RestoreSockets puts back those of a run's sockets that have been deleted.
+	// RestoreSockets recreates each of a run's sockets that has been deleted.
 	RestoreSockets(id string)
 }
 

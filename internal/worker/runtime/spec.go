@@ -44,7 +44,8 @@ type Sandbox struct {
 	// Image is empty for the image that the config names.
 	Image   string `json:"image,omitempty"`
 	Offline bool   `json:"offline,omitempty"`
-	// Within is the id of a session. A job runs in that session's sandbox if it is up.
+	// Within is the id of the session that a job belongs to. The job runs in that session's
+	// sandbox, if the sandbox is running.
 	Within string `json:"within,omitempty"`
 	// Core is a loopback address of the core, to be made reachable from inside the sandbox.
 	Core string `json:"core,omitempty"`
@@ -61,7 +62,8 @@ type Sandbox struct {
 type Files struct {
 	// Checkout is the session's worktree, if it has one.
 	Checkout *git.Worktree `json:"checkout,omitempty"`
-	// Trial means that Spec.Dir is a landing's trial checkout of the same repo. It is copied in, and nothing is copied out.
+	// Trial means that Spec.Dir is a temporary checkout of the same repo, in which the repo's check runs. That checkout
+	// is copied in, and nothing is copied out.
 	Trial bool `json:"trial,omitempty"`
 	// Copy lists ignored files to copy in, as the repo's `copy` setting does.
 	Copy []string `json:"copy,omitempty"`
@@ -69,7 +71,8 @@ type Files struct {
 	Home string `json:"home,omitempty"`
 }
 
-// Bridge says how a holder reaches a sandbox.
+// Bridge says how a holder reaches a sandbox: through the bridge, a process beside the
+// holder that keeps the connection.
 type Bridge struct {
 	Socket string `json:"socket"`
 	// Argv and Env start the bridge. They are empty if the run uses the bridge of another run.

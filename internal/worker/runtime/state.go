@@ -6,15 +6,15 @@ import "github.com/andon/andon/api"
 type State struct {
 	// Run is the run's number, or 0 if no run has started.
 	Run int `json:"run"`
-	// SetUp is true once the setup has passed, or if there is none.
-	SetUp bool `json:"set_up,omitempty"`
+	// SetupPassed is true once the repo's setup command has passed, or if the run has no such command.
+	SetupPassed bool `json:"set_up,omitempty"`
 	// Busy is true if the terminal printed something in the last few seconds.
 	Busy bool `json:"busy,omitempty"`
-	// Journal is the length in bytes of the run's journal, which records everything else that the run did.
-	Journal int64 `json:"journal,omitempty"`
+	// JournalLength is the length in bytes of the run's journal, the file that has the run's events.
+	JournalLength int64 `json:"journal,omitempty"`
 
-	// SetupEnded is when this run's setup passed or failed, in Unix nanoseconds. Files changed later are the session's work.
-	SetupEnded int64 `json:"setup_ended,omitempty"`
+	// SetupEndedAt is when this run's setup passed or failed, in Unix nanoseconds. Files changed later are the session's work.
+	SetupEndedAt int64 `json:"setup_ended,omitempty"`
 
 	// End is nil until the run has ended.
 	End *api.SessionEnded `json:"end,omitempty"`

@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// maxFileSize is far more than any file of settings or keys has.
+// maxFileSize is far larger than any real file of settings or keys.
 const maxFileSize = 256 << 10
 
 var (

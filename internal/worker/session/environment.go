@@ -24,16 +24,18 @@ const codeEnvMissing = "env_missing"
 var notInherited = lazyregexp.New(`^(TMUX|TMUX_PANE|STY|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|(OLD)?PWD|` +
 	`GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)|ANDON_(TOKEN|URL|SESSION|PORT|DESK|BEAD|DATABASE|OPERATOR_TOKEN))$`)
 
-// EnvHook returns variables for a run, which override all others. It may also delete some of the inherited ones.
+// EnvHook returns environment variables for a run, which override all other variables. It may also
+// delete variables from inherited.
 type EnvHook func(request SpecRequest, inherited shellenv.Env) map[string]string
 
-// Environment returns the variables for a program that belongs to no session: the worker's own, with overrides on top.
+// Environment returns the variables for a program that belongs to no session. They are the worker's own
+// variables, with the overrides applied.
 func (m *Machine) Environment(overrides map[string]string) []string {
-	return completeEnvironment(m.inheritable(shellenv.Own()), m.binDir(), overrides)
+	return completeEnvironment(m.keepInheritable(shellenv.Own()), m.binDir(), overrides)
 }
 
-// inheritable deletes the variables that would be wrong in a session, and returns the rest.
-func (m *Machine) inheritable(env shellenv.Env) shellenv.Env {
+// keepInheritable deletes the variables that would be wrong in a session, and returns the rest.
+func (m *Machine) keepInheritable(env shellenv.Env) shellenv.Env {
 	maps.DeleteFunc(env, func(name, _ string) bool { return notInherited().MatchString(name) })
 	m.Agents.RemoveToolEnv(env)
 	return env
@@ -67,7 +69,8 @@ func (r SpecRequest) ownVariables() map[string]string {
 	return map[string]string{"ANDON_SESSION": r.Task.SessionID, "ANDON_PORT": strconv.Itoa(r.Record.Port)}
 }
 
-// completeEnvironment puts each layer of variables over a shell's, and adds those that every program gets.
+// completeEnvironment applies each layer of variables to a shell's variables in order, and adds the
+// variables that every program gets.
 func completeEnvironment(env shellenv.Env, binDir string, layers ...map[string]string) []string {
 	env["COLORTERM"] = "truecolor"
 	if env["LC_ALL"]+env["LC_CTYPE"]+env["LANG"] == "" {
@@ -101,8 +104,8 @@ func mergeVariables(layers ...map[string]string) []string {
 	return list
 }
 
-// Secrets returns the values to keep out of the log: all those of the given variables,
-// and those of the worker's own variables that look secret.
+// Secrets returns the values to keep out of the log. They are the values of all the given variables, and of the
+// worker's own variables that look secret.
 func Secrets(given ...map[string]string) []string {
 	values := secret.InEnvironment(os.Environ())
 	for _, env := range given {

@@ -37,8 +37,9 @@ func loadCallerEnv(sessionDir string) (shellenv.Env, error) {
 	return env, nil
 }
 
-// SaveCallerEnv saves the caller's variables from a new session's start task, for its runs, jobs and checks.
-// A fork inherits those of its origin, and a session that an agent starts inherits those of that agent's session.
+// SaveCallerEnv saves the variables of the shell from which the user started a new session, for the session's runs,
+// jobs and checks. A fork inherits the variables of its origin. A session that an agent starts inherits the
+// variables of that agent's session.
 func (m *Machine) SaveCallerEnv(task api.Task, rec Record) (err error) {
 	origin := task.Start.Parent
 	if task.Start.Fork != nil {
@@ -52,7 +53,7 @@ func (m *Machine) SaveCallerEnv(task api.Task, rec Record) (err error) {
 		}
 	}
 	if len(task.CallerEnv) > 0 {
-		caller := m.inheritable(shellenv.Env(task.CallerEnv).For(rec.project()))
+		caller := m.keepInheritable(shellenv.Env(task.CallerEnv).For(rec.project()))
 		// Variables that the worker has too are not saved. So if the user replaces
 		// a key and restarts the worker, a resumed session gets the new key.
 		shared := shellenv.OwnFor(shellenv.Project{})
@@ -69,13 +70,13 @@ func (m *Machine) SaveCallerEnv(task api.Task, rec Record) (err error) {
 }
 
 // shellEnvironment returns what the user would have in a shell in the session's project:
-// the worker's variables, with the caller's on top.
+// the worker's variables, overridden by the variables that SaveCallerEnv saved.
 func (m *Machine) shellEnvironment(sessionID string, rec Record) (shellenv.Env, error) {
 	caller, err := loadCallerEnv(m.SessionDir(sessionID))
 	if err != nil {
 		return nil, err
 	}
-	env := m.inheritable(shellenv.OwnFor(rec.project()))
+	env := m.keepInheritable(shellenv.OwnFor(rec.project()))
 	env.Apply(caller)
 	return env, nil
 }

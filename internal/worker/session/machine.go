@@ -41,8 +41,9 @@ func (m *Machine) Runtime(name string) (runtime.Runtime, error) {
 	return nil, api.Invalid(api.CodeUnknownRuntime, "this worker has no runtime %q", name)
 }
 
-// Sync makes a session's worktree and its sandbox's copy the same, if it has a sandbox. Call it before
-// reading the work, and after changing it. Files that git ignores are left out, except for those in also.
+// Sync copies changes between a session's worktree and its sandbox, until both have the same files. It does nothing for
+// a session without a sandbox. Call it before reading the work, and after changing it. Files that git ignores are left
+// out, except for the files in the argument also.
 func (m *Machine) Sync(ctx context.Context, s *Session, also ...string) error {
 	syncer, ok := m.Runtimes[s.Record().Runtime].(runtime.FileSyncer)
 	if !ok {
@@ -50,12 +51,13 @@ func (m *Machine) Sync(ctx context.Context, s *Session, also ...string) error {
 	}
 	err := syncer.Sync(ctx, s.ID, also...)
 	if api.HasCode(err, runtime.CodeSandboxNotRemoved) {
-		return nil // The files did come out.
+		return nil // The files were synced, and only the removal of the sandbox failed.
 	}
 	return err
 }
 
-// TrySync is Sync for a caller that only displays the files, and for which an older copy is better than an error.
+// TrySync is like Sync, but has a timeout and ignores errors. It is for a caller that only displays the files, and so
+// prefers an older copy to an error.
 func (m *Machine) TrySync(ctx context.Context, s *Session, also ...string) {
 	ctx, cancel := context.WithTimeout(ctx, trySyncTimeout)
 	defer cancel()

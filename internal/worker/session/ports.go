@@ -23,7 +23,7 @@ type Ports struct {
 	owners map[int]string
 }
 
-// Reserve returns a port for the owner. It is the previous one, unless that is 0 or another owner has it now.
+// Reserve returns a port for the owner. It returns previous, unless previous is 0 or another owner has that port now.
 func (p *Ports) Reserve(owner string, previous int) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

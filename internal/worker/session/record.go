@@ -19,14 +19,15 @@ type Record struct {
 	Dir string `json:"dir"`
 	// Checkout is nil if Dir is not in a git repository.
 	Checkout *git.Worktree `json:"checkout,omitempty"`
-	// Made is true once the worktree has been created completely.
-	Made bool `json:"made,omitempty"`
-	// SetUp is true once the repo's setup has passed in the worktree.
-	SetUp    bool         `json:"set_up,omitempty"`
-	Port     int          `json:"port,omitempty"`
-	Protocol api.Protocol `json:"protocol"`
-	// HasTypist means that the holder types messages into the agent's terminal, and so must be told when a person types.
-	HasTypist bool `json:"courier,omitempty"`
+	// WorktreeCreated is true once the worktree has been created completely.
+	WorktreeCreated bool `json:"made,omitempty"`
+	// SetupPassed is true once the repo's setup has passed in the worktree.
+	SetupPassed bool         `json:"set_up,omitempty"`
+	Port        int          `json:"port,omitempty"`
+	Protocol    api.Protocol `json:"protocol"`
+	// NotifyOnInput is true if the holder delivers messages by typing them into the agent's terminal. The worker must then
+	// notify the holder before it sends a person's input, so that the two don't mix.
+	NotifyOnInput bool `json:"courier,omitempty"`
 }
 
 // ReadRecord reads the record in a session's folder, without loading the session.
@@ -39,8 +40,8 @@ func ReadRecord(sessionDir string) (Record, error) {
 // OwnsWorktree reports whether the session has a worktree of its own, as opposed to working in the user's folder.
 func (r Record) OwnsWorktree() bool { return r.Checkout != nil && r.Checkout.Owned }
 
-// subdir returns the folder in Dir where the session's programs run. If the worktree lacks the
-// folder that the session was started from, it is the nearest one above that.
+// subdir returns the folder in Dir where the session's programs run. That is the folder that the session was started
+// from or, if the worktree lacks it, the nearest parent folder that exists.
 func (r Record) subdir() string {
 	if !r.OwnsWorktree() {
 		return ""

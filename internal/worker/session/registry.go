@@ -30,7 +30,7 @@ func NewRegistry(host runtime.Host) *Registry {
 }
 
 // Open returns a session's handle, with its record brought up to date by the OnOpen hooks.
-// An id that has no record yet gets a handle with an empty one.
+// An id that has no record yet gets a handle with an empty record.
 func (r *Registry) Open(id string) (*Session, error) {
 	s, err := r.Load(id)
 	if err != nil {

@@ -30,7 +30,7 @@ func (m *Machine) FindRepo(ctx context.Context, folderOrURL string) (git.Worktre
 }
 
 // WorktreeRequest finds the repo and the base for a new session's worktree. It leaves both empty
-// for a fork, which uses those of its origin.
+// for a fork, which uses the repo and the base of its origin.
 func (m *Machine) WorktreeRequest(ctx context.Context, s *Session, created api.SessionCreated) (request git.Request, err error) {
 	request = git.Request{
 		ID:      s.ID,

@@ -25,9 +25,9 @@ type Run struct {
 	Runtime runtime.Runtime
 	// State is what the features keep in memory about the run.
 	State State
-	// Forwarded is how many bytes of the run's journal the core has. Only the run's supervisor changes it.
-	Forwarded atomic.Int64
-	// HadInput is true if someone may have typed into the terminal. Session.Typing guards it.
+	// ForwardedBytes is how many bytes of the run's journal the core has. Only the run's supervisor changes it.
+	ForwardedBytes atomic.Int64
+	// HadInput is true if someone may have typed into the terminal. Session.InputLock guards it.
 	HadInput bool
 
 	ended chan struct{}
@@ -39,14 +39,14 @@ func (r *Run) Ended() <-chan struct{} { return r.ended }
 // BeginRun makes a run the session's current one.
 func (s *Session) BeginRun(live api.LiveRun, rt runtime.Runtime) *Run {
 	run := &Run{RunRef: live.RunRef, Runtime: rt, ended: make(chan struct{})}
-	run.Forwarded.Store(live.Journal)
+	run.ForwardedBytes.Store(live.Journal)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.run = run
 	return run
 }
 
-// EndRun marks a run as ended. The session may have begun its next run already, and then keeps that one.
+// EndRun marks a run as ended. If the session has already begun its next run, that next run stays current.
 func (s *Session) EndRun(run *Run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,5 +1,5 @@
-// Package session holds what a worker knows about its sessions: each one's record on disk,
-// its current run and its locks. It also builds the spec of every run. It runs in the worker.
+// Package session holds what a worker knows about its sessions: each session's record on disk, its current run and its
+// locks. It also builds the runtime.Spec, which describes what to start, for every run. It runs in the worker.
 //
 // Start reading at Session. Registry finds a session by its id, and Machine is what all sessions share.
 //
@@ -7,17 +7,18 @@
 //
 // Code that holds one of these locks may take only those that are further down the list:
 //
-//  1. Session.Tasks, the lock of a race's check (package race), or a repo's landing lock (package land)
+//  1. Session.TaskLock, the lock of a race's check (package race), or a repo's landing lock (package land)
 //  2. The git slot (Machine.AcquireGitSlot), or the disk space for removals (package removal)
 //  3. The lock for saving checkpoints (package checkpoint)
-//  4. Session.Files
-//  5. The lock for writing to the session's bead, and then that of its bead record (package beads)
-//  6. Session.Typing
+//  4. Session.WorktreeLock
+//  5. The lock for writing to the session's bead, and then the lock of its bead record (package beads)
+//  6. Session.InputLock
 //  7. The lock of the record and the current run, which Session's methods take
 //
 // The other locks in the worker's packages guard one data structure each, and no lock in this list is taken under them.
 // A report waits for as long as the core is unreachable, and may be sent under locks 1 to 3.
-// So code that must work without the core, such as a halt, takes none of those.
+// So code that must work without the core takes none of those three. An example is a halt, which stops a
+// run when the core's disk is full.
 package session
 
 import (
@@ -35,7 +36,8 @@ import (
 // ErrNoGit means that a session's folder is not in a git repository.
 var ErrNoGit = api.Unsupported("the session does not run in a git repository").WithHint("start a session in a repository")
 
-// Session is a worker's handle on one session. A Registry has at most one for each id.
+// Session is a worker's handle on one session, that is, the object in memory that stands for it. A Registry has
+// at most one handle for each id.
 type Session struct {
 	ID string
 	// Dir is the session's folder in the data folder. It is not the worktree.
@@ -43,12 +45,12 @@ type Session struct {
 	// State is what the features keep in memory about the session.
 	State State
 
-	// Tasks is held while a task from the session's own queue runs, and while a job starts.
-	Tasks sync.Mutex
-	// Files is read-locked while the worktree is in use, and locked while it is being removed.
-	Files sync.RWMutex
-	// Typing is held while input is sent to the terminal, so that two inputs don't interleave.
-	Typing sync.Mutex
+	// TaskLock is held while a task from the session's own queue runs, and while a job starts.
+	TaskLock sync.Mutex
+	// WorktreeLock is read-locked while the worktree is in use, and locked while it is being removed.
+	WorktreeLock sync.RWMutex
+	// InputLock is held while input is sent to the terminal, so that two inputs don't interleave.
+	InputLock sync.Mutex
 
 	mu     sync.Mutex
 	record Record
@@ -129,8 +131,8 @@ func WriteJSON(path string, value any) error {
 // InCheckout calls use with the session's checkout, which can't be removed until use returns.
 // It returns ErrNoGit if the session has none.
 func InCheckout[T any](ctx context.Context, s *Session, use func(context.Context, git.Worktree) (T, error)) (T, error) {
-	s.Files.RLock()
-	defer s.Files.RUnlock()
+	s.WorktreeLock.RLock()
+	defer s.WorktreeLock.RUnlock()
 	checkout := s.Record().Checkout
 	if checkout == nil {
 		var zero T

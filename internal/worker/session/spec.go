@@ -30,7 +30,7 @@ type SpecRequest struct {
 	// Task is the task that starts the run. Its kind must have NeedsEnv.
 	Task    api.Task
 	Created api.SessionCreated
-	// Record has the folder and the port for the run. A check replaces the session's with its own.
+	// Record has the folder and the port for the run. A check puts its own folder and port in this copy of the record.
 	Record   Record
 	Runtime  runtime.Runtime
 	Settings config.Config
@@ -47,8 +47,8 @@ type Command struct {
 	AtTop bool
 }
 
-// AgentSpec builds the spec for a start task. It works before the worktree exists, so that a start that
-// can't succeed creates nothing. Call EnterFolder once the worktree is there.
+// AgentSpec builds the spec for a start task. It works before the worktree exists, so that an invalid start fails
+// before it creates anything. Call CompleteAgentSpec once the worktree is there.
 func (m *Machine) AgentSpec(s *Session, request SpecRequest, program agent.Spec, repo config.Repo) (runtime.Spec, error) {
 	task, work, rec := request.Task, request.Task.Start, request.Record
 	return m.buildSpec(request, program, func(spec *runtime.Spec) {
@@ -86,8 +86,8 @@ func (m *Machine) AgentSpec(s *Session, request SpecRequest, program agent.Spec,
 	})
 }
 
-// EnterFolder completes a spec from AgentSpec with the parts that depend on what the worktree contains.
-func (m *Machine) EnterFolder(spec *runtime.Spec, request SpecRequest, program agent.Spec) (err error) {
+// CompleteAgentSpec completes a spec from AgentSpec with the parts that depend on what the worktree contains.
+func (m *Machine) CompleteAgentSpec(spec *runtime.Spec, request SpecRequest, program agent.Spec) (err error) {
 	spec.Subdir = request.Record.subdir()
 	spec.Agent.Top = request.Record.Dir
 	spec.Agent.Dir = filepath.Join(request.Record.Dir, spec.Subdir)
@@ -120,14 +120,14 @@ func (m *Machine) CommandSpec(request SpecRequest, command Command) (_ runtime.S
 	return spec, slices.Concat(given, spec.Agent.Secrets, envSecrets), err
 }
 
-// buildSpec sets what all runs have in common, lets describe add the program, and then adapts the spec to a sandbox.
-func (m *Machine) buildSpec(request SpecRequest, program agent.Spec, describe func(*runtime.Spec)) (runtime.Spec, error) {
+// buildSpec sets what all runs have in common, lets addProgram add the program, and then adapts the spec to a sandbox.
+func (m *Machine) buildSpec(request SpecRequest, program agent.Spec, addProgram func(*runtime.Spec)) (runtime.Spec, error) {
 	env, err := m.runEnvironment(request, program)
 	if err != nil {
 		return runtime.Spec{}, err
 	}
 	spec := runtime.Spec{Dir: request.Record.Dir, Env: env, Size: request.Created.Size}
-	describe(&spec)
+	addProgram(&spec)
 	spec.Agent.Notes = m.SessionDir(request.Task.SessionID)
 
 	isolator, isolated := request.Runtime.(runtime.Isolator)
@@ -160,7 +160,8 @@ func (m *Machine) isolate(spec *runtime.Spec, isolator runtime.Isolator, request
 	case isAgent:
 		spec.Sandbox.Port = rec.Port
 	case !isTrial:
-		// A job runs in the session's sandbox. If that is not up, the job gets a new one, which needs the setup.
+		// A job runs in the session's sandbox. If that sandbox is not running, the job gets a new
+		// sandbox, which needs the setup.
 		spec.Sandbox.Within = task.SessionID
 		spec.Setup = repo.Setup
 	}

@@ -47,7 +47,8 @@ func (p Project) usesEnvrcIn(loaded string) bool {
 		if _, inside := below(loaded, dir); !inside {
 			continue
 		}
-		// With load_dotenv, what was loaded may be a .env, so there may be no .envrc or one further up.
+		// With the setting load_dotenv, direnv may have loaded a .env file. So the nearest .envrc may
+		// be further up, or may not exist.
 		if len(nearestWith(dir, ".envrc")) <= len(loaded) {
 			return true
 		}

@@ -60,7 +60,8 @@ func (e Env) undoForeignMise(project Project) {
 			e[name] = before
 		}
 	}
-	// mise's tools move to the end of PATH. They are not removed, since they include the user's global tools, and so maybe the agent.
+	// mise's tools move to the end of PATH. They are not removed, because they include the user's global tools, and
+	// the agent may be one of those.
 	rest := slices.DeleteFunc(e.list("PATH"), func(dir string) bool { return slices.Contains(diff.Path, dir) })
 	e.setList("PATH", slices.Concat(rest, diff.Path))
 	for _, name := range miseState {
@@ -68,14 +69,15 @@ func (e Env) undoForeignMise(project Project) {
 	}
 }
 
-// readMiseConfigs returns the texts of the loaded configs: those of another project, and those that apply to this one too.
+// readMiseConfigs returns the texts of the loaded configs. The foreign configs belong to another project, and the
+// shared ones apply to this project too.
 func (e Env) readMiseConfigs(session miseSession, project Project) (foreign, shared []string) {
 	for _, path := range session.Configs {
 		dir := filepath.Dir(path)
 		for slices.Contains(miseFolders, filepath.Base(dir)) {
 			dir = filepath.Dir(dir)
 		}
-		_, isLocal := below(resolved(dir), resolved(session.Dir)) // Otherwise it is the user's or the system's.
+		_, isLocal := below(resolved(dir), resolved(session.Dir)) // Any other config is global, for the user or the system.
 		if isLocal && !e.containsHome(dir) && !project.isWithin(dir) && !project.contains(dir) {
 			foreign = append(foreign, readConfig(path))
 		} else {

@@ -9,7 +9,8 @@ import (
 var importPaths = []string{"PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH"}
 
 // Redirect changes search paths that point into the user's checkout so that they point into a worktree.
-// Otherwise an agent's tests and the repo's check would run the user's code, and not the session's.
+// Otherwise an agent's tests and the repo's check would run the code in the user's checkout, and not the
+// code in the session's worktree.
 func (e Env) Redirect(project Project, worktree string) {
 	inWorktree := func(path string) (string, bool) {
 		relative, inside := project.relative(path)

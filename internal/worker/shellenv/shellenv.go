@@ -34,13 +34,13 @@ type Project struct {
 }
 
 // For returns the variables without those that were set for another project.
-func (e Env) For(project Project) Env { return e.without(e.origin(), project) }
+func (e Env) For(project Project) Env { return e.withoutForeign(e.findShellProject(), project) }
 
 // OwnFor is like For, for the variables of this process.
-func OwnFor(project Project) Env { return Own().without(ownOrigin(), project) }
+func OwnFor(project Project) Env { return Own().withoutForeign(ownShellProject(), project) }
 
-// without returns a copy of e without what is foreign, which in this package means set for a project other than the session's.
-func (e Env) without(from origin, project Project) Env {
+// withoutForeign returns a copy of e without what is foreign, which in this package means set for a project other than the session's.
+func (e Env) withoutForeign(from shellProject, project Project) Env {
 	env := maps.Clone(e)
 	env.undoForeignDirenv(project)
 	env.undoForeignMise(project)
@@ -49,7 +49,8 @@ func (e Env) without(from origin, project Project) Env {
 	return env
 }
 
-// Apply overrides e with a caller's variables. It appends the old PATH to the caller's, so that programs on either are found.
+// Apply overrides e with a caller's variables. It appends the old PATH to the caller's PATH, so that
+// the programs on both are found.
 func (e Env) Apply(caller Env) {
 	old := e.list("PATH")
 	maps.Copy(e, caller)

@@ -67,7 +67,7 @@ func (l *launch) prepareFolder(ctx context.Context) error {
 	}
 	var remade bool
 	var err error
-	if rec.Made {
+	if rec.WorktreeCreated {
 		remade, err = l.restoreWorktree(ctx, *rec.Checkout)
 	} else {
 		err = l.makeWorktree(ctx, *rec.Checkout)
@@ -76,7 +76,7 @@ func (l *launch) prepareFolder(ctx context.Context) error {
 		return err
 	}
 	// In a sandbox every run has a fresh copy of the files, without what the setup made.
-	if !rec.SetUp || remade || runtime.WorksOnCopy(l.runtime) {
+	if !rec.SetupPassed || remade || runtime.WorksOnCopy(l.runtime) {
 		l.spec.Setup = l.repoConfig.Setup
 	}
 	if l.spec.Setup != "" {
@@ -85,8 +85,8 @@ func (l *launch) prepareFolder(ctx context.Context) error {
 		}
 	}
 	return l.session.Update(func(r *session.Record) {
-		r.Made = true
-		r.SetUp = l.spec.Setup == ""
+		r.WorktreeCreated = true
+		r.SetupPassed = l.spec.Setup == ""
 	})
 }
 

@@ -57,7 +57,8 @@ func (l *launch) copyHistory(ctx context.Context, history agent.History, origin 
 	})
 }
 
-// forkNotices lists what a fork's new worktree lacks of its origin's. It returns nil for a session that is not a fork.
+// forkNotices returns notices about what the origin's worktree has and a fork's new worktree lacks. It returns nil
+// for a session that is not a fork.
 func (l *launch) forkNotices(ctx context.Context, checkout git.Worktree) []string {
 	fork := l.task.Start.Fork
 	if fork == nil {

@@ -15,20 +15,26 @@ import (
 	"github.com/andon/andon/internal/lib/environ"
 	"github.com/andon/andon/internal/worker/beads"
 	"github.com/andon/andon/internal/worker/checkpoint"
+	"github.com/andon/andon/internal/worker/feature"
 	"github.com/andon/andon/internal/worker/runtime"
 	"github.com/andon/andon/internal/worker/session"
 )
 
-// launch is one attempt at a start task. Its steps fill in the fields from top to bottom.
+// launch is one attempt at a start task. Its steps fill in the last group of fields, from top to bottom.
 type launch struct {
-	*Feature
+	feature.Deps
+	beads       Beads
+	checkpoints Checkpoints
+	screens     Screens
+
 	session *session.Session
 	task    api.Task
 
 	runtime  runtime.Runtime
 	settings config.Config
 	bead     *beads.Assignment // nil for a session without a bead
-	// record is the session's record as this launch found or planned it. Made and SetUp stay as they were before the launch.
+	// record is the session's record as this launch found or planned it. Its fields WorktreeCreated and SetupPassed
+	// keep the values that they had before the launch.
 	record          session.Record
 	repoConfig      config.Repo // zero unless the session has a worktree of its own
 	program         agent.Spec
@@ -36,7 +42,7 @@ type launch struct {
 	firstCheckpoint *checkpoint.Pending
 }
 
-// run starts the session's program. It checks all that it can before it creates anything.
+// run starts the session's program. It checks as much as possible before it creates anything.
 func (l *launch) run(ctx context.Context) error {
 	steps := []func(context.Context) error{
 		l.checkRequest,
@@ -68,7 +74,7 @@ func (l *launch) checkRequest(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	l.bead, err = l.beads.Check(ctx, l.task)
+	l.bead, err = l.beads.FindAssignment(ctx, l.task)
 	return err
 }
 
@@ -144,27 +150,29 @@ func (l *launch) claimBead(ctx context.Context) error {
 		return err
 	}
 	if brief != "" && slices.Contains(l.runtime.Capabilities(), api.CanInput) {
+		// Despite its name, Handover marks any text that Andon wrote, and not only the summary for a fork.
 		l.spec.Agent.Prompt = &api.Delivery{MessageID: api.BriefID(l.session.ID), Text: brief, Handover: true}
 	}
 	return nil
 }
 
-// saveRecord saves the plan before the worktree is made, so that a worker that is killed meanwhile can finish or remove it.
+// saveRecord saves the plan before the worktree is made, so that if the worker is killed meanwhile, its next process
+// can finish or remove the worktree.
 func (l *launch) saveRecord(context.Context) error {
 	l.record.Protocol = l.program.Protocol
-	l.record.HasTypist = l.program.Protocol == api.ProtocolTerminal && !l.program.Plain
+	l.record.NotifyOnInput = l.program.Protocol == api.ProtocolTerminal && !l.program.Plain
 	return l.session.Update(func(r *session.Record) { *r = l.record })
 }
 
 // startRun begins the first checkpoint, and starts the program in its runtime.
 func (l *launch) startRun(ctx context.Context) error {
-	if err := l.Machine.EnterFolder(&l.spec, l.specRequest(), l.program); err != nil {
+	if err := l.Machine.CompleteAgentSpec(&l.spec, l.specRequest(), l.program); err != nil {
 		return err
 	}
-	if l.task.Start.Worktree && !l.record.Made {
-		l.firstCheckpoint = l.checkpoints.SaveInitial(ctx, l.session)
+	if l.task.Start.Worktree && !l.record.WorktreeCreated {
+		l.firstCheckpoint = l.checkpoints.BeginInNewWorktree(ctx, l.session)
 	} else {
-		l.firstCheckpoint = l.checkpoints.SaveExisting(ctx, l.session)
+		l.firstCheckpoint = l.checkpoints.BeginInExistingFolder(ctx, l.session)
 	}
 	if err := errors.Join(l.screens.DeleteLastScreen(l.session), os.MkdirAll(l.spec.Agent.Home, 0o700)); err != nil {
 		return err

@@ -17,15 +17,15 @@ import (
 
 // Beads finds and claims the bead of a starting session.
 type Beads interface {
-	Check(ctx context.Context, task api.Task) (*beads.Assignment, error)
+	FindAssignment(ctx context.Context, task api.Task) (*beads.Assignment, error)
 	RecordDatabase(s *session.Session, checkout *git.Worktree) error
 	Claim(ctx context.Context, s *session.Session, task api.Task, bead *beads.Assignment, program agent.Spec) (brief string, _ error)
 }
 
 // Checkpoints makes the first checkpoint of a run.
 type Checkpoints interface {
-	SaveInitial(ctx context.Context, s *session.Session) *checkpoint.Pending
-	SaveExisting(ctx context.Context, s *session.Session) *checkpoint.Pending
+	BeginInNewWorktree(ctx context.Context, s *session.Session) *checkpoint.Pending
+	BeginInExistingFolder(ctx context.Context, s *session.Session) *checkpoint.Pending
 }
 
 // Screens keeps the last screen of a session's previous run.
@@ -53,12 +53,12 @@ func (f *Feature) Handlers() feature.Handlers {
 }
 
 func (f *Feature) perform(ctx context.Context, s *session.Session, task api.Task) {
-	// Nothing is touched until the core confirms that the run is still wanted, and is this worker's.
+	// Nothing is changed until the core confirms that the run is still wanted, and is assigned to this worker.
 	if err := f.Reporter.Progress(ctx, task, api.SessionAssigned{Worker: f.Reporter.Worker.ID}); err != nil {
 		f.Reporter.Finish(ctx, task, err)
 		return
 	}
-	l := &launch{Feature: f, session: s, task: task}
+	l := &launch{Deps: f.Deps, beads: f.beads, checkpoints: f.checkpoints, screens: f.screens, session: s, task: task}
 	err := l.run(ctx)
 	if l.firstCheckpoint != nil {
 		defer l.firstCheckpoint.Release()

@@ -14,9 +14,9 @@ type Hub struct {
 	runtime runtime.Terminal
 	id      string
 
-	mu      sync.Mutex
-	channel *channel
-	ended   bool
+	mu        sync.Mutex
+	broadcast *broadcast
+	ended     bool
 }
 
 // NewHub returns the hub for a session's run.
@@ -29,18 +29,18 @@ func (h *Hub) Join(ctx context.Context) (api.Viewer, error) {
 	if h.ended {
 		return nil, runtime.ErrGone
 	}
-	if h.channel == nil || h.channel.isClosed() {
+	if h.broadcast == nil || h.broadcast.isClosed() {
 		opened, err := h.open(ctx)
 		if err != nil {
 			return nil, err
 		}
-		h.channel = opened
+		h.broadcast = opened
 	}
-	return h.channel.add(h.leave), nil
+	return h.broadcast.add(h.leave), nil
 }
 
-func (h *Hub) open(ctx context.Context) (_ *channel, err error) {
-	c := &channel{viewers: map[*viewer]struct{}{}}
+func (h *Hub) open(ctx context.Context) (_ *broadcast, err error) {
+	c := &broadcast{viewers: map[*viewer]struct{}{}}
 	c.stream, err = h.runtime.StreamSession(ctx, h.id, c.publish)
 	if api.HasCode(err, api.CodeUnsupported) {
 		// The runtime can't stream, so capture its screen regularly.
@@ -60,31 +60,32 @@ func (h *Hub) open(ctx context.Context) (_ *channel, err error) {
 func (h *Hub) leave(v *viewer) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if remaining := v.channel.remove(v); remaining == 0 {
-		v.channel.close()
+	if remaining := v.broadcast.remove(v); remaining == 0 {
+		v.broadcast.close()
 	}
 }
 
-// End closes the hub when the run has ended. Viewers can still read their queued frames, and those who wait for a screen get last.
+// End closes the hub when the run has ended. Viewers can still read their queued frames. A viewer that is waiting for
+// a screen gets the given one.
 func (h *Hub) End(last api.Screen) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.ended = true
-	if h.channel == nil {
+	if h.broadcast == nil {
 		return
 	}
-	if polled, ok := h.channel.stream.(*poller); ok {
+	if polled, ok := h.broadcast.stream.(*poller); ok {
 		polled.Close()
-		h.channel.replaceScreens(last)
+		h.broadcast.replaceScreens(last)
 	} else {
-		h.channel.publish(last)
+		h.broadcast.publish(last)
 	}
-	h.channel.close()
+	h.broadcast.close()
 }
 
-// Still returns a viewer that gets one screen and then ends.
-func Still(screen api.Screen) api.Viewer {
-	c := &channel{viewers: map[*viewer]struct{}{}}
+// NewStaticViewer returns a viewer that gets one screen and then ends.
+func NewStaticViewer(screen api.Screen) api.Viewer {
+	c := &broadcast{viewers: map[*viewer]struct{}{}}
 	v := c.add(func(*viewer) {})
 	c.publish(screen)
 	c.closed = true

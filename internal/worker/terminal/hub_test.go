@@ -238,7 +238,7 @@ func TestTheEndLetsEachViewerFinish(t *testing.T) {
 		expectLast(t, behind, screen("last"))
 		_, err := hub.Join(t.Context())
 		assert.ErrorIs(t, err, runtime.ErrGone)
-		expectLast(t, Still(screen("last")), screen("last"))
+		expectLast(t, NewStaticViewer(screen("last")), screen("last"))
 	})
 }
 

@@ -63,7 +63,7 @@ func (f *Feature) LastScreen(s *session.Session) (api.Screen, error) {
 	return recorded.Tail(recordingTailSize)
 }
 
-// DeleteLastScreen deletes the saved screen, so that it can't be mistaken for that of the next run.
+// DeleteLastScreen deletes the saved screen, so that it can't be mistaken for the screen of the next run.
 func (f *Feature) DeleteLastScreen(s *session.Session) error {
 	return os.RemoveAll(filepath.Join(s.Dir, screenFile))
 }

@@ -70,7 +70,7 @@ func (f *Feature) watch(ctx context.Context, sessionID string) (api.Viewer, erro
 	if err != nil {
 		return nil, err
 	}
-	return Still(screen), nil
+	return NewStaticViewer(screen), nil
 }
 
 func (f *Feature) resize(ctx context.Context, sessionID string, size api.Size) error {
@@ -95,16 +95,16 @@ func (f *Feature) input(ctx context.Context, sessionID, key string, input api.In
 }
 
 func sendInput(ctx context.Context, s *session.Session, input api.Input) error {
-	s.Typing.Lock()
-	defer s.Typing.Unlock()
+	s.InputLock.Lock()
+	defer s.InputLock.Unlock()
 	rec, run := s.Current()
 	if run == nil {
 		return session.ErrEnded
 	}
 	run.HadInput = true
-	if rec.HasTypist {
+	if rec.NotifyOnInput {
 		if err := run.Runtime.NotifyInput(ctx, s.ID, input); err != nil {
-			return inputlog.NotTyped{Cause: session.EndedIfGone(err)}
+			return inputlog.NotTypedError{Cause: session.EndedIfGone(err)}
 		}
 	}
 	return session.EndedIfGone(run.Runtime.SendInput(ctx, s.ID, input))

@@ -39,7 +39,7 @@ func (s *Screen) Draw(out []byte, budget int) []byte {
 	if s.origin {
 		d.text(enableOriginMode)
 		top = s.top
-		d.current.x, d.current.y = 0, 0 // So does turning origin mode on.
+		d.current.x, d.current.y = 0, 0 // Turning origin mode on also moves the cursor home.
 	}
 	d.finalCursor(s.cursor, s.grid[s.y], max(s.y-top, 0))
 	d.textIf(s.cursorHidden, hideCursor)

@@ -11,7 +11,7 @@ type pen struct {
 	effects                uint16 // bit n is set by SGR n
 }
 
-// colour is a kind in the top byte, and a value in the lower three. 0 is the terminal's default colour.
+// colour has a kind in its top byte, and a value in its lower three bytes. 0 is the terminal's default colour.
 type colour uint32
 
 // The kinds of colour.
@@ -31,7 +31,7 @@ const (
 	sgrForeground      = 38
 	sgrBackground      = 48
 	sgrUnderlineColour = 58
-	// backgroundOffset is what a background's code adds to that of the same foreground.
+	// backgroundOffset is what a background's code adds to the foreground code of the same colour.
 	backgroundOffset = 10
 	// One of these follows the three codes above, and says how the colour is written.
 	sgrDirect  = 2
@@ -88,7 +88,8 @@ func (p *pen) setCode(code int) {
 }
 
 // readColour parses 38;5;N or 38;2;R;G;B, and returns how many parameters it used.
-// joined is how many of them are joined by colons. If that is more than one, those are the whole colour.
+// joined is how many of the parameters are joined by colons. If it is more than one, the joined
+// parameters are the whole colour.
 func readColour(params []param, joined int) (_ colour, n int) {
 	kind := 0
 	if len(params) > 1 {

@@ -13,7 +13,8 @@ const (
 	statusInProgress = "in_progress"
 )
 
-// issue is a bead as bd lists it. It has only the fields that Andon uses, because the types of the others vary in real backlogs.
+// issue is a bead as bd lists it. It has only the fields that Andon uses, because the types of the
+// other fields vary in real backlogs.
 type issue struct {
 	ID           string    `json:"id"`
 	Title        string    `json:"title"`
@@ -52,14 +53,14 @@ func (db *Database) Backlog(ctx context.Context) ([]api.Bead, error) {
 }
 
 // readBacklog makes two calls, and the database may change between them. The full list is read
-// second, so that it shows if a bead that was ready has been blocked or claimed meanwhile.
+// second, so that it shows any ready bead that has been blocked or claimed in between.
 func (db *Database) readBacklog(ctx context.Context) (result backlog, _ error) {
 	began := time.Now()
-	ready, err := read[issue](ctx, db, refresh, "ready", "--limit=0", "--brief")
+	ready, err := read[issue](ctx, db, canWait, "ready", "--limit=0", "--brief")
 	if err != nil {
 		return result, err
 	}
-	listed, err := read[issue](ctx, db, refresh, "list", "--all", "--limit=0", "--brief", "--include-gates")
+	listed, err := read[issue](ctx, db, canWait, "list", "--all", "--limit=0", "--brief", "--include-gates")
 	if err != nil {
 		return result, err
 	}
@@ -97,7 +98,8 @@ func (db *Database) readBacklog(ctx context.Context) (result backlog, _ error) {
 	return result, nil
 }
 
-// blockersOf returns the ids of the beads that block a bead or one of its parents, since whatever blocks an epic blocks its parts.
+// blockersOf returns the ids of the beads that block a bead or one of its parents. Whatever blocks a parent, such as an
+// epic, also blocks its children.
 func blockersOf(bead *issue, byID map[string]*issue) (ids []string) {
 	lineage := []*issue{bead}
 	for i := 0; i < len(lineage); i++ {

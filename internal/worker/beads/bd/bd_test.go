@@ -126,23 +126,23 @@ func TestWritesGoAheadOfRefreshes(t *testing.T) {
 			calls sync.WaitGroup
 		)
 		cancelled, cancel := context.WithCancel(t.Context())
-		require.NoError(t, q.enter(t.Context(), refresh))
+		require.NoError(t, q.acquire(t.Context(), canWait))
 		for _, call := range []struct {
 			name     string
 			ctx      context.Context
 			priority priority
-		}{{"list", t.Context(), refresh}, {"given up", cancelled, urgent}, {"claim", t.Context(), urgent}, {"close", t.Context(), urgent}} {
+		}{{"list", t.Context(), canWait}, {"given up", cancelled, urgent}, {"claim", t.Context(), urgent}, {"close", t.Context(), urgent}} {
 			calls.Go(func() {
-				if q.enter(call.ctx, call.priority) == nil {
+				if q.acquire(call.ctx, call.priority) == nil {
 					order = append(order, call.name)
-					q.leave(nil)
+					q.release(nil)
 				}
 			})
 			synctest.Wait()
 		}
 		cancel()
 		synctest.Wait()
-		q.leave(nil)
+		q.release(nil)
 		calls.Wait()
 		assert.Equal(t, []string{"claim", "close", "list"}, order)
 	})
@@ -151,13 +151,13 @@ func TestWritesGoAheadOfRefreshes(t *testing.T) {
 func TestABusyDatabaseFailsAllWaitingCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var q queue
-		require.NoError(t, q.enter(t.Context(), urgent))
+		require.NoError(t, q.acquire(t.Context(), urgent))
 		go func() {
 			synctest.Wait()
-			q.leave(assert.AnError)
+			q.release(assert.AnError)
 		}()
-		require.ErrorIs(t, q.enter(t.Context(), refresh), assert.AnError)
-		require.NoError(t, q.enter(t.Context(), refresh))
+		require.ErrorIs(t, q.acquire(t.Context(), canWait), assert.AnError)
+		require.NoError(t, q.acquire(t.Context(), canWait))
 	})
 }
 

@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// cache keeps the result of the latest read of something. Callers also share a read that is still running.
+// cache keeps the result of the latest call of a slow function that reads from the database. Callers also
+// share a read that is still running.
 type cache[T any] struct {
 	mu     sync.Mutex
 	latest *cachedRead[T]
@@ -18,8 +19,8 @@ type cachedRead[T any] struct {
 	err     error
 }
 
-// get returns the result of a read that began at the current version or later. One read runs at a time. It goes on
-// if its caller gives up, so that a caller with a short timeout finds the result on its next try.
+// get returns the result of a read that began at the current version or later. One read runs at a time. A read
+// continues if its caller gives up, so that a caller with a short timeout finds the result on its next try.
 func (c *cache[T]) get(ctx context.Context, version func() string, read func(context.Context) (T, error)) (zero T, _ error) {
 	wanted := version()
 	for isRetry := false; ; isRetry = true {
@@ -29,7 +30,7 @@ func (c *cache[T]) get(ctx context.Context, version func() string, read func(con
 		case <-ctx.Done():
 			return zero, ctx.Err()
 		}
-		// On a retry the read that was too old has finished, so this one began after the call.
+		// On a retry the read that was too old has finished, so the read r began after get was called.
 		if isNew || isRetry || r.version == wanted || r.err != nil {
 			return r.value, r.err
 		}

@@ -42,9 +42,10 @@ func (db *Database) show(ctx context.Context, id string) (Bead, error) {
 	return found[0], nil
 }
 
-// Check reads a bead, and returns an error if actor may not start on it. An actor that has
-// worked on the bead before may continue, even if the bead has since been blocked or closed.
-func (db *Database) Check(ctx context.Context, id, actor string, workedOn bool) (Bead, error) {
+// ReadIfClaimable reads a bead, and returns an error if actor may not start on it. An actor is the name under which
+// bd records who did something. An actor that has worked on the bead before may continue, even if the bead
+// has since been blocked or closed.
+func (db *Database) ReadIfClaimable(ctx context.Context, id, actor string, workedOn bool) (Bead, error) {
 	bead, _, err := db.showForClaim(ctx, id)
 	if err != nil || bead.Assignee == actor || workedOn && bead.IsClosed() {
 		return bead, err
@@ -90,7 +91,7 @@ func (b Bead) checkClaimable(actor string) error {
 // Claim assigns a bead to actor, unless someone else has it. It is safe to repeat.
 func (db *Database) Claim(ctx context.Context, id, actor string) error {
 	claim := func() error {
-		return db.change(ctx, id, actor, func(now Bead) (bool, error) { return false, now.checkClaimable(actor) }, "update", id, "--claim")
+		return db.writeOrExplain(ctx, id, actor, func(now Bead) (bool, error) { return false, now.checkClaimable(actor) }, "update", id, "--claim")
 	}
 	refused := claim()
 	if !api.HasCode(refused, api.CodeBeadTaken) {
@@ -106,7 +107,7 @@ func (db *Database) Claim(ctx context.Context, id, actor string) error {
 // Renew extends actor's lease, and reports whether the bead is still theirs.
 func (db *Database) Renew(ctx context.Context, id, actor string) (held bool, err error) {
 	held = true
-	err = db.change(ctx, id, actor, func(now Bead) (bool, error) {
+	err = db.writeOrExplain(ctx, id, actor, func(now Bead) (bool, error) {
 		held = now.isHeldBy(actor)
 		return now.Status != statusInProgress || !held, nil
 	}, "heartbeat", id)
@@ -118,7 +119,7 @@ func (db *Database) Renew(ctx context.Context, id, actor string) (held bool, err
 
 // Release removes the claim on a bead, if actor still has it. A closed bead stays closed.
 func (db *Database) Release(ctx context.Context, id, actor string) error {
-	err := db.change(ctx, id, actor, func(now Bead) (bool, error) { return !now.isHeldBy(actor), nil }, "unclaim", id, "--if-assignee="+actor)
+	err := db.writeOrExplain(ctx, id, actor, func(now Bead) (bool, error) { return !now.isHeldBy(actor), nil }, "unclaim", id, "--if-assignee="+actor)
 	if isGone(err) {
 		return nil
 	}
@@ -140,12 +141,13 @@ func (db *Database) Close(ctx context.Context, id, actor, reason string) error {
 			return err
 		}
 	}
-	return db.change(ctx, id, actor, func(now Bead) (bool, error) { return now.IsClosed(), nil }, "close", id, "--reason="+reason)
+	return db.writeOrExplain(ctx, id, actor, func(now Bead) (bool, error) { return now.IsClosed(), nil }, "close", id, "--reason="+reason)
 }
 
-// change makes one of bd's atomic writes. If bd refuses, the bead's state explains that better than bd's message does.
-// So change then reads the bead, and asks explain whether the refusal is harmless, or else what error to return.
-func (db *Database) change(ctx context.Context, id, actor string, explain func(now Bead) (harmless bool, cause error), args ...string) error {
+// writeOrExplain makes one of bd's atomic writes. If bd refuses the write, the bead's state explains the refusal better than
+// bd's message does. So this function then reads the bead, and passes it to explain. explain says that the refusal is
+// harmless, or returns a better error, or does neither to keep bd's error.
+func (db *Database) writeOrExplain(ctx context.Context, id, actor string, explain func(now Bead) (harmless bool, cause error), args ...string) error {
 	refused := db.write(ctx, actor, args...)
 	if !api.HasCode(refused, codeFailed) {
 		return refused

@@ -1,7 +1,7 @@
 // Package bd reads and changes a repo's backlog by running the bd program. It runs in the worker.
 // Start reading at Database; run.go makes the calls.
 //
-// A call takes half a second and locks the whole database. So calls wait in one queue
+// A call of bd takes half a second and locks the whole database. So calls wait in one queue
 // for each database, and what was read is cached until the database changes.
 package bd
 
@@ -19,7 +19,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// The codes of this package's problems, besides api.CodeNoBeads and api.CodeBeadTaken.
+// The codes of the errors that this package returns, besides api.CodeNoBeads and api.CodeBeadTaken.
 const (
 	codeMissing = "bd_missing"
 	codeBusy    = "bd_busy"

@@ -11,18 +11,18 @@ type priority int
 
 const (
 	urgent  priority = iota // a write, or a read that a write depends on
-	refresh                 // a list, or anything else that can wait
+	canWait                 // a list, or anything else that can wait
 )
 
 // queue lets one call run at a time: urgent calls first, and calls of one priority in order.
 type queue struct {
 	mu      sync.Mutex
 	busy    bool
-	waiting [2][]chan error // by priority; each channel gets nil for its turn, or an error
+	waiting [2][]chan error // by priority; each channel gets nil when its call may run, or else an error
 }
 
-// enter waits for the caller's turn. If it returns nil, the caller must call leave.
-func (q *queue) enter(ctx context.Context, p priority) error {
+// acquire waits until the caller may run bd. If it returns nil, the caller must call release.
+func (q *queue) acquire(ctx context.Context, p priority) error {
 	turn := make(chan error, 1)
 	q.mu.Lock()
 	if q.busy {
@@ -36,19 +36,19 @@ func (q *queue) enter(ctx context.Context, p priority) error {
 	case err := <-turn:
 		return err
 	case <-ctx.Done():
-		// The turn will still come, and must be passed on.
+		// The channel is still in the queue. When it is signalled, let the next call run.
 		go func() {
 			if err := <-turn; err == nil {
-				q.leave(nil)
+				q.release(nil)
 			}
 		}()
 		return ctx.Err()
 	}
 }
 
-// leave lets the next call run. If busyErr is not nil, all waiting calls fail with it instead,
+// release lets the next call run. If busyErr is not nil, all waiting calls fail with it instead,
 // since each of them would otherwise wait for its whole timeout to get the same error.
-func (q *queue) leave(busyErr error) {
+func (q *queue) release(busyErr error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if busyErr != nil {

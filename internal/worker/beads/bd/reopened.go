@@ -34,13 +34,13 @@ func (db *Database) showForClaim(ctx context.Context, id string) (bead Bead, old
 	return bead, oldAssignee, err
 }
 
-// clearOldAssignee removes the old assignee of a reopened bead, and reports whether the bead is worth claiming again.
+// clearOldAssignee removes the old assignee of a reopened bead, and reports whether the bead may now be free to claim.
 func (db *Database) clearOldAssignee(ctx context.Context, id, actor string) (bool, error) {
 	bead, oldAssignee, err := db.showForClaim(ctx, id)
 	if err != nil || oldAssignee == "" {
-		// Another entrant of actor's race may have cleared it.
+		// In a race, all sessions claim under the same name, and another of them may have cleared the assignee.
 		return err == nil && bead.checkClaimable(actor) == nil, err
 	}
 	isReassigned := func(now Bead) (bool, error) { return now.Assignee != oldAssignee, nil }
-	return true, db.change(ctx, id, actor, isReassigned, "unclaim", id, "--if-assignee="+oldAssignee)
+	return true, db.writeOrExplain(ctx, id, actor, isReassigned, "unclaim", id, "--if-assignee="+oldAssignee)
 }

@@ -42,7 +42,7 @@ func read[T any](ctx context.Context, db *Database, p priority, args ...string) 
 	return rows, wrapParseError(args[0], json.Unmarshal(out, &rows))
 }
 
-// wrapParseError turns an error from parsing the output of bd into a problem. It returns nil for nil.
+// wrapParseError turns an error from parsing the output of bd into an error for the user. It returns nil if err is nil.
 func wrapParseError(command string, err error) error {
 	if err == nil {
 		return nil
@@ -56,13 +56,13 @@ func (db *Database) write(ctx context.Context, actor string, args ...string) err
 	return err
 }
 
-// run waits for its turn, runs bd, and retries for a while if the database is locked.
+// run waits in the queue, runs bd, and retries for a while if the database is locked.
 func (db *Database) run(ctx context.Context, p priority, args ...string) (out []byte, err error) {
-	if err := db.queue.enter(ctx, p); err != nil {
+	if err := db.queue.acquire(ctx, p); err != nil {
 		return nil, err
 	}
 	var busyErr error
-	defer func() { db.queue.leave(busyErr) }()
+	defer func() { db.queue.release(busyErr) }()
 	deadline := time.Now().Add(db.lockTimeout)
 	backoff := retry.Policy{First: db.lockTimeout / 40, Max: db.lockTimeout / 10}.Backoff()
 	for {

@@ -32,12 +32,14 @@ func (e event) action() string {
 	return ""
 }
 
-// likelyOrder sorts touches that have the same time, which bd records only to the second.
+// likelyOrder is the order for actions that have the same time. Such ties are common, because bd
+// records times only to the second.
 var likelyOrder = []string{api.BeadWasCreated, api.BeadWasClaimed, api.BeadWasCommented, api.BeadWasClosed, api.BeadWasReleased}
 
-// Touches returns what actor has done to beads, oldest first. bd's journal of changes is off by default,
-// so new beads and comments are found in an export. Other actions take one call for each bead. They are searched for
-// only in the beads for which isKnown is true, and in those that actor may have claimed or closed after since.
+// Touches returns the actions that actor has taken on beads, such as creating or closing one, oldest first. bd's own
+// log of changes is off by default, so new beads and comments are found in the output of `bd export`. Finding the other
+// actions takes one call of bd for each bead. So Touches makes that call only if isKnown is true for the bead, or if
+// actor may have claimed or closed the bead after the time since.
 func (db *Database) Touches(ctx context.Context, actor string, since time.Time, isKnown func(id string) bool) (touches []api.BeadTouch, _ error) {
 	all, err := db.export.get(ctx, db.version, db.readExport)
 	if err != nil {
@@ -75,7 +77,7 @@ func (db *Database) Touches(ctx context.Context, actor string, since time.Time, 
 }
 
 func (db *Database) readExport(ctx context.Context) (all []issue, _ error) {
-	out, err := db.run(ctx, refresh, "export")
+	out, err := db.run(ctx, canWait, "export")
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +96,6 @@ func (db *Database) history(ctx context.Context, bead issue) ([]event, error) {
 	version := func() string { return fmt.Sprint(bead.UpdatedAt, bead.Status, bead.Assignee) }
 	cached, _ := db.histories.LoadOrStore(bead.ID, &cache[[]event]{})
 	return cached.(*cache[[]event]).get(ctx, version, func(ctx context.Context) ([]event, error) {
-		return read[event](ctx, db, refresh, "history", bead.ID, "--events", "--limit=0")
+		return read[event](ctx, db, canWait, "history", bead.ID, "--events", "--limit=0")
 	})
 }

@@ -18,7 +18,7 @@ import (
 
 // Core is a fake core that accepts every report. It is not safe for concurrent use.
 type Core struct {
-	// Events are those of all reports so far.
+	// Events has the events of all reports so far.
 	Events []api.Payload
 	// OnReport, if set, is called before a report is answered.
 	OnReport func()
@@ -51,7 +51,7 @@ func NewDeps(t *testing.T) (feature.Deps, *Core) {
 	}, core
 }
 
-// OpenSession returns the session "s", after saving rec as its record unless that is empty.
+// OpenSession returns the session "s", and saves rec as its record unless rec is empty.
 func OpenSession(t *testing.T, deps feature.Deps, rec session.Record) *session.Session {
 	t.Helper()
 	s, err := deps.Sessions.Open("s")

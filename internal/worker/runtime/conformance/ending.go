@@ -92,7 +92,7 @@ func jobsReturnTheirOutputAndCode(f *fixture) {
 }
 
 func neighboursAreLeftAlone(f *fixture) {
-	// One neighbour's id starts with the victim's. The other has the same id, in another data folder.
+	// One neighbour's id starts with the victim's id. The other neighbour has the same id, in another data folder.
 	neighbours := []*session{
 		f.session("s12", awaitGoAhead+"echo alive"),
 		newFixture(f.t, f.newRuntime).session("s1", awaitGoAhead+"echo alive"),

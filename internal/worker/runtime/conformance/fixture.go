@@ -136,7 +136,7 @@ func (s *session) send(mode api.InputMode, keys string) {
 	require.NoError(s.t, s.SendInput(s.ctx, s.id, api.Input{Mode: mode, Keys: keys}))
 }
 
-// syncFiles makes the test's folder and the script's the same, if they are two folders.
+// syncFiles syncs the test's folder with the script's folder, if the script runs on a copy.
 func (s *session) syncFiles() {
 	if syncer, ok := s.Runtime.(runtime.FileSyncer); ok {
 		require.NoError(s.t, syncer.Sync(s.ctx, s.id))

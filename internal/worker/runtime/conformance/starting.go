@@ -93,7 +93,7 @@ func sessionOutlivesItsStarter(f *fixture) {
 }
 
 func quickExitLosesNothing(f *fixture) {
-	// Only a race could lose output, so a single try would prove little.
+	// Only a race condition could lose output, so a single try would prove little.
 	tries := 8
 	if runtime.IsIsolated(f.Runtime) {
 		tries = 2 // Each try has to start a sandbox.
@@ -120,9 +120,9 @@ func statesFollowTheProgram(f *fixture) {
 		reached func(runtime.State) bool
 		file    string
 	}{
-		{func(s runtime.State) bool { return !s.SetUp }, goAheadFile},
-		{func(s runtime.State) bool { return s.SetUp && s.Journal > 0 && s.Busy }, "quiet"},
-		{func(s runtime.State) bool { return s.SetUp && s.Journal > 0 && !s.Busy }, "end"},
+		{func(s runtime.State) bool { return !s.SetupPassed }, goAheadFile},
+		{func(s runtime.State) bool { return s.SetupPassed && s.JournalLength > 0 && s.Busy }, "quiet"},
+		{func(s runtime.State) bool { return s.SetupPassed && s.JournalLength > 0 && !s.Busy }, "end"},
 	}
 	last, err := f.Wait(f.ctx, s.id, func(state runtime.State) {
 		if len(steps) > 0 && steps[0].reached(state) {
@@ -143,7 +143,7 @@ func failedSetupIsQuoted(f *fixture) {
 	last := s.start().wait()
 
 	assert.Equal(f.t, api.Failed, last.End.Reason)
-	assert.False(f.t, last.SetUp)
+	assert.False(f.t, last.SetupPassed)
 	assert.Empty(f.t, s.file("ran"))
 	assert.Contains(f.t, last.LastOutput, "the key [hidden] was refused")
 	assert.NotContains(f.t, last.LastOutput+last.End.Error, "hunter2")

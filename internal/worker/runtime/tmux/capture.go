@@ -128,7 +128,7 @@ func drawScreen(replies [][]string) (api.Screen, error) {
 }
 
 // findWrappedRows returns the indexes of the rows that wrap into the next one, so that a long URL is drawn as one line.
-// It accepts only rows that fill the whole width, so a wrong guess changes nothing visible.
+// It returns only rows that fill the whole width, so a wrong guess changes nothing visible.
 func findWrappedRows(rows, joined []string, cols int) map[int]bool {
 	withoutBlanks := strings.NewReplacer(" ", "", "\t", "", "\x0e", "", "\x0f", "").Replace
 	found := map[int]bool{}

@@ -20,7 +20,7 @@ import (
 type controlClient struct {
 	close         func()
 	listener      atomic.Pointer[func(notification []byte)]
-	outOfCopyMode atomic.Bool   // true if the pane has entered no mode since this client last made it leave copy mode
+	outOfCopyMode atomic.Bool   // true if the pane is known not to be in copy mode, because this client has ended that mode
 	done          chan struct{} // closed when the client's output has ended
 	exited        chan struct{} // closed when the process has exited
 

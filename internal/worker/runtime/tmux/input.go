@@ -16,8 +16,8 @@ import (
 const (
 	// maxSentKeys is the longest input that is sent with send-keys. A paste buffer is faster for anything longer.
 	maxSentKeys = 256
-	// echoHeadStart delays the return of SendInput while someone is watching, and with it the database commit
-	// that records the input. On a machine with few CPUs, that commit would slow the echo by a fifth.
+	// echoHeadStart is how long SendInput waits before it returns, while someone is watching. That also delays the
+	// database commit that records the input. On a machine with few CPUs, that commit would slow the echo by a fifth.
 	echoHeadStart = time.Millisecond
 )
 

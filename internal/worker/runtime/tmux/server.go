@@ -20,7 +20,8 @@ const (
 	startTimeout = 30 * time.Second
 	// startPollInterval is short and constant, because every session's start waits for it.
 	startPollInterval = time.Millisecond
-	// pollsPerServerCheck is how rarely awaitHolder also runs tmux, which is much slower than reading a file.
+	// pollsPerServerCheck is how many polls of awaitHolder pass between two runs of tmux. Running tmux is
+	// much slower than reading a file.
 	pollsPerServerCheck = 500
 )
 
@@ -78,7 +79,7 @@ func (s server) awaitHolder(ctx context.Context, run int) error {
 	defer cancel()
 	for polls := 1; ctx.Err() == nil; polls++ {
 		// The server exits with its pane, so this notices a holder that died. The state is read
-		// afterwards, because a holder that fails to start saves one before it exits.
+		// afterwards, because a holder that fails to start saves a state before it exits.
 		serverGone := polls%pollsPerServerCheck == 0 && !s.isRunning(ctx)
 		if state, _ := s.holder.Folder.LastState(); state.Run == run {
 			return nil

@@ -21,7 +21,7 @@ const codeFolderNotPrivate = "folder_not_private"
 // SocketPrefix returns the path of a run's sockets, without the suffix that tells them apart.
 //
 // If the direct path would be too long for a socket, the result goes through a symlink in a private temporary
-// folder. Each call recreates that symlink if it is missing, so a cleanup of /tmp cuts off no session.
+// folder. Each call recreates that symlink if it is missing, so sessions stay reachable after a cleanup of /tmp.
 func (r *Runtime) SocketPrefix(id string) (string, error) {
 	dir := r.host.SocketDir()
 	if len(dir) <= maxSocketDirLength {

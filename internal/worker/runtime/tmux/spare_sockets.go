@@ -27,7 +27,7 @@ func (r *Runtime) socketsOf(id string) socketNames {
 // createSpares creates a spare link for each socket that exists.
 func (s socketNames) createSpares() {
 	for _, suffix := range socketSuffixes {
-		_ = os.Link(s.usual+suffix, s.spare+suffix) // Even without a spare, the run can still be stopped.
+		_ = os.Link(s.usual+suffix, s.spare+suffix) // A failure is acceptable, because a run can be stopped without its sockets.
 	}
 }
 

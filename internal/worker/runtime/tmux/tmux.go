@@ -30,8 +30,9 @@ const (
 	// ControllerSuffix ends the name of the socket on which the holder takes calls from the session's programs.
 	ControllerSuffix = ".desk"
 
-	// tapVariable holds the path of the tap. The tmux server, its pipe-pane command and the holder have
-	// it in their environment, but the session's programs do not.
+	// tapVariable holds the path of the pipe through which the holder gets the terminal's output (see
+	// holder.Folder.Tap). The tmux server, its pipe-pane command and the holder have it in their environment, but
+	// the session's programs do not.
 	tapVariable = "ANDON_TAP"
 
 	// destroyGrace is how long processes have to exit after SIGTERM, before Destroy kills them.
@@ -134,7 +135,8 @@ func (r *Runtime) List(context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// Destroy finds the processes by their mark and not through tmux, so it also ends those that a killed holder left behind.
+// Destroy finds the processes by their value of process.MarkVariable, and not through tmux. So it also ends the
+// processes that a killed holder left behind.
 func (r *Runtime) Destroy(_ context.Context, id string) error {
 	s, err := r.server(id)
 	if err != nil {

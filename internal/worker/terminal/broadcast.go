@@ -25,43 +25,44 @@ const (
 	tightBacklog    = 64 << 10
 )
 
-// totalBacklog is the sum of the held fields of all channels.
+// totalBacklog is the sum of unreadBytes over all broadcasts.
 var totalBacklog atomic.Int64
 
 var errBroken = errors.New("the terminal closed before its screen came")
 
-// channel copies the frames of one stream to every viewer's queue. It never waits for a viewer.
-type channel struct {
+// broadcast copies the frames of one stream to every viewer's queue. It never waits for a viewer.
+type broadcast struct {
 	stream runtime.Stream
 
-	mu         sync.Mutex
-	viewers    map[*viewer]struct{}
-	refreshing bool // a screen has been requested, and has not arrived yet
-	closed     bool
-	held       int // the bytes that its viewers have yet to read, if that is more than tightBacklog
+	mu          sync.Mutex
+	viewers     map[*viewer]struct{}
+	refreshing  bool // a screen has been requested, and has not arrived yet
+	closed      bool
+	unreadBytes int // the bytes that its viewers have yet to read, if that is more than tightBacklog
 }
 
-// viewer is one reader of a channel. The channel's lock guards its queue. The frames' bytes are shared among viewers.
+// viewer is one reader of a broadcast. The broadcast's lock guards the viewer's queue. The frames'
+// bytes are shared among viewers.
 type viewer struct {
-	channel *channel
-	leave   func(*viewer)
-	wake    chan struct{}
+	broadcast *broadcast
+	onClose   func(*viewer)
+	wake      chan struct{}
 
 	frames      []api.Frame // the queue
 	backlog     int         // the size of the output in the queue
 	wantsScreen bool
-	blank       bool // the viewer has no screen yet, so output is of no use to it
+	hasNoScreen bool // the viewer has no screen yet, so output is of no use to it
 }
 
-func (c *channel) add(leave func(*viewer)) *viewer {
+func (c *broadcast) add(leave func(*viewer)) *viewer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	v := &viewer{channel: c, leave: leave, wake: make(chan struct{}, 1), wantsScreen: true, blank: true}
+	v := &viewer{broadcast: c, onClose: leave, wake: make(chan struct{}, 1), wantsScreen: true, hasNoScreen: true}
 	c.viewers[v] = struct{}{}
 	return v
 }
 
-func (c *channel) remove(v *viewer) (remaining int) {
+func (c *broadcast) remove(v *viewer) (remaining int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.viewers, v)
@@ -69,13 +70,13 @@ func (c *channel) remove(v *viewer) (remaining int) {
 	return len(c.viewers)
 }
 
-func (c *channel) isClosed() bool {
+func (c *broadcast) isClosed() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.closed
 }
 
-func (c *channel) close() {
+func (c *broadcast) close() {
 	c.stream.Close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -85,7 +86,7 @@ func (c *channel) close() {
 	}
 }
 
-func (c *channel) publish(frame api.Frame) {
+func (c *broadcast) publish(frame api.Frame) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.refreshing = c.refreshing && !isScreen(frame)
@@ -95,8 +96,8 @@ func (c *channel) publish(frame api.Frame) {
 	c.recount()
 }
 
-// recount updates totalBacklog. The viewers share the frames' bytes, and each has its own list of them.
-func (c *channel) recount() {
+// recount updates totalBacklog. The viewers share the frames' bytes, and each viewer has its own list of frames.
+func (c *broadcast) recount() {
 	const listEntrySize = 32
 	longest, lists := 0, 0
 	for v := range c.viewers {
@@ -107,14 +108,14 @@ func (c *channel) recount() {
 	if held <= tightBacklog {
 		held = 0
 	}
-	if held != c.held {
-		totalBacklog.Add(int64(held - c.held))
-		c.held = held
+	if held != c.unreadBytes {
+		totalBacklog.Add(int64(held - c.unreadBytes))
+		c.unreadBytes = held
 	}
 }
 
 // replaceScreens replaces every viewer's queue with a screen, whether or not the viewer wanted one.
-func (c *channel) replaceScreens(screen api.Screen) {
+func (c *broadcast) replaceScreens(screen api.Screen) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.refreshing = false
@@ -126,14 +127,14 @@ func (c *channel) replaceScreens(screen api.Screen) {
 
 // offer queues a frame if the viewer can use it.
 func (v *viewer) offer(frame api.Frame) {
-	if isScreen(frame) && !v.wantsScreen || !isScreen(frame) && v.blank {
+	if isScreen(frame) && !v.wantsScreen || !isScreen(frame) && v.hasNoScreen {
 		return
 	}
 	v.frames = append(v.frames, frame)
 	switch frame := frame.(type) {
 	case api.Screen:
 		v.wantsScreen = false
-		v.blank = false
+		v.hasNoScreen = false
 		if slices.ContainsFunc(v.frames[:len(v.frames)-1], isScreen) {
 			// The viewer has not read the previous screen yet, and this one makes it obsolete.
 			v.frames = []api.Frame{frame}
@@ -161,7 +162,7 @@ func (v *viewer) reset() {
 	v.frames = nil
 	v.backlog = 0
 	v.wantsScreen = true
-	v.blank = true
+	v.hasNoScreen = true
 }
 
 func (v *viewer) signal() {
@@ -171,7 +172,7 @@ func (v *viewer) signal() {
 	}
 }
 
-func (v *viewer) Close() { v.leave(v) }
+func (v *viewer) Close() { v.onClose(v) }
 
 func (v *viewer) Next(ctx context.Context) (api.Frame, error) {
 	for {
@@ -181,7 +182,7 @@ func (v *viewer) Next(ctx context.Context) (api.Frame, error) {
 		}
 		// A screen is requested only here, when a viewer reads, so a stalled viewer causes no captures.
 		if refresh {
-			v.channel.stream.Refresh()
+			v.broadcast.stream.Refresh()
 		}
 		select {
 		case <-v.wake:
@@ -193,17 +194,17 @@ func (v *viewer) Next(ctx context.Context) (api.Frame, error) {
 
 // take returns the next frame, or nil if there is none yet. refresh tells the caller to request a screen.
 func (v *viewer) take() (_ api.Frame, refresh bool, _ error) {
-	c := v.channel
+	c := v.broadcast
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
 	case len(v.frames) > 0:
 		frame := v.pop()
-		if c.held > 0 && len(v.frames) == 0 {
+		if c.unreadBytes > 0 && len(v.frames) == 0 {
 			c.recount()
 		}
 		return frame, false, nil
-	case c.closed && v.blank:
+	case c.closed && v.hasNoScreen:
 		return nil, false, errBroken
 	case c.closed:
 		return nil, false, io.EOF

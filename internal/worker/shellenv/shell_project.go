@@ -8,25 +8,26 @@ import (
 	"sync"
 )
 
-// origin is the project that contains a shell's current folder. The zero origin is no project.
-type origin struct {
+// shellProject is the project that contains a shell's current folder. The zero value means that the folder is in no project.
+type shellProject struct {
 	tops      []string // the project's top folder, with and without its links resolved
 	fromFiles Env      // the variables whose values match one of the project's env files
 }
 
-// ownOrigin is the origin of this process. It is read only once, because an env file may change while this process keeps the old values.
-var ownOrigin = sync.OnceValue(func() origin { return Own().origin() })
+// ownShellProject is the project that this process was started in. It is read only once, because an env file may change while
+// this process keeps the old values.
+var ownShellProject = sync.OnceValue(func() shellProject { return Own().findShellProject() })
 
-// ReadOrigin records which variables this process got from the project that it was started in.
+// RecordOwnProject records which variables this process got from the project that it was started in.
 // Call it at the start, before that project's env files can change. OwnFor uses the result.
-func ReadOrigin() { ownOrigin() }
+func RecordOwnProject() { ownShellProject() }
 
-// origin finds the project that contains the shell's current folder. Outside of git, a folder is a project if it has
+// findShellProject finds the project that contains the shell's current folder. Outside of git, a folder is a project if it has
 // an env file. The home folder is never a project, even in git, because what is set there is meant for every project.
-func (e Env) origin() origin {
+func (e Env) findShellProject() shellProject {
 	here := e["PWD"]
 	if !filepath.IsAbs(here) {
-		return origin{}
+		return shellProject{}
 	}
 	top := nearestWith(here, ".git")
 	if top == "" {
@@ -36,20 +37,20 @@ func (e Env) origin() origin {
 	if top == "" || e.containsHome(top) {
 		top = here
 		if e.containsHome(top) || len(envFiles(top)) == 0 {
-			return origin{}
+			return shellProject{}
 		}
 	}
 	fromFiles := Env{}
 	for _, name := range e.setByFiles(here, top) {
 		fromFiles[name] = e[name]
 	}
-	return origin{tops: []string{top, resolved(top)}, fromFiles: fromFiles}
+	return shellProject{tops: []string{top, resolved(top)}, fromFiles: fromFiles}
 }
 
 func (e Env) containsHome(dir string) bool {
 	home := e["HOME"]
 	if home == "" {
-		home, _ = os.UserHomeDir() // With none, no folder contains it.
+		home, _ = os.UserHomeDir() // If there is no home folder, the result is false.
 	}
 	_, inside := below(resolved(dir), resolved(home))
 	return inside
@@ -63,8 +64,8 @@ func (p Project) isWithin(dir string) bool {
 	})
 }
 
-// removeForeign removes what belongs to the shell's project, if that is not the session's.
-func (e Env) removeForeign(from origin, project Project) {
+// removeForeign removes what belongs to the shell's project, unless that is also the session's project.
+func (e Env) removeForeign(from shellProject, project Project) {
 	if len(from.tops) == 0 || project.isWithin(from.tops[0]) || project.contains(from.tops[0]) {
 		return
 	}
@@ -73,7 +74,7 @@ func (e Env) removeForeign(from origin, project Project) {
 		shared = append(shared, e.setByFiles(filepath.Join(checkout, project.Subdir), checkout)...)
 	}
 	for name, value := range e {
-		fileValue, inFile := from.fromFiles[name] // direnv or mise may have put back an earlier value since.
+		fileValue, inFile := from.fromFiles[name] // Undoing direnv or mise may have changed the value after fromFiles was read.
 		switch {
 		case name == "PWD" || name == "HOME" || strings.HasPrefix(name, "ANDON_") || slices.Contains(shared, name):
 		case name != "PATH" && inFile && value == fileValue:
@@ -89,7 +90,7 @@ func (e Env) removeForeign(from origin, project Project) {
 }
 
 // isMentionedIn reports whether a value has a path inside the project, alone or as part of an option or a URL.
-func (o origin) isMentionedIn(value string) bool {
+func (o shellProject) isMentionedIn(value string) bool {
 	const separators = ` :;,="'`
 	for _, top := range o.tops {
 		parts := strings.Split(value, top)
