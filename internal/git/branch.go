@@ -23,7 +23,8 @@ func (w Worktree) DeleteBranch(ctx context.Context, commonDir string) error {
 	})
 }
 
-// freeBranch returns a branch name that collides with none of those taken, even on a file system that ignores case.
+// freeBranch returns a branch name that does not collide with any of the names in taken, even on a file system that
+// ignores case.
 func freeBranch(title, id string, taken []string) string {
 	isTaken := func(name string) bool {
 		return slices.ContainsFunc(taken, func(other string) bool {

@@ -25,11 +25,11 @@ import (
 var selfContained = lazyregexp.New(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
 
 // noLFSServer overrides the worktree's .lfsconfig, through which a sandbox could make git-lfs call any address from
-// outside the sandbox. A file that has not been downloaded yet stays a pointer.
+// outside the sandbox. A file that has not been downloaded yet stays an LFS pointer file.
 const noLFSServer = "[lfs]\nurl = file:///dev/null\nskipDownloadErrors = true\n"
 
 const (
-	// syncTimeout keeps a stalled file sync from blocking a reader forever.
+	// syncTimeout is how long PauseSync waits for a file sync that is still writing.
 	syncTimeout      = time.Minute
 	syncPollInterval = 5 * time.Millisecond
 )
@@ -47,7 +47,7 @@ func (w Worktree) Distrust(ctx context.Context) error {
 	return DisableDrivers(ctx, s.GitDir)
 }
 
-// DisableDrivers writes the config file that has the effect of Distrust into a registration.
+// DisableDrivers does what Distrust does, given a worktree's registration. It writes layout.DistrustFile there.
 func DisableDrivers(ctx context.Context, gitDir string) error {
 	// Read the user's own drivers, and not the overrides that an earlier call wrote.
 	runner := gitcmd.InRepo(gitDir).WithoutExtraConfig()
@@ -82,16 +82,16 @@ func DisableDrivers(ctx context.Context, gitDir string) error {
 	return renameio.WriteFile(file, []byte(config.String()), 0o600)
 }
 
-// IsDistrusted reports whether the worktree has received files from a sandbox. Its forks and trials are then
-// distrusted too.
+// IsDistrusted reports whether the worktree has received files from a sandbox. Distrust then also applies to its
+// forks, and to the temporary checkouts in which its work is checked.
 func (w Worktree) IsDistrusted() bool {
 	s, _ := w.Inspect() // A worktree that can't be inspected can't be checked out either.
 	return w.Distrusted || s.GitDir != "" && fsutil.Exists(filepath.Join(s.GitDir, layout.DistrustFile))
 }
 
 // PauseSync stops the file sync from writing a sandbox's changes to the worktree, until release is called.
-// Everything that reads or writes the files must call it. Git checks a file and then opens it, so a symbolic link
-// that is swapped in between could lead it anywhere.
+// Everything that reads or writes the files must call it. Git checks a file and then opens it, so if the file became a
+// symbolic link between those steps, git could open any file on the host.
 func (w Worktree) PauseSync(ctx context.Context) (release func(), _ error) {
 	gitDir := layout.GitDirOf(w.Path)
 	sandboxed := gitDir != "" &&

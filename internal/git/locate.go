@@ -78,8 +78,8 @@ func (w *Worktree) setBase(base string, names []string) {
 	}
 }
 
-// mainCheckout returns the folder by which users know a repository. A submodule's git folder lies elsewhere, and
-// names that folder in core.worktree.
+// mainCheckout returns the folder by which users know a repository. A submodule's git folder is not inside its
+// checkout, so the checkout is read from core.worktree.
 func mainCheckout(ctx context.Context, commonDir string) string {
 	folder := layout.ProjectFolder(commonDir)
 	if folder != commonDir {

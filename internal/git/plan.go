@@ -26,8 +26,8 @@ type Request struct {
 	Title   string
 	ID      string
 	Root    string // the folder that holds all of Andon's worktrees
-	Scratch string // this session's private folder
-	Race    string // the race that the session is in, if any
+	Scratch string // the session's scratch folder, for caches and small records
+	Race    string // the id of the session's race (several sessions with the same prompt), if any
 }
 
 // Plan chooses a worktree's folder, branch and first commit. It changes nothing.

@@ -37,7 +37,7 @@ func (w Worktree) ReplacedError() error {
 		WithHint("%s, then resume the session", moveAsideHint(w.Path))
 }
 
-// RepoMissingError returns the problem for a session whose repository is gone, or has forgotten the worktree.
+// RepoMissingError returns the problem for a session whose repository is gone, or no longer lists the worktree.
 func (w Worktree) RepoMissingError() error {
 	hint := "if it has moved, run `git worktree repair` in it; otherwise remove the session"
 	if !w.Owned || !fsutil.Exists(w.Path) {
@@ -60,6 +60,6 @@ func moveAsideHint(path string) string {
 		return "move it out of the way"
 	}
 	// After a plain mv, git would still reserve the path for the other worktree, and refuse to put the session's
-	// there.
+	// worktree there.
 	return "move it out of the way with `" + MoveWorktreeCommand(path, path+".aside") + "`"
 }

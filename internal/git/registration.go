@@ -28,7 +28,7 @@ func WithRegistryLock(ctx context.Context, commonDir string, change func(gitcmd.
 }
 
 // DiscardIncomplete deletes whatever an interrupted creation has left, and then returns the worktree's state. Git
-// can't do that itself, because it fails on a half-written registration.
+// can't do this cleanup, because it fails on a half-written registration.
 func (w Worktree) DiscardIncomplete(ctx context.Context) (State, error) {
 	s, err := w.Inspect()
 	if err != nil || !s.Incomplete {

@@ -44,7 +44,7 @@ func (w Worktree) Relocated() Worktree {
 	return now
 }
 
-// checkoutAmong returns the first of the folders that has this git folder, or "".
+// checkoutAmong returns the first of the folders whose git folder is gitDir, or "" if there is none.
 func checkoutAmong(gitDir string, folders ...string) string {
 	for _, dir := range folders {
 		if fsutil.SameFile(layout.GitDirAt(dir), gitDir) {

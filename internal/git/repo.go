@@ -13,7 +13,7 @@ import (
 
 const (
 	// RemoteBranches is the prefix under which a clone that Andon made has the remote's branches.
-	// It has no local copies of them, so a fetch can never touch a branch that a session made.
+	// Such a clone has no local copies of those branches, so a fetch can never touch a branch that a session made.
 	RemoteBranches = "refs/remotes/origin/"
 
 	// URLFile is the file in such a clone's git folder that holds the URL.
@@ -62,8 +62,8 @@ func (w Worktree) CopySources() []string {
 	return unique
 }
 
-// primaryWorktree returns the user's worktree of a bare repository that has the default branch,
-// or else the first. It returns "" if the user has none.
+// primaryWorktree chooses among the worktrees that the user has added to a bare repository. It returns the one that is
+// on the default branch, or else the first one. It returns "" if there are none.
 func primaryWorktree(commonDir string) (top string) {
 	registrations, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // There may be no such folder.
 	for _, entry := range registrations {

@@ -11,7 +11,7 @@ import (
 	"github.com/andon/andon/internal/git/internal/layout"
 )
 
-// These files are in a worktree's registration. Andon creates a worktree locked, with the stamp as the reason in
+// These files are in a worktree's registration. Andon creates a worktree locked, with Worktree.Stamp as the reason in
 // LockFile. Renaming that file to StampFile marks the worktree as complete, in one atomic step.
 const (
 	LockFile  = "locked"

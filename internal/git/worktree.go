@@ -21,17 +21,18 @@ type Worktree struct {
 	BaseRef   string `json:"base_ref,omitempty"` // the local or remote-tracking branch that the session started from
 	Owned     bool   `json:"owned"`              // Andon made Path, and may remove it
 	ID        string `json:"id"`
-	Scratch   string `json:"scratch"`        // the folder for private indexes, objects and records; it holds no work
-	Race      string `json:"race,omitempty"` // the race that the session is in; only one of its entrants will land
+	Scratch   string `json:"scratch"`        // the scratch folder, for caches and small records; it holds no work
+	Race      string `json:"race,omitempty"` // the session's race, if any; only one session of a race will land
 
 	// Subdir is the folder that the session was started from, relative to Repo. It is empty for the top.
 	Subdir string `json:"subdir,omitempty"`
-	// FormerRepo and FormerMainRepo are where the repository was when the session started, if it has moved since.
+	// FormerRepo and FormerMainRepo are where the repository was when the session started, if the repository has moved
+	// since then.
 	FormerRepo     string `json:"former_repo,omitempty"`
 	FormerMainRepo string `json:"former_main_repo,omitempty"`
 
-	// StartCommit and StartFiles are set only for a fork. Its branch starts at StartCommit, and its files are those
-	// of the checkpoint whose commit is StartFiles.
+	// StartCommit and StartFiles are set only for a fork. Its branch starts at StartCommit, and its files come from
+	// the checkpoint whose commit is StartFiles.
 	StartCommit string `json:"start_commit,omitempty"`
 	StartFiles  string `json:"start_files,omitempty"`
 	// Distrusted means that the files which the worktree starts with came from a sandbox. See Distrust.
@@ -54,7 +55,7 @@ func (w Worktree) PartialDir() string {
 // BranchStart returns the commit at which the session's branch is created.
 func (w Worktree) BranchStart() string { return cmp.Or(w.StartCommit, w.BaseCommit) }
 
-// RefPrefix returns the name under which the session has its refs of one kind, such as "checkpoints".
+// RefPrefix returns the common prefix of the session's refs of one kind, such as "checkpoints".
 func (w Worktree) RefPrefix(kind string) string { return "refs/andon/" + kind + "/" + w.ID }
 
 // TrashRef returns the ref under which a forced removal saves the session's unsaved work.

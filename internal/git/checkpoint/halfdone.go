@@ -19,7 +19,7 @@ import (
 
 // A checkpoint holds files, but not git's state for a half-done operation such as a rebase. Without that state,
 // conflict markers and the other side's files would look like finished work. So a checkpoint that is made during an
-// operation records that in the trailers of its commit message.
+// operation names the operation in a trailer of its commit message. Such a checkpoint is called half-done.
 const (
 	halfDoneTrailer = "Half-Done: "
 	// returnTrailer names the commit that has the session's own work without the operation.
@@ -103,8 +103,9 @@ func newestFinished(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (
 	return api.Saved{}, nil
 }
 
-// recoverWithout recovers a worktree whose last checkpoint was made during an operation that git has since lost. It
-// goes back to the checkpoint before the operation, keeps the half-done one under a ref, and leaves a notice.
+// recoverWithout recovers a worktree whose last checkpoint was made during an operation, when git no longer has the
+// state of that operation. It goes back to the checkpoint before the operation, adds a kept ref for the half-done
+// checkpoint, and saves a message for RecoveryNotice.
 func recoverWithout(ctx context.Context, w git.Worktree, s *saver, halfDone api.Saved) error {
 	runner := s.view.Git
 	finished, head, err := beforeHalfDone(ctx, w, runner, halfDone)

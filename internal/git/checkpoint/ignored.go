@@ -26,8 +26,8 @@ type ignorePlan struct {
 	exposed []string // the paths that are ignored now, but not under the checkpoint's rules
 }
 
-// planIgnored finds the exposed paths. It also protects, in r, the untracked files that the checkpoint's rules
-// ignore.
+// planIgnored finds the paths for ignorePlan.exposed. It also adds to r.protected the untracked files that the
+// checkpoint's rules ignore.
 func planIgnored(ctx context.Context, w git.Worktree, r *restoration, changes []gitcmd.Change) (*ignorePlan, error) {
 	p := &ignorePlan{worktree: w, restoration: r}
 	var err error
@@ -111,7 +111,8 @@ func hasBlob(ctx context.Context, v *snapshot.View, name, object string) bool {
 	return found == object
 }
 
-// around runs change, and keeps the exposed paths ignored at every step, so that a kill can't expose them.
+// around runs change, and keeps the exposed paths ignored at every step, so that they are still ignored if the process
+// is killed halfway.
 func (p *ignorePlan) around(ctx context.Context, change func() error) error {
 	if slices.Equal(p.earlier, p.exposed) {
 		return change()

@@ -27,8 +27,8 @@ func keep(ctx context.Context, w git.Worktree, runner gitcmd.Runner, files api.S
 	return runner.WithConfig(gitcmd.DurableConfig...).Run(ctx, "update-ref", keptRef(w, files), publicCommitOf(w, runner, files.Commit))
 }
 
-// dropRedundantKept deletes the kept refs whose files are those of a commit on a branch or a tag. If the session's
-// own branch is to be deleted, that must happen first.
+// dropRedundantKept deletes the kept refs that have the same files as a commit on a branch or a tag. A caller that
+// deletes the session's own branch must do so before this call.
 func dropRedundantKept(ctx context.Context, w git.Worktree, runner gitcmd.Runner) error {
 	refs, err := runner.Lines(ctx, "for-each-ref", "--format=%(refname)", keptRefs(w))
 	if err != nil {

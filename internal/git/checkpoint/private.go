@@ -20,14 +20,14 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// `git push --mirror` sends every ref, so no ref that Andon makes may lead to a new secret. If a checkpoint has one,
-// its ref points to a stand-in: a commit of the other files. The full commit stays in the repository, and is used by
-// its id. No ref protects it from `git gc`, so the objects that only the full commit has are also copied to a
-// private store:
+// `git push --mirror` sends every ref, so no ref that Andon makes may lead to a new secret. If a checkpoint has a
+// secret, its ref points to a redacted commit, which has only the other files. The full commit stays in the
+// repository, and is used by its id. No ref protects it from `git gc`, so the objects that only the full commit has
+// are also copied to a private store:
 //
 //	.git/andon/private/ID/objects            an object store that git does not know about
-//	.git/andon/private/ID/whole/STAND-IN     a file with the id of the full commit
-//	.git/andon/private/ID/stand-in/FULL      a file with the id of the stand-in
+//	.git/andon/private/ID/whole/REDACTED     a file with the id of the full commit
+//	.git/andon/private/ID/stand-in/FULL      a file with the id of the redacted commit
 
 func privateStores(commonDir string) string { return filepath.Join(commonDir, "andon", "private") }
 
@@ -35,7 +35,7 @@ func privateStore(w git.Worktree, runner gitcmd.Runner) string {
 	return filepath.Join(privateStores(runner.CommonDir()), w.ID)
 }
 
-// resolveFull returns the full commit behind a ref or a stand-in, or "" if there is no such ref.
+// resolveFull returns the full commit behind a ref or a redacted commit, or "" if there is no such ref.
 func resolveFull(ctx context.Context, w git.Worktree, runner gitcmd.Runner, name string) (string, error) {
 	public, err := runner.Resolve(ctx, name)
 	if err != nil || public == "" {
@@ -44,8 +44,8 @@ func resolveFull(ctx context.Context, w git.Worktree, runner gitcmd.Runner, name
 	return fullCommitOf(w, runner, public)
 }
 
-// fullCommitOf returns the full commit of a stand-in, and restores its objects. Any other commit is returned as it
-// is.
+// fullCommitOf returns the full commit that a redacted commit was made from, and restores its objects. Any other
+// commit is returned as it is.
 func fullCommitOf(w git.Worktree, runner gitcmd.Runner, public string) (string, error) {
 	full := fsutil.ReadLine(filepath.Join(privateStore(w, runner), "whole", public))
 	if full == "" {
@@ -54,7 +54,7 @@ func fullCommitOf(w git.Worktree, runner gitcmd.Runner, public string) (string, 
 	return full, restorePrivateObjects(runner.CommonDir(), full)
 }
 
-// publicCommitOf returns the stand-in of a checkpoint's commit, or the commit itself if it needs none.
+// publicCommitOf returns the redacted version of a checkpoint's commit, or the commit itself if it has no secret.
 func publicCommitOf(w git.Worktree, runner gitcmd.Runner, full string) string {
 	return cmp.Or(fsutil.ReadLine(filepath.Join(privateStore(w, runner), "stand-in", full)), full)
 }
@@ -85,7 +85,7 @@ func copyObject(from, to string) error {
 	return fsutil.CopyFile(from, to)
 }
 
-// secretGuard makes the stand-ins for one session's checkpoints. It caches the results of its scans.
+// secretGuard makes the redacted commits for one session's checkpoints. It caches the results of its scans.
 type secretGuard struct {
 	worktree  git.Worktree
 	blobs     secretscan.Scanner
@@ -96,8 +96,8 @@ type secretGuard struct {
 const maxRemembered = 10000
 
 // publicCommit returns the commit that a ref may point to: the checkpoint's own commit if it has no secret, and
-// otherwise a new stand-in. filtered means that the verbatim tree has plain text that a filter such as git-crypt
-// would have hidden.
+// otherwise a new redacted commit. filtered means that files.Verbatim, the tree of the exact bytes on disk, has plain
+// text that a filter such as git-crypt would have hidden.
 func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, files api.Saved, filtered bool) (string, error) {
 	if g.blobs == nil || len(g.blobs) > maxRemembered {
 		g.blobs = secretscan.Scanner{}
@@ -127,7 +127,7 @@ func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, fi
 	if err != nil {
 		return "", err
 	}
-	// The random text makes the stand-in unique, even if another checkpoint has the same public files.
+	// The random text makes the redacted commit unique, even if another checkpoint has the same public files.
 	message := "Files of session " + g.worktree.ID + ", without those that look like secrets\n\n" + rand.Text()
 	standIn, err := gitcmd.CommitTree(ctx, runner, tree, message, parents...)
 	if err != nil {
@@ -136,9 +136,9 @@ func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, fi
 	return standIn, storePrivately(ctx, g.worktree, runner, files.Commit, standIn)
 }
 
-// cleanParents returns the parents for a public commit. That is head, unless the session's own commits have a
-// secret. Then it is the commits that those start from: the session may still amend the secret away, and a
-// checkpoint's ref must not keep it reachable.
+// cleanParents returns the parents for a public commit. Usually the only parent is head. If the session's own commits
+// have a secret, the parents are the commits just before them. The session may still remove the secret with an amend,
+// and a checkpoint's ref must not keep the secret reachable.
 func (g *secretGuard) cleanParents(ctx context.Context, runner gitcmd.Runner, head string) ([]string, error) {
 	w := g.worktree
 	if head == "" || head == w.BaseCommit || head == g.cleanHead {
@@ -164,8 +164,8 @@ func (g *secretGuard) cleanParents(ctx context.Context, runner gitcmd.Runner, he
 	return parents, err
 }
 
-// storePrivately copies to the private store the objects that the full commit has and its stand-in lacks, and
-// records which belongs to which.
+// storePrivately copies to the private store the objects that the full commit has and the redacted commit lacks. It
+// also writes the two files that map each commit's id to the other.
 func storePrivately(ctx context.Context, w git.Worktree, runner gitcmd.Runner, full, standIn string) error {
 	store := privateStore(w, runner)
 	objects := filepath.Join(store, "objects")
@@ -205,7 +205,7 @@ func copyObjects(ctx context.Context, runner gitcmd.Runner, ids []string, object
 	return runner.WithInput(pack).Run(ctx, "unpack-objects", "-q")
 }
 
-// exportPrivate writes below dir the files that a ref's stand-in lacks, or has with other bytes.
+// exportPrivate writes below dir the files that a ref's redacted commit lacks, or has with other bytes.
 func exportPrivate(ctx context.Context, w git.Worktree, runner gitcmd.Runner, ref, dir string) error {
 	public, err := runner.Resolve(ctx, ref)
 	if err != nil {

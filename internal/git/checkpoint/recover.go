@@ -45,8 +45,8 @@ func WithRecovery(ctx context.Context, w git.Worktree, remake func() (bool, erro
 // recoveryFile returns the file that names the checkpoint which still has to be restored into a recreated worktree.
 func recoveryFile(w git.Worktree) string { return filepath.Join(w.Scratch, "recover") }
 
-// beginRecovery does nothing unless the folder is missing. It then keeps the last checkpoint, records that it must
-// be restored, and recreates the session's branch if that is gone too.
+// beginRecovery does nothing unless the folder is missing. If the folder is missing, it adds a kept ref for the last
+// checkpoint, records that the checkpoint must be restored, and recreates the session's branch if that is gone too.
 func beginRecovery(ctx context.Context, w git.Worktree) error {
 	s, err := w.Inspect()
 	if err != nil || s.Folder != git.FolderMissing || s.CommonDir == "" || s.MovedTo() != "" {
@@ -57,7 +57,8 @@ func beginRecovery(ctx context.Context, w git.Worktree) error {
 	if err != nil || last.Commit == "" {
 		return err
 	}
-	// If a recovery is under way already, any newer checkpoint is of a folder that never got its files back.
+	// If a recovery is under way already, any newer checkpoint was made before the files were restored, and must not
+	// be used.
 	if !fsutil.Exists(recoveryFile(w)) {
 		if err := errors.Join(keep(ctx, w, runner, last.Saved), keepBeforeDeletions(ctx, w, runner, last)); err != nil {
 			return err
@@ -83,8 +84,9 @@ func beginRecovery(ctx context.Context, w git.Worktree) error {
 	return runner.Run(ctx, "update-ref", "--create-reflog", "-m", w.Stamp(), w.BranchRef(), head, "")
 }
 
-// keepBeforeDeletions keeps the last complete checkpoint of a deleted folder. Deleting a folder takes time, so the
-// newest checkpoints may have been made halfway through. If they only delete files, the one before them is kept.
+// keepBeforeDeletions adds a kept ref for the last complete checkpoint of a deleted folder. Deleting a folder takes
+// time, so the newest checkpoints may have been made halfway through. If they only delete files, the one before them
+// is kept.
 func keepBeforeDeletions(ctx context.Context, w git.Worktree, runner gitcmd.Runner, last numbered) error {
 	complete := last.Saved
 	for number := last.number - 1; number > 0; number-- {
@@ -146,7 +148,7 @@ func recoverCheckpoint(ctx context.Context, w git.Worktree, s *saver, commit str
 }
 
 // recoverFiles restores a checkpoint's files into a new checkout, except those that were committed or staged later.
-// It deletes the checkpoint's kept ref if nothing of the checkpoint is left out.
+// It deletes the checkpoint's kept ref if it could restore the whole checkpoint.
 func recoverFiles(ctx context.Context, w git.Worktree, s *saver, last api.Saved) error {
 	v := s.view
 	now, err := s.writeTrees(ctx)
@@ -229,8 +231,9 @@ func changedSince(ctx context.Context, v *snapshot.View, last api.Saved, head st
 	return newer, superseded, err
 }
 
-// recoverLandings prepares a recreated worktree for the files of a checkpoint, which may be "" if there is none. It
-// puts back the work that has landed. Without that work, the files would look as if the session had reverted it.
+// recoverLandings puts the work that has landed back into a recreated worktree, before the files of a checkpoint are
+// restored. checkpoint is "" if there is none. Without that work, the files would look as if the session had reverted
+// it.
 func recoverLandings(ctx context.Context, w git.Worktree, checkpoint string) error {
 	top, s, err := w.RequireCheckout()
 	if err != nil {

@@ -25,7 +25,7 @@ type restoration struct {
 	kept   []string        // the paths that were left as they were
 }
 
-// restore changes the files from the tree from to those of a checkpoint.
+// restore changes the files on disk, which match the tree named from, to the files of a checkpoint.
 func (r *restoration) restore(ctx context.Context, from string, to api.Saved) error {
 	changes, err := gitcmd.Changes(ctx, r.WithoutIndex(), from, to.Bytes())
 	if err != nil {
@@ -34,8 +34,8 @@ func (r *restoration) restore(ctx context.Context, from string, to api.Saved) er
 	return r.apply(ctx, changes, to)
 }
 
-// apply makes the changes that lead to a checkpoint, except where that would destroy something that no checkpoint
-// holds.
+// apply makes the changes that lead to a checkpoint, but skips each change that would destroy content which is not
+// saved in any checkpoint.
 func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api.Saved) error {
 	changes = r.skip(changes, func(file gitcmd.Change) bool {
 		return r.isSpared(file.Path) || file.IsSubmodule() && !r.isEmptySubmodule(file)
@@ -55,7 +55,7 @@ func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api
 	if err := r.stage(ctx, swap.staging(), changes, to); err != nil {
 		return err
 	}
-	// Staging took some time. A file that was written meanwhile is in no checkpoint, so it must stay.
+	// Writing the new files took some time. A file that was written meanwhile is in no checkpoint, so it must stay.
 	changes = r.skip(changes, func(file gitcmd.Change) bool {
 		now, _ := fsutil.Fingerprint(filepath.Join(r.Top, file.Path))
 		return file.Status != "A" && now != before[file.Path]
@@ -137,7 +137,8 @@ func (r *restoration) checkOutInto(ctx context.Context, dir string, entries []st
 	return runner.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+dir+"/")
 }
 
-// exchange moves the staged files into the checkout. It deletes first, because a deleted file may be in the way of a new one.
+// exchange moves the new files into the checkout. It deletes first, because a deleted file may be in the way of a new
+// one.
 func (r *restoration) exchange(swap *swap, changes []gitcmd.Change) error {
 	for _, file := range changes {
 		if file.Status != "D" {
@@ -166,7 +167,7 @@ func (r *restoration) exchange(swap *swap, changes []gitcmd.Change) error {
 	return nil
 }
 
-// skip returns the changes without those that match, and adds the paths of those to r.kept.
+// skip adds the path of each matching change to r.skipped, and returns the other changes.
 func (r *restoration) skip(changes []gitcmd.Change, matches func(gitcmd.Change) bool) (remaining []gitcmd.Change) {
 	for _, file := range changes {
 		if matches(file) {
@@ -198,8 +199,9 @@ func (r *restoration) isOccupied(name string) bool {
 	return len(fsutil.Occupants(r.Top, map[string]string{name: "A"})) > 0
 }
 
-// RestoreForkFiles writes into a new fork the uncommitted work of the checkpoint that it starts from, and adopts its
-// origin's landing marks. It does nothing if the worktree is not a fork.
+// RestoreForkFiles writes into a new fork the uncommitted work of the checkpoint that it starts from, and copies the
+// records of the origin's landings (see work.Mark). The origin is the session that the checkpoint belongs to. It does
+// nothing if the worktree is not a fork.
 func RestoreForkFiles(ctx context.Context, w git.Worktree, gitDir string) error {
 	if w.StartFiles == "" {
 		return nil

@@ -34,8 +34,8 @@ func CheckRewind(ctx context.Context, w git.Worktree, commit string) error {
 	return Require(ctx, runner, commit)
 }
 
-// Rewind replaces the files with those of the checkpoint to. saved is a checkpoint of the current files. Only what
-// saved holds is replaced: every other path is left alone, and returned in kept.
+// Rewind replaces the files with the files of the checkpoint named to. The argument saved is a checkpoint of the
+// current files. Only the files that are in saved are replaced: every other path is left alone, and returned in kept.
 //
 // Rewind does not move HEAD, and changes the index only as stageIndexOnlyChanges describes. If it fails, no file has
 // changed, unless the error is gitcmd.ErrPartlyWritten.
@@ -82,18 +82,18 @@ func rewind(ctx context.Context, w git.Worktree, s *saver, saved, to api.Saved) 
 	}
 	kept = strutil.Sample(slices.Concat(r.kept, v.Unread))
 
-	// The files are restored, so the rewind has succeeded. A failure below only leaves an extra ref, or leaves the
-	// files from before the rewind as the ones that a deleted folder would get back.
+	// The files are restored, so the rewind has succeeded. A failure below does little harm: an extra ref stays, or a
+	// deleted folder would be restored with the files from before the rewind.
 	if err := s.saveIfChanged(ctx, w); err != nil {
 		s.view = nil
-	} else if len(r.kept) == 0 { // Otherwise some of the checkpoint's work is still in no folder.
+	} else if len(r.kept) == 0 { // If a path was skipped, the kept ref is still needed.
 		_ = v.WithoutIndex().Run(ctx, "update-ref", "-d", keptRef(w, to))
 	}
 	return kept, nil
 }
 
-// whileKeeping adds a kept ref for the files that change replaces, and runs change. If that fails without changing
-// anything, it deletes the ref again.
+// whileKeeping adds a kept ref for the files that change replaces, and runs change. If change fails without changing
+// any file, the ref is deleted again.
 func whileKeeping(ctx context.Context, w git.Worktree, runner gitcmd.Runner, files api.Saved, change func() error) error {
 	earlier, err := runner.Resolve(ctx, keptRef(w, files))
 	if err != nil {

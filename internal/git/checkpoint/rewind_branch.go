@@ -14,24 +14,24 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// BranchRewind is the part of a rewind that changes the branch and the ledger, and not the files.
+// BranchRewind is the part of a rewind that changes the branch and the work.Ledger, and not the files.
 //
 // Since the checkpoint, the session may have merged commits from another branch, or landed some of its work. The
-// rewound files lack those changes, which would look as if the session had reverted them. So the later landings stop
-// counting, and in those two cases the branch moves back too. The kept ref that Rewind adds holds the commits that
+// rewound files lack those changes, which would look as if the session had reverted them. So in both cases the branch
+// moves back too, and the later landings are recorded as undone. The kept ref that Rewind adds holds the commits that
 // the branch leaves behind.
 type BranchRewind struct {
 	worktree  git.Worktree
 	saved, to api.Saved
-	undone    []string // the ids of the landings that stop counting
+	undone    []string // the ids of the landings that the rewound files do not build on
 	rewound   []string // the commits that stay on the branch although the files no longer build on them
 	movesHead bool
 	staged    []string        // the index entries that the move changes
 	moved     map[string]bool // their paths
 }
 
-// PlanBranchRewind works out the BranchRewind for going back to the checkpoint to. saved is a checkpoint of the
-// current files. It changes nothing.
+// PlanBranchRewind works out the BranchRewind for going back to the checkpoint named to. The argument saved is a
+// checkpoint of the current files. It changes nothing.
 func PlanBranchRewind(ctx context.Context, w git.Worktree, saved, to api.Saved) (BranchRewind, error) {
 	r := BranchRewind{worktree: w, saved: saved, to: to}
 	if !w.Owned || saved.Head == "" || to.Head == "" {
@@ -130,7 +130,7 @@ func (r BranchRewind) moveHead(ctx context.Context) error {
 	runner := gitcmd.InCheckout(top, s.GitDir).WithConfig(gitcmd.DurableConfig...)
 	move := []string{"update-ref", "-m", "rewound by Andon"}
 	if current, _ := runner.Text(ctx, "symbolic-ref", "--quiet", "HEAD"); current != w.BranchRef() { // The command fails on a detached HEAD.
-		move = append(move, "--no-deref") // Andon moves no branch but the session's own.
+		move = append(move, "--no-deref") // Andon must not move any other branch.
 	}
 	if err := runner.Run(ctx, slices.Concat(move, []string{"HEAD", r.to.Head, r.saved.Head})...); err != nil {
 		return err

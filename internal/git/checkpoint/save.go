@@ -1,7 +1,11 @@
 // Package checkpoint saves the files of a worktree as commits, and restores them. It runs in the worker.
 //
 // A checkpoint is a commit of all the files, committed or not, whose parent is HEAD. Checkpoints are numbered refs
-// under refs/andon/checkpoints/ID. Saving one does not change the session's branch, index or files.
+// under refs/andon/checkpoints/ID. In the code, a checkpoint is an api.Saved. Saving one does not change the session's
+// branch, index or files.
+//
+// A kept ref, under refs/andon/kept/ID, points to a checkpoint whose files are no longer on disk. Unlike the numbered
+// refs, it stays after the session is removed.
 //
 // Start with [Save]. [Rewind] and [BranchRewind] go back to a checkpoint, and [WithRecovery] restores the last one
 // after the worktree's folder was deleted.
@@ -94,7 +98,7 @@ type saver struct {
 	filtered bool // the result of the latest call of View.VerbatimTree
 
 	stripped   []string    // the result of View.StrippedFiles
-	strippedIn fs.FileInfo // the index for which stripped is valid
+	strippedIn fs.FileInfo // the index file that stripped was computed from
 }
 
 // numbered is a checkpoint, with the number in the name of its ref.

@@ -21,7 +21,7 @@ type swap struct {
 	removed  []string
 }
 
-// newSwap makes the swap's folder. It first deletes the one that a killed process may have left.
+// newSwap makes the swap's folder. It first deletes any folder that a killed process left there.
 func newSwap(v *snapshot.View) (*swap, error) {
 	dir, err := fsutil.MakeFolderNear(v.Top, "andon-swap-"+v.ID(), v.Dir, v.GitDir)
 	return &swap{top: v.Top, dir: dir}, err
@@ -40,7 +40,7 @@ func (s *swap) remove(name string) error {
 	return s.rename(file, filepath.Join(s.dir, strconv.Itoa(len(s.removed))))
 }
 
-// put moves a staged file into the checkout, replacing whatever is at its path.
+// put moves a file from newFilesDir into the checkout, replacing whatever is at its path.
 func (s *swap) put(name string) error {
 	if err := s.makeFolder(path.Dir(name)); err != nil {
 		return err

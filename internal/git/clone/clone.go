@@ -1,7 +1,7 @@
 // Package clone keeps a local clone of each repository that users name by its URL. It runs in the worker.
 //
-// A clone has no files checked out, and no local copies of the remote's branches. Sessions get worktrees of it, as
-// of any other repository. Start with [Ensure].
+// A clone has no files checked out, and no local copies of the remote's branches. Sessions get worktrees of a clone
+// just as they do of any other repository. Start with [Ensure].
 package clone
 
 import (
@@ -38,7 +38,7 @@ var RemoteConfig = append([]string{"protocol.ext.allow=never", "http.lowSpeedLim
 // fetchCount numbers a clone's fetches, so that all the callers who waited during one fetch can share the next.
 type fetchCount struct {
 	begun atomic.Int64
-	ended int64 // the number of the last fetch that succeeded; guarded by the registry lock
+	ended int64 // the number of the last fetch that succeeded; guarded by git.WithRegistryLock
 }
 
 var fetchCounts sync.Map // of *fetchCount, by git folder
@@ -61,8 +61,8 @@ func Ensure(ctx context.Context, root, url string) (string, error) {
 	return dir, Fetch(ctx, filepath.Join(dir, ".git"), url)
 }
 
-// Fetch updates the clone whose git folder is gitDir, and creates it if necessary. It holds the registry lock,
-// because `git fetch` reads the HEAD of every worktree.
+// Fetch updates the clone whose git folder is gitDir, and creates it if necessary. It holds the lock of
+// git.WithRegistryLock, because `git fetch` reads the HEAD of every worktree.
 func Fetch(ctx context.Context, gitDir, url string) error {
 	ctx, cancel := context.WithTimeout(ctx, RemoteTimeout)
 	defer cancel()

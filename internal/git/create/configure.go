@@ -45,7 +45,8 @@ func userSettings(ctx context.Context, gitDir string) (map[string]string, error)
 
 // pinWorkTree overrides core.worktree and core.bare for one worktree. While extensions.worktreeConfig
 // is on, git applies the shared values to every worktree, so a command in a session would act on the
-// user's own files. While it is off, git ignores both the shared values and this file.
+// user's own files. While it is off, git ignores both the shared values and the config.worktree file that this
+// function writes.
 func pinWorkTree(ctx context.Context, w git.Worktree, gitDir string) error {
 	runner := gitcmd.InRepo(gitDir)
 	file := filepath.Join(gitDir, "config.worktree")

@@ -22,7 +22,7 @@ import (
 )
 
 // copier copies files from the user's checkouts into a new worktree. It overwrites nothing, and os.Root stops it
-// from following a link out of either.
+// from following a symbolic link out of a checkout or the worktree.
 type copier struct {
 	sources  []*os.Root // in order of preference
 	from, to *os.Root   // from is the source being read
@@ -39,8 +39,8 @@ const (
 	virtualenvFile = "andon-virtualenvs"
 )
 
-// copyIgnored copies into the runner's checkout the files that the entries match, and the untracked files in
-// hooksDir. The notices list what was not copied.
+// copyIgnored copies ignored files from the user's checkout into the runner's checkout: the files that match the
+// entries of the `copy` setting, and the untracked files in hooksDir. The notices list what was not copied.
 func copyIgnored(ctx context.Context, w git.Worktree, runner gitcmd.Runner, gitDir string, entries []string, hooksDir string) (notices []string, err error) {
 	if len(entries) == 0 && hooksDir == "" {
 		return nil, nil
@@ -84,7 +84,7 @@ func copyIgnored(ctx context.Context, w git.Worktree, runner gitcmd.Runner, gitD
 	return notices, err
 }
 
-// VirtualenvNotice says which virtualenvs were left out of the checkout at dir. It returns "" if none was.
+// VirtualenvNotice says which virtualenvs were left out of the checkout at dir. It returns "" if none was left out.
 func VirtualenvNotice(dir string) string {
 	gitDir := layout.GitDirOf(dir)
 	if gitDir == "" {

@@ -25,7 +25,8 @@ const (
 	codeBranchMissing = "branch_missing"
 )
 
-// purpose tells a first creation from a restore. Only a first creation makes the branch and writes a fork's files.
+// purpose says whether a worktree is created for the first time or restored. Only a first creation makes the branch
+// and writes a fork's files.
 type purpose int
 
 const (
@@ -54,8 +55,8 @@ func Worktree(ctx context.Context, w git.Worktree, toCopy []string) (notices []s
 	return append(notices, missingFileNotices(w, envFiles)...), nil
 }
 
-// Restore recreates the worktree with the files of its last checkpoint, if its folder was deleted. It reports
-// whether it did.
+// Restore recreates the worktree with the files of its last checkpoint, if its folder was deleted. It reports whether
+// it recreated the worktree.
 func Restore(ctx context.Context, w git.Worktree, toCopy []string) (remade bool, err error) {
 	if !w.Owned {
 		if git.RequireFolder(w.Path) != nil {
@@ -109,8 +110,9 @@ func ensure(ctx context.Context, w git.Worktree, toCopy []string, why purpose) (
 	return true, notices, nil
 }
 
-// makeBranch creates the session's branch, unless an earlier try did. It uses update-ref, which writes the stamp to
-// the reflog in the same step, and sets no upstream, which would need the lock on the config.
+// makeBranch creates the session's branch, unless an earlier try has created it. It uses update-ref, which writes
+// Worktree.Stamp to the reflog in the same step. That command also sets no upstream, so it does not need to lock the
+// config.
 func makeBranch(ctx context.Context, w git.Worktree) error {
 	runner := gitcmd.InRepo(w.CommonDir)
 	err := runner.Run(ctx, "update-ref", "--create-reflog", "-m", w.Stamp(), w.BranchRef(), w.BranchStart(), "")
@@ -133,7 +135,8 @@ func requireBranch(ctx context.Context, w git.Worktree) error {
 	return err
 }
 
-// undoBranch deletes the branch after a failed creation. If that fails too, removing the session deletes it.
+// undoBranch deletes the branch after a failed creation. If the deletion fails too, the branch is deleted when the
+// session is removed.
 func undoBranch(ctx context.Context, w git.Worktree) {
 	runner := gitcmd.InRepo(w.CommonDir)
 	if tip, _ := runner.Resolve(ctx, w.BranchRef()); tip == w.BranchStart() && w.OwnsBranch(ctx, runner) {
@@ -159,8 +162,8 @@ func checkOut(ctx context.Context, w git.Worktree, toCopy []string, why purpose)
 }
 
 // addWorktree registers a locked worktree at start, and checks out its files. These are two git commands. That way
-// only the quick one holds the registry lock, and the slow one is a direct child of this process, which stops with
-// it.
+// only the quick command needs git.WithRegistryLock. The slow command is a direct child of this process, and so stops
+// when this process ends.
 func addWorktree(ctx context.Context, w git.Worktree, toCopy []string, start ...string) (gitDir string, notices []string, err error) {
 	if err := os.MkdirAll(filepath.Dir(w.Path), 0o700); err != nil {
 		return "", nil, err

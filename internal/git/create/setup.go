@@ -16,8 +16,9 @@ func BeginSetup(ctx context.Context, w git.Worktree) error {
 	return diff.WithView(ctx, w, func(v *snapshot.View, st snapshot.Status) error { return snapshot.RecordBeforeSetup(v.GitDir, st) })
 }
 
-// EndSetup records what changed between BeginSetup and the time when the setup ended, and reports whether
-// anything did. The session may have changed files since then. It does nothing if that is already recorded.
+// EndSetup records what changed between BeginSetup and the time when the setup ended, and reports whether anything
+// changed. It leaves out the files that the session has changed after that time. It does nothing if the changes are
+// already recorded.
 func EndSetup(ctx context.Context, w git.Worktree, ended time.Time) (found bool, _ error) {
 	if gitDir := layout.GitDirOf(w.Path); gitDir == "" || !snapshot.IsSetupPending(gitDir) {
 		return false, nil

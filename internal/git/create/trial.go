@@ -9,11 +9,11 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// Trial is a temporary checkout in which a check runs on a commit. It is never marked as complete, so its files
-// never count as work.
+// Trial is a temporary checkout in which the repository's check command tests a commit before it lands. It is never
+// marked as complete, so its files never count as work.
 type Trial struct{ worktree git.Worktree }
 
-// NewTrial returns the trial of a worktree that has the given name. It creates nothing.
+// NewTrial returns a trial with the given name, which belongs to the worktree. It creates nothing.
 func NewTrial(w git.Worktree, name string) Trial {
 	w.Distrusted = w.IsDistrusted()
 	w.ID += "-" + name

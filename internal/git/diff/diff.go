@@ -1,8 +1,9 @@
 // Package diff reads the status and the diff of a session's work. It runs in the worker, and writes nothing to the
 // worktree or the repository.
 //
-// Clients poll these often, so each worktree has a cache, the watcher. Start with [Current], and then read
-// withWatcher. Package work decides where the diff starts.
+// Clients poll these often, so each worktree has a diffCache. Start with [Current], and then read
+// withWatcher. The work is the changes that the session made and that its base lacks; package work decides where that
+// diff starts.
 package diff
 
 import (
@@ -79,7 +80,7 @@ func OfRange(ctx context.Context, w git.Worktree, runner gitcmd.Runner, c gitcmd
 	return temporary.patches(ctx, path)
 }
 
-// patches returns the diff of the listed range: every file, or only the one at path.
+// patches returns the diff of the range in the field listed: every file, or only the one at path.
 func (w *watcher) patches(ctx context.Context, path string) (diff api.Diff, err error) {
 	diff = api.Diff{Base: w.listed.From, Tree: w.listed.To, Changes: w.totals}
 	if path != "" {

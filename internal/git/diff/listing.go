@@ -34,7 +34,7 @@ func WithListing(ctx context.Context, w git.Worktree, use func(Listing) error) e
 }
 
 // WithCachedListing calls use with the last listing, and runs no git command. It reports false if there is
-// no listing, if the last read found changes that the listing lacks, or if use fails.
+// no listing, if the last read showed that the listing is out of date, or if use fails.
 func WithCachedListing(ctx context.Context, w git.Worktree, use func(Listing) error) bool {
 	entry, unlock, err := lockCache(ctx, w)
 	if err != nil {

@@ -20,8 +20,8 @@ type ListedFile struct {
 	sections  int    // 2 for a change of type, which git prints as a deletion and an addition
 }
 
-// readListing parses a file with the output of `git diff-tree -z --raw --numstat`. That has a raw record for each
-// file, and then the line counts of each file in the same order.
+// readListing parses a file with the output of `git diff-tree -z --raw --numstat`. That output has a raw record for
+// each file, and then the line counts of each file in the same order.
 func readListing(name string) ([]ListedFile, error) {
 	out, err := os.ReadFile(name)
 	if err != nil {
@@ -80,8 +80,8 @@ func newPatchReader(out io.Reader) patchReader {
 	return patchReader{bufio.NewReaderSize(out, 64<<10)}
 }
 
-// next reads the sections of one file, and returns at most the first limit bytes. whole reports whether that is all
-// of it.
+// next reads the sections of one file, and returns at most the first limit bytes. whole reports whether those bytes
+// are the file's complete patch.
 func (r patchReader) next(sections, limit int) (patch string, whole bool, err error) {
 	var kept []byte
 	size := 0

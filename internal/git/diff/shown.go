@@ -14,8 +14,9 @@ import (
 
 func shownFile(w git.Worktree) string { return filepath.Join(w.Scratch, "shown") }
 
-// recordShown records where the diff that was last read starts. A landing that names only the diff's tree can then
-// detect that a change of the base has changed the work.
+// recordShown records where the diff that was last read starts. A request to land may identify the reviewed diff only
+// by the tree at which it ends. With this record, the landing can also detect that the start of the diff has moved
+// because the base changed.
 func recordShown(ctx context.Context, w git.Worktree, runner gitcmd.Runner, c gitcmd.Range) {
 	if strings.HasPrefix(fsutil.ReadLine(shownFile(w)), c.To+" "+c.From) {
 		return

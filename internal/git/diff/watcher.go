@@ -16,26 +16,27 @@ import (
 	"github.com/andon/andon/internal/lib/keylock"
 )
 
-// The watcher's files, in the view's private folder.
+// The files of a diffCache, in CacheDir.
 const (
 	listingFile = "listing" // the changed files and their line counts, as git printed them
 	patchesFile = "diff"    // the patches, as JSON
 )
 
-// watcher caches what is known about a worktree between reads. It can be dropped at any time, and is after a failed read.
+// diffCache keeps what is known about a worktree between reads. It is safe to discard at any time, and withCache
+// discards it after an unexpected failure.
 type watcher struct {
 	*snapshot.View
-	freshSize int64 // the size of the private folder after the first tree was written
+	freshSize int64 // the size of CacheDir after the first tree was written
 
 	position work.Position
 	listed   gitcmd.Range // the range that listingFile and totals describe
 	totals   api.Changes
 	rendered gitcmd.Range // the range that patchesFile describes
 
-	listedIsCurrent bool // the last read found no change that the listing lacks
+	listedIsCurrent bool // listingFile matched the worktree at the last read
 }
 
-// cacheEntry holds a worktree's watcher, which is nil until it is first needed.
+// cacheEntry holds a worktree's diffCache, which is nil until it is first needed.
 type cacheEntry struct{ watcher *watcher }
 
 var (
@@ -61,7 +62,8 @@ func PauseReads(ctx context.Context, w git.Worktree) (resume func(), _ error) {
 // Forget frees the memory that is kept for a worktree between reads.
 func Forget(w git.Worktree) { cache.Delete(w.Scratch) }
 
-// CacheDir returns the folder of the cache's files, which may be deleted while reads are paused.
+// CacheDir returns the folder of the cache's files, inside the session's scratch folder. It may be deleted while reads
+// are paused.
 func CacheDir(w git.Worktree) string { return filepath.Join(w.Scratch, "watch") }
 
 // WithView calls use with the worktree's cached view and a fresh status. The view keeps its objects
@@ -70,14 +72,14 @@ func WithView(ctx context.Context, w git.Worktree, use func(*snapshot.View, snap
 	return withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) error { return use(watcher.View, st) })
 }
 
-// spareBytes is how much the private folder may grow, beyond twice its first size, before it is emptied. Old
+// spareBytes is how much CacheDir may grow, beyond twice its first size, before it is emptied. Old
 // versions of files collect there.
 const spareBytes = 32 << 20
 
 const maxReadAttempts = 3
 
-// withWatcher locks the worktree's watcher, runs git status, and calls read. After an unexpected failure it tries
-// again with a new watcher.
+// withWatcher locks the worktree's diffCache, runs git status, and calls read. After an unexpected failure it tries
+// again with an empty cache.
 func withWatcher(ctx context.Context, w git.Worktree, read func(*watcher, snapshot.Status) error) error {
 	entry, unlock, err := lockCache(ctx, w)
 	if err != nil {

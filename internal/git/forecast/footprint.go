@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// footprint is the set of paths at which a change could conflict with another. It may be too wide, which costs only
-// an extra merge.
+// footprint is the set of paths at which a change could conflict with another. It may have more paths than necessary,
+// which costs only an extra merge.
 type footprint struct {
 	paths   map[string]bool   // true for a changed path, and false for a folder above one
 	renames map[string]string // new names, by old name

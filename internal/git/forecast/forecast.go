@@ -1,8 +1,8 @@
 // Package forecast predicts merge conflicts among the worktrees of one repository, and between each worktree and its
 // base. It runs in the worker, and writes nothing to the repository.
 //
-// Start with [Forecast.Clashes]. It compares the paths that two sides changed, runs an in-memory merge only if they
-// overlap, and caches each result.
+// A predicted conflict is called a clash, after api.Clash. Start with [Forecast.Clashes]. It compares the paths that
+// two sides changed, runs an in-memory merge only if they overlap, and caches each result.
 package forecast
 
 import (
@@ -24,7 +24,7 @@ import (
 // maxClashPaths is the most paths that one clash lists.
 const maxClashPaths = 200
 
-// Forecast follows the worktrees of one repository. All of its state is a cache. It is not safe for concurrent use.
+// Forecast tracks the worktrees of one repository. All of its state is a cache. It is not safe for concurrent use.
 type Forecast struct {
 	commonDir, scratch string
 	members            map[string]*member
@@ -33,20 +33,21 @@ type Forecast struct {
 	merges      memo[[2]gitcmd.Range, *conflict] // nil if the two sides merge cleanly
 }
 
-// member is a worktree, and its work when it was last read.
+// member is a worktree that the forecast tracks, with a summary of its work at the last read.
 type member struct {
 	git.Worktree
 	work   workSummary // zero if the worktree can't be read
 	readAt time.Time
 }
 
-// New returns a Forecast that follows no worktree yet. It creates and deletes the scratch folder as needed.
+// New returns a Forecast that tracks no worktree yet. scratch is a folder for temporary files, which the Forecast
+// creates and deletes as needed.
 func New(commonDir, scratch string) *Forecast {
 	return &Forecast{commonDir: commonDir, scratch: scratch, members: map[string]*member{}}
 }
 
-// Refresh reads a worktree's work from its files, and follows the worktree from now on. A worktree that can't be
-// read clashes with nothing. A request for its diff reports the error.
+// Refresh reads a worktree's work from its files, and tracks the worktree from now on. A worktree that can't be read
+// has no clashes. The error is ignored here, because a request for the worktree's diff reports it.
 func (f *Forecast) Refresh(ctx context.Context, w git.Worktree) {
 	work, _ := readSummary(ctx, w)
 	f.members[w.ID] = &member{Worktree: w, work: work, readAt: time.Now()}
@@ -66,7 +67,7 @@ func (f *Forecast) RefreshFromCache(ctx context.Context, w git.Worktree) {
 	}
 }
 
-// RefreshOldest refreshes the worktree that was read longest ago, if that was before since.
+// RefreshOldest refreshes the worktree that was read longest ago, unless that read was at or after the given time.
 func (f *Forecast) RefreshOldest(ctx context.Context, since time.Time) {
 	if len(f.members) == 0 {
 		return
@@ -77,7 +78,7 @@ func (f *Forecast) RefreshOldest(ctx context.Context, since time.Time) {
 	}
 }
 
-// Forget stops following a worktree.
+// Forget stops tracking a worktree.
 func (f *Forecast) Forget(id string) { delete(f.members, id) }
 
 func (f *Forecast) inOrder() []*member {
@@ -101,8 +102,8 @@ func (f *Forecast) Clashes(ctx context.Context) (map[string][]api.Clash, error) 
 	return r.clashes, r.err
 }
 
-// attempt tells the two rounds of a call of Clashes apart. A failure in the last one is cached, so that
-// later calls do not keep repeating it.
+// attempt says whether a round is the first or the second in a call of Clashes. A failure in the second round is
+// cached, so that later calls do not keep repeating it.
 type attempt int
 
 const (
@@ -141,7 +142,7 @@ func (f *Forecast) runRound(ctx context.Context, attempt attempt) *round {
 		}
 		footprints[m] = r.againstBase(ctx, m)
 		for _, other := range earlier {
-			sameRace := m.Race != "" && m.Race == other.Race // Only one of a race's entrants will land.
+			sameRace := m.Race != "" && m.Race == other.Race // Only one session of a race will land.
 			if !sameRace && footprints[m].overlaps(footprints[other]) {
 				r.againstEachOther(ctx, other, m)
 			}

@@ -1,6 +1,6 @@
 package forecast
 
-// memo is a cache that keeps a value for as long as it is requested between one sweep and the next.
+// memo is a cache. A value stays in it as long as get asks for that value at least once between two calls of sweep.
 type memo[K comparable, V any] struct {
 	recent map[K]V // requested since the last sweep
 	older  map[K]V

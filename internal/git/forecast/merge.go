@@ -67,7 +67,7 @@ func (t *trialMerger) copyAttributes(work workSummary) error {
 	return err
 }
 
-// replaceDrivers replaces the user's merge drivers with a plain text merge, so that a forecast runs none of their
+// replaceDrivers replaces the user's merge drivers with a plain text merge, so that a forecast does not run the user's
 // programs.
 func (t *trialMerger) replaceDrivers(ctx context.Context) error {
 	drivers, err := t.git.Settings(ctx, `^merge\..*\.driver$`)
@@ -78,8 +78,8 @@ func (t *trialMerger) replaceDrivers(ctx context.Context) error {
 }
 
 // requireStores returns errStoreGone if a worktree's private store was emptied since its work was read. It must also
-// be called after a merge. The forecast holds no lock, so that no request has to wait for it, and git may treat a
-// deleted tree as an empty one.
+// be called after a merge. The forecast holds no lock, so that requests never wait for it. A store can therefore be
+// emptied during a merge, and git may then treat a deleted tree as an empty one.
 func requireStores(works ...workSummary) error {
 	if slices.ContainsFunc(works, func(work workSummary) bool { return storeID(work.store) != work.storeID }) {
 		return errStoreGone
@@ -114,7 +114,7 @@ func (t *trialMerger) withBase(ctx context.Context, work workSummary, tip string
 }
 
 // withEachOther returns the conflict between two worktrees, or nil. It first moves the work with the older start
-// onto the newer start, so that neither is blamed for what the base changed in between.
+// onto the newer start, so that what the base changed in between does not count as either worktree's change.
 func (t *trialMerger) withEachOther(ctx context.Context, a, b workSummary) (*conflict, error) {
 	if err := t.borrow(ctx, a, b); err != nil {
 		return nil, err

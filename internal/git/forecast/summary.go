@@ -42,8 +42,8 @@ func cachedSummary(ctx context.Context, w git.Worktree, known workSummary) (summ
 	return summary, ok
 }
 
-// summarize returns the summary of a listing. If the range is that of known, it reuses that footprint and reads no
-// file.
+// summarize returns the summary of a listing. If the listing has the same range as known, it reuses known.footprint
+// and reads no file.
 func summarize(listing diff.Listing, w git.Worktree, known workSummary) (workSummary, error) {
 	summary := workSummary{
 		Range:     listing.Range,

@@ -60,14 +60,15 @@ func RevisionRange(commits, tips []string) []string {
 	return revisions
 }
 
-// MissingFrom returns the commits that are in the history of the given commits, but not in that of any of the tips.
+// MissingFrom returns the commits that are in the history of the given commits, but are not reachable from any of the
+// tips.
 func MissingFrom(ctx context.Context, runner Runner, commits, tips []string) (map[string]bool, error) {
 	missing, err := runner.WithStdin(RevisionRange(commits, tips), "\n").Lines(ctx, "rev-list", "--stdin")
 	return strutil.Set(missing), err
 }
 
-// CountCommits counts the commits that are in the history of tip, but not in that of any of the others. Empty names
-// are ignored.
+// CountCommits counts the commits that are in the history of tip, but are not reachable from any of the others. Empty
+// names are ignored.
 func CountCommits(ctx context.Context, runner Runner, tip string, others ...string) (int, error) {
 	if tip == "" {
 		return 0, nil

@@ -24,7 +24,7 @@ var pinnedConfig = []string{
 	"core.abbrev=12",
 	"core.warnAmbiguousRefs=false",
 	"core.logAllRefUpdates=true",
-	"core.filesRefLockTimeout=2000", // a command from the previous process may still be running
+	"core.filesRefLockTimeout=2000", // a git command from before a restart may still be running
 	"reftable.lockTimeout=5000",     // all the refs of a reftable share one lock
 	"core.bigFileThreshold=64m",     // larger files count as binary, which bounds git's memory
 	"index.sparse=false",
@@ -45,7 +45,7 @@ var pinnedConfig = []string{
 // DurableConfig makes git flush new objects to disk before a ref points to them.
 var DurableConfig = []string{"core.fsync=objects,reference", "core.fsyncMethod=batch"}
 
-// pinnedEnv fixes git's language and identity, and turns off prompts and optional writes.
+// pinnedEnv sets git's language and identity, and turns off prompts and optional writes.
 var pinnedEnv = []string{
 	"LC_ALL=C",
 	"GIT_OPTIONAL_LOCKS=0",

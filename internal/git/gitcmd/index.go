@@ -15,7 +15,7 @@ const (
 	AbsentMode     = "000000" // in a diff, the side that lacks the path
 )
 
-// IsFileMode reports whether a mode is that of a regular file, executable or not.
+// IsFileMode reports whether a mode describes a regular file, executable or not.
 func IsFileMode(mode string) bool { return strings.HasPrefix(mode, "100") }
 
 // FileMode returns the mode that git would store for a regular file.

@@ -17,7 +17,7 @@ var mergeConfig = []string{
 }
 
 // MergeCommits merges two commits in memory. If the merge has conflicts, the tree has conflict markers and conflicts
-// is not nil. It may still be empty, because a conflict between folders names no file.
+// is not nil. The list may still be empty, because a conflict between folders names no file.
 func MergeCommits(ctx context.Context, runner Runner, ours, theirs string) (tree string, conflicts []string, err error) {
 	out, err := runner.WithConfig(mergeConfig...).Records(ctx,
 		"merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
@@ -37,7 +37,7 @@ func MergeCommits(ctx context.Context, runner Runner, ours, theirs string) (tree
 	return out[0], conflicts, nil
 }
 
-// MergeFrom merges two trees or commits in memory, with from as the merge base. The results are those of
+// MergeFrom merges two trees or commits in memory, with from as the merge base. It returns the same results as
 // MergeCommits.
 func MergeFrom(ctx context.Context, runner Runner, from, ours, theirs string) (tree string, conflicts []string, err error) {
 	if from == ours { // The usual case: the base has not moved.
@@ -51,8 +51,8 @@ func MergeFrom(ctx context.Context, runner Runner, from, ours, theirs string) (t
 	return MergeCommits(ctx, runner, ours, theirs)
 }
 
-// CommitSiblings commits two trees on top of from, which makes from their merge base. Git 2.39 has no option to name
-// the merge base directly.
+// CommitSiblings commits two trees with the same parent, the commit named from, so that this parent is their merge
+// base. Git 2.39 has no option to name the merge base directly.
 func CommitSiblings(ctx context.Context, runner Runner, from, ours, theirs string) (_, _ string, err error) {
 	ours, err = CommitTree(ctx, runner, ours, "Ours", from)
 	if err != nil {

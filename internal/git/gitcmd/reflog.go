@@ -9,8 +9,8 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// commitReason matches the reflog messages that git writes when it makes a commit. newChangeReason matches those of
-// them for which the change is new too.
+// commitReason matches the reflog messages that git writes when it makes a commit. newChangeReason matches only the
+// messages for a commit whose change is new as well, unlike after a rebase or an amend.
 var (
 	commitReason    = lazyregexp.New(`^(commit|cherry-pick|revert|am)( \([a-z-]+\))?: |^[^:]*(\((pick|reword|edit|squash|fixup|continue)\): |: Merge made by )`)
 	newChangeReason = lazyregexp.New(`^(commit|cherry-pick|revert|am)( \((initial|cherry-pick)\))?: `)

@@ -1,10 +1,10 @@
 // Package gitcmd runs git commands and parses their output. It knows nothing about sessions.
 //
-// Start with [Runner]. It runs git without the user's hooks, without prompts, and with every setting pinned that
-// could change the output. The functions that take a Runner wrap common plumbing commands. [Explain] turns a failed
-// command into an error for the user.
+// Start with [Runner]. It runs git without the user's hooks, without prompts, and with a fixed ("pinned") value for
+// every setting that could change the output. The functions that take a Runner wrap common plumbing commands.
+// [Explain] turns a failed command into an error for the user.
 //
-// The package runs in the worker, and in a sandbox's bridge.
+// The package runs in the worker, and in the bridge, which is the process that keeps the connection to a sandbox.
 package gitcmd
 
 import (

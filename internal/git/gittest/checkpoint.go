@@ -29,7 +29,8 @@ func (f *Fixture) Save(w git.Worktree) api.Saved {
 	return saved
 }
 
-// Rewind rewinds the files. It returns the checkpoint that undoes that, and the paths that were left as they were.
+// Rewind rewinds the files. It returns the checkpoint that undoes the rewind, and the paths that were left as they
+// were.
 func (f *Fixture) Rewind(w git.Worktree, to api.Saved) (undo api.Saved, kept []string) {
 	f.Helper()
 	undo = f.Save(w)
@@ -50,7 +51,7 @@ func (f *Fixture) Between(w git.Worktree, from, to api.Saved) (lines []string) {
 	return lines
 }
 
-// RewindWork rewinds the files and the branch, as a worker does, and returns the checkpoint that undoes that.
+// RewindWork rewinds the files and the branch, as a worker does, and returns the checkpoint that undoes the rewind.
 func (f *Fixture) RewindWork(w git.Worktree, to api.Saved) api.Saved {
 	f.Helper()
 	before := f.Save(w)

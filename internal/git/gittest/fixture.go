@@ -22,8 +22,8 @@ import (
 	"github.com/andon/andon/internal/git/remove"
 )
 
-// CleanEnv is the environment of the git commands in a test's scripts. No setting that a test makes for Andon's git
-// reaches them.
+// CleanEnv is the environment of the git commands in a test's scripts. The settings that a test makes for Andon's own
+// git commands do not affect them.
 var CleanEnv = []string{
 	"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_EDITOR=true",
 	"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
@@ -157,7 +157,7 @@ func (f *Fixture) ShortStatus(w git.Worktree) (lines []string) {
 	return lines
 }
 
-// Diff returns a worktree's diff, or that of one path.
+// Diff returns a worktree's diff, or the diff of one path.
 func (f *Fixture) Diff(w git.Worktree, path string) api.Diff {
 	f.Helper()
 	result, err := diff.Current(f.Context(), w, path)
@@ -208,7 +208,7 @@ func (f *Fixture) Contents(dirs ...string) map[string]string {
 }
 
 // ReranWithoutRoot runs the test again as the user nobody if the current user is root, to whom permissions don't
-// apply. It reports whether it did, and then the caller should return.
+// apply. It returns true if it ran the test again, and the caller should then return.
 func ReranWithoutRoot(t *testing.T) bool {
 	t.Helper()
 	if os.Geteuid() != 0 {

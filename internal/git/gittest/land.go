@@ -39,7 +39,7 @@ func LandingOf(w git.Worktree, strategy api.Strategy) land.Landing {
 	return land.Landing{Worktree: w, Request: api.LandRequested{ID: rand.Text(), NewLanding: request}}
 }
 
-// Candidate takes the work and merges it.
+// Candidate runs the landing's first two steps, Take and Merge.
 func (f *Fixture) Candidate(l land.Landing) (c land.Candidate, _ error) {
 	if err := l.Take(f.Context()); err != nil {
 		return c, err

@@ -133,8 +133,8 @@ func (b checkoutBackup) stalePaths(ctx context.Context, runner gitcmd.Runner) (m
 	return stale, err
 }
 
-// isFromUpdate reports whether a file has all, or the beginning, of what git was going to write. Any other content
-// is the user's.
+// isFromUpdate reports whether a file contains what git was going to write, or the beginning of that. A file with any
+// other content was written by the user.
 func (b checkoutBackup) isFromUpdate(ctx context.Context, runner gitcmd.Runner, i int) bool {
 	name := b.Paths[i]
 	if fsutil.FirstNonFolder(b.Top, name) != name {
@@ -182,7 +182,7 @@ func requirePrefix(file string, stream io.Reader) error {
 	}
 }
 
-// removeNewFolders removes the empty folders that git made for a path, which may be a submodule's.
+// removeNewFolders removes the empty folders that git made for a path, which may itself be the folder of a submodule.
 func (b checkoutBackup) removeNewFolders(name string) {
 	for ; !b.Folders[name]; name = filepath.Dir(name) {
 		if err := syscall.Rmdir(filepath.Join(b.Top, name)); err != nil && !errors.Is(err, syscall.ENOENT) {
@@ -202,8 +202,8 @@ func (b checkoutBackup) putBack(i int) error {
 	return os.Rename(b.oldFile(i), file)
 }
 
-// restoreIndex resets the index entries that the update changed. There are some only if the update succeeded, and
-// then the branch could not be moved.
+// restoreIndex resets the index entries that the update changed. Such entries exist only if the update succeeded but
+// the branch could not be moved afterwards.
 func (b checkoutBackup) restoreIndex(ctx context.Context, runner gitcmd.Runner, stale map[string]bool) error {
 	unlike, err := runner.Records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", b.Commit)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// Candidate is the commit that the base will move to, if it passes the check.
+// Candidate is the commit that the base will move to, if it passes the repository's check command.
 type Candidate struct {
 	Work   string `json:"work"`           // the commit that Take saved
 	From   string `json:"from,omitempty"` // the start of that work

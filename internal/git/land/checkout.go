@@ -23,10 +23,10 @@ type baseCheckout struct {
 	top, gitDir string
 
 	changing []string // the paths that the candidate changes
-	pristine []string // those of them that git wrongly reports as modified; see snapshot.Status
+	pristine []string // the changing paths that git wrongly reports as modified; see snapshot.Status
 }
 
-// findBaseCheckout returns the checkout of the base, or nil if there is none that needs an update. It refuses if the
+// findBaseCheckout returns the checkout of the base, or nil if no checkout needs an update. It refuses if the
 // update would not be safe.
 func (l Landing) findBaseCheckout(ctx context.Context, c Candidate) (*baseCheckout, error) {
 	var listing []string

@@ -14,15 +14,14 @@ import (
 // signTimeout leaves the user time to touch a key or type its passphrase.
 const signTimeout = 2 * time.Minute
 
-// committer makes the commits that land as git would make the user's own: in their name, and signed if their config
-// says so.
+// committer makes the commits that land. It commits in the user's name, and signs if the user's config says so.
 type committer struct {
 	git   gitcmd.Runner
 	signs bool
 }
 
-// newCommitter reads the user's identity and signing settings. Git runs in the user's checkout, so that a signing
-// program which the config names by a relative path is never the session's copy.
+// newCommitter reads the user's identity and signing settings. Git runs in the user's checkout, because the config may
+// name the signing program by a relative path, and the session's copy of that program must never run.
 func newCommitter(ctx context.Context, l Landing) (committer, error) {
 	runner := l.repo().WithEnv("GPG_TTY=") // The signing program must not prompt on the worker's terminal.
 	config, err := runner.Settings(ctx, `^(author|committer|user)\.(name|email)$`)

@@ -35,8 +35,9 @@ func (w historyWriter) mergeCommit(ctx context.Context) (string, error) {
 	return w.commit(ctx, w.proposal.merged, w.message, w.proposal.target.tip, side)
 }
 
-// sideBranch returns a commit whose history adds only the session's work to the target. That is the taken commit,
-// unless its history would bring in other commits or repeat what has landed. Then it is a rebased copy.
+// sideBranch returns a commit whose history adds only the session's work to the target. Usually that is the commit
+// which Take saved. If the history of that commit would bring in other commits or repeat what has landed, it returns a
+// rebased copy.
 func (w historyWriter) sideBranch(ctx context.Context) (string, error) {
 	if w.proposal.work.HasPlainHistory() {
 		return w.taken, nil

@@ -1,6 +1,7 @@
 // Package land puts a session's work on a branch, or pushes it for a pull request. It runs in the worker.
 //
-// Start with [Landing]. A landing merges in memory, and never changes the session's own branch or files, so the
+// The branch that receives the work is called the target, or the base in the usual case that the session started from
+// it. Start with [Landing]. A landing merges in memory, and never changes the session's own branch or files, so the
 // agent can keep working.
 package land
 
@@ -28,10 +29,10 @@ const (
 
 // Landing is one request to land a worktree's work. Each of its steps may be repeated after a kill:
 //
-//  1. Take saves the work under a ref.
+//  1. Take saves the work under a ref. That commit is called the taken commit.
 //  2. Merge makes a candidate commit on the newest base.
-//  3. CheckOut puts the candidate in a folder, if a check is to run on it.
-//  4. Move makes the candidate the base. In a clone, Publish does that on the remote.
+//  3. CheckOut puts the candidate in a folder, if the repository's check command must test it.
+//  4. Move moves the base to the candidate. In a clone that Andon made, Publish does that on the remote.
 //  5. Clear deletes what the other steps made.
 //
 // For a pull request, Push replaces steps 2 to 4.
@@ -122,7 +123,8 @@ func (l Landing) take(ctx context.Context) error {
 	return v.Git.Run(ctx, "update-ref", l.takenRef(), taken)
 }
 
-// checkWork makes the checks that need the worktree's files, or that must pass before any ref points to the work.
+// checkWork refuses work that is incomplete or has new secrets. It runs during Take, because it needs the worktree's
+// files and must pass before any ref points to the work.
 func (l Landing) checkWork(ctx context.Context, v *snapshot.View, st snapshot.Status) error {
 	h, err := work.ReadHistory(ctx, l.Worktree, v.Git, l.Request.Into)
 	if err != nil {
@@ -185,7 +187,7 @@ func (l Landing) Clear(ctx context.Context) error {
 	return l.repo().Run(ctx, "update-ref", "-d", l.takenRef())
 }
 
-// record adds the landing to the session's ledger. madeByLanding means that the landing made the taken commit, and
+// record adds the landing to the session's work.Ledger. madeByLanding means that the landing made the taken commit, and
 // not the agent.
 func (l Landing) record(taken string, madeByLanding bool) error {
 	ledger, err := work.ReadLedger(l.Worktree)

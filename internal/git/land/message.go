@@ -13,8 +13,8 @@ import (
 // cutMark is at the end of a title that is only the beginning of a long prompt.
 const cutMark = "…"
 
-// message returns the message of the commit that lands: the one in the request, or else the agent's. For several
-// commits of the agent, that is a title followed by a list of their subjects.
+// message returns the message of the commit that lands: the message in the request, or else the agent's own commit
+// message. If the agent made several commits, the message is a title followed by a list of their subjects.
 func (p *proposal) message(ctx context.Context) (string, error) {
 	request := p.landing.Request
 	if !request.DefaultMessage {

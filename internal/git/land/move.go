@@ -21,8 +21,8 @@ import (
 // ErrBaseMoved means that a candidate was made on a commit that is no longer the tip of the base.
 var ErrBaseMoved = errors.New("the base has moved")
 
-// Landed returns the commit that this landing has moved the base to, or "" if it has not done so. It first waits for
-// a move that is still running, and undoes one that stopped halfway.
+// Landed returns the commit that this landing has moved the base to, or "" if the landing has not moved the base. It
+// first waits for a move that is still running, and undoes one that stopped halfway.
 func (l Landing) Landed(ctx context.Context) (string, error) {
 	lock, err := lockMoves(ctx, l)
 	if err != nil {
@@ -45,7 +45,7 @@ func (l Landing) Landed(ctx context.Context) (string, error) {
 // Git first locks the branch at its old commit, then updates the checkout, and only then moves the branch, so the
 // checkout is never behind the branch. The process that updates the checkout is the one that commits the ref
 // transaction, and both processes keep running if the worker is killed. So either both steps happen or neither does.
-// If one fails, for example on a full disk, the checkout is put back as it was.
+// If a step fails, for example on a full disk, the checkout is put back as it was.
 func (l Landing) Move(ctx context.Context, c Candidate) error {
 	return gitcmd.ExplainWrite(l.move(ctx, c), "land on "+l.Request.Into)
 }
@@ -129,7 +129,7 @@ func transact(ctx context.Context, runner gitcmd.Runner, reason, updates string,
 
 const lockPollInterval = 20 * time.Millisecond
 
-// lockMoves takes the session's lock on moving the base. That waits for a move which an earlier worker process
+// lockMoves takes the session's lock on moving the base. It waits for any move which an earlier worker process
 // began, because the git processes of a move hold the lock until they exit.
 func lockMoves(ctx context.Context, l Landing) (*os.File, error) {
 	if err := os.MkdirAll(l.Scratch, 0o700); err != nil {

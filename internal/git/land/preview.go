@@ -74,8 +74,8 @@ func (l Landing) preview(ctx context.Context, v *snapshot.View, st snapshot.Stat
 	return preview, err
 }
 
-// findRefusal returns the refusal that a landing would get regardless of what its request allows or names as
-// reviewed, or nil.
+// findRefusal returns the reason why the work can't land, or nil. It skips the checks that depend on the request:
+// which secrets are allowed, and which version of the work was reviewed.
 func (p *proposal) findRefusal(ctx context.Context, v *snapshot.View, st snapshot.Status, own gitcmd.Range) error {
 	if err := requireNoOperation(ctx, v, st); err != nil {
 		return err

@@ -64,7 +64,7 @@ type proposal struct {
 	conflicts []string
 }
 
-// newProposal merges onto the target the files, which were made on top of head.
+// newProposal merges the session's files onto the target. head is the commit that those files build on.
 func newProposal(ctx context.Context, l Landing, runner gitcmd.Runner, head, files string) (_ *proposal, err error) {
 	p := &proposal{landing: l, files: files}
 	p.target, err = l.target(ctx)
@@ -95,7 +95,7 @@ func (p *proposal) requireLandable(ctx context.Context) error {
 }
 
 // requireCurrentTarget refuses a conflict that arises because the target is behind another branch of the same name,
-// local or remote. The user has to fix that, and not the agent.
+// local or remote. The user has to update the target; the agent can't.
 func (p *proposal) requireCurrentTarget(ctx context.Context) error {
 	if !p.work.Foreign {
 		return nil

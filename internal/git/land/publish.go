@@ -21,11 +21,11 @@ func (l Landing) Fetch(ctx context.Context) error {
 	return nil
 }
 
-// Publish is Move for a clone: it moves the remote's branch, if that branch is still at the commit that the
-// candidate was made on.
+// Publish replaces Move in a clone that Andon made. It moves the remote's branch, if that branch is still at the
+// commit that the candidate was made on.
 //
-// The mark is written first, but counts only once the remote-tracking branch has the commit. So after a kill or a
-// lost reply, Fetch and Landed show what happened.
+// The record of the landing, a work.Mark, is written first, but counts only once the remote-tracking branch has the
+// commit. So after a kill or a lost reply, Fetch and Landed show what happened.
 func (l Landing) Publish(ctx context.Context, c Candidate) error {
 	return gitcmd.Explain(l.publish(ctx, c), "push "+l.Request.Into+" to "+l.URL())
 }
@@ -41,8 +41,8 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 		return err
 	}
 	branch := "refs/heads/" + l.Request.Into
-	// The candidate is a descendant of c.Old, so the lease forces nothing. It only makes the push fail if the branch
-	// was moved back.
+	// The candidate is a descendant of c.Old, so --force-with-lease overwrites nothing. That option only makes the
+	// push fail if the branch was moved back.
 	pushErr := runner.WithConfig(clone.RemoteConfig...).Run(pushCtx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed",
 		"--recurse-submodules=no", "--force-with-lease="+branch+":"+c.Old, "--", l.URL(), c.Commit+":"+branch)
 	if pushErr == nil {
@@ -68,7 +68,7 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 	return ErrBaseMoved
 }
 
-// markOnce writes the candidate's mark, unless an earlier try has.
+// markOnce writes the candidate's mark, unless an earlier try has written it.
 func (l Landing) markOnce(ctx context.Context, runner gitcmd.Runner, c Candidate) error {
 	marks, err := work.ReadMarks(ctx, l.Worktree, runner)
 	if err != nil || slices.ContainsFunc(marks, func(mark work.Mark) bool { return mark.ID == l.Request.ID && mark.Commit == c.Commit }) {

@@ -18,8 +18,8 @@ import (
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// Remote returns the remote of the base: the one that the base tracks or came from, or else origin, or else the only
-// one.
+// Remote returns the remote of the base: the one that the base tracks or came from, or else origin, or else the
+// repository's only remote.
 func (l Landing) Remote(ctx context.Context) (string, error) {
 	remotes, err := l.repo().Lines(ctx, "remote")
 	if err != nil {
@@ -125,7 +125,7 @@ func (l Landing) pulledTip(ctx context.Context, remote, taken string) string {
 }
 
 // buildOn returns a commit that has the work's files, and has the earlier push in its history. The work itself lacks
-// that push if it included uncommitted changes, or if the history was rewritten since.
+// that push if the push included uncommitted changes, or if the history was rewritten later.
 func (l Landing) buildOn(ctx context.Context, earlier, workCommit, message string) (string, error) {
 	runner := l.repo()
 	if follows, err := gitcmd.Contains(ctx, runner, earlier, workCommit); err != nil || follows {

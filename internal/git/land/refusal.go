@@ -25,7 +25,8 @@ func refuse(reason api.LandFailure, paths []string, format string, args ...any) 
 	return refusal
 }
 
-// forReport returns a list of paths that can be sent to the core: limited in length, valid UTF-8, and never nil.
+// forReport returns a list of paths that can be sent to the server in an event: limited in length, valid UTF-8, and
+// never nil.
 func forReport(paths []string) []string {
 	names := make([]string, min(len(paths), diff.MaxStatusFiles))
 	for i := range names {

@@ -17,8 +17,8 @@ import (
 	"github.com/andon/andon/internal/lib/shellquote"
 )
 
-// isUnverifiedPin reports whether a submodule is empty, as in a fork, and no copy of it in the repository shows that
-// a remote has the commit which it is pinned to.
+// isUnverifiedPin reports whether a submodule is empty, as in a fork, and its commit may be missing from the remote.
+// It looks for evidence of that commit on a remote in every copy of the submodule that the repository has.
 func isUnverifiedPin(ctx context.Context, v *snapshot.View, name, path, commit string) bool {
 	dir := filepath.Join(v.Top, path)
 	// The submodules of a sandboxed session are always empty outside the sandbox.

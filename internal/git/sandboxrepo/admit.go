@@ -34,7 +34,8 @@ const (
 // ErrNoRoom means that the objects would take more disk space than was allowed.
 var ErrNoRoom = errors.New("no room for the objects")
 
-// quarantined returns a Runner that writes objects to the quarantine, and creates that store if necessary.
+// quarantined returns a Runner that writes objects to the quarantine, the object store for what has not been checked
+// yet. It creates that store if necessary.
 func (r Repo) quarantined() (gitcmd.Runner, error) {
 	runner := r.git.WithEnv("GIT_OBJECT_DIRECTORY=" + r.quarantine).WithConfig("core.fsync=none")
 	return runner, cmp.Or(os.MkdirAll(filepath.Join(r.quarantine, "pack"), 0o700),

@@ -19,8 +19,8 @@ func (r Repo) RewindChangedRules() bool {
 	return fsutil.Exists(filepath.Join(r.gitDir, layout.RulesChangedFile))
 }
 
-// KeepIgnored keeps ignoring the paths that were ignored in the sandbox before a rewind. A name that may be a
-// folder's ends in a slash.
+// KeepIgnored keeps ignoring the paths that were ignored in the sandbox before a rewind. A name ends in a slash if it
+// may be a folder.
 func (r Repo) KeepIgnored(ctx context.Context, names []string) error {
 	// A path that is in the worktree too is the checkpoint's work, or was handled by the rewind.
 	names = slices.DeleteFunc(names, func(name string) bool { return fsutil.Exists(filepath.Join(r.worktree.Path, name)) })

@@ -19,8 +19,8 @@ type IndexEntry struct {
 	Skipped  bool // left out by a sparse checkout
 }
 
-// IndexStamp returns a value that changes whenever the index does. It returns "" if the index was written too
-// recently to be sure of that.
+// IndexStamp returns a value that changes whenever the index does. It returns "" if the index was written too recently
+// for the value to be reliable.
 func (r Repo) IndexStamp() string {
 	if id, settled := fsutil.Fingerprint(filepath.Join(r.gitDir, "index")); settled {
 		return id

@@ -1,6 +1,6 @@
-// Package sandboxrepo is the host's side of the git sync with a sandbox. The sandbox has a private clone of the
-// session's worktree. This package packs objects for that clone, and checks the objects, refs and index that come
-// back before they enter the user's repository. Package filesync calls it, on the host.
+// Package sandboxrepo exchanges commits with a sandbox. It runs on the host, which here means the worker's machine.
+// The sandbox has a private clone of the session's worktree. This package packs objects for that clone, and checks the
+// objects, refs and index that come back before they enter the user's repository. Package filesync calls it.
 //
 // Nothing from the sandbox is trusted. Start with [Repo], and then read [Repo.Admit].
 package sandboxrepo
@@ -25,7 +25,7 @@ import (
 )
 
 // Repo is a checkout on the host that has a private clone in a sandbox. The only refs of the repository that it
-// changes are the session's branch, and those that it keeps for the clone.
+// changes are the session's branch, and its copies of the clone's other refs.
 type Repo struct {
 	worktree          git.Worktree
 	git               gitcmd.Runner
@@ -39,8 +39,8 @@ const (
 	MergeHead = "MERGE_HEAD"
 )
 
-// Open returns the Repo for dir, which is the worktree or one of its trial checkouts, and records that dir has a
-// copy in a sandbox. quarantine is the folder for objects that have not been checked yet.
+// Open returns the Repo for dir, which is the worktree or a temporary checkout in which its work is checked, and
+// records that dir has a copy in a sandbox. quarantine is the folder for objects that have not been checked yet.
 func Open(w git.Worktree, dir, quarantine string) (Repo, error) {
 	s := git.State{GitDir: layout.GitDirOf(dir), CommonDir: w.CommonDir}
 	if dir == w.Path || s.GitDir == "" {
@@ -65,7 +65,7 @@ func (r Repo) Branch() string { return r.worktree.BranchRef() }
 func (r Repo) OnBranch() string { return "ref: " + r.Branch() }
 
 // keptRefs returns the prefix under which the clone's other refs are kept. They stay after the session is removed,
-// as its other branches and stashes would without a sandbox.
+// just as the branches and stashes of a session without a sandbox do.
 func (r Repo) keptRefs() string { return r.worktree.RefPrefix("sandbox") + "/" }
 
 // Refs maps ref names to object ids.
@@ -137,7 +137,8 @@ func (r Repo) requireBranchFree(ctx context.Context) error {
 	return err
 }
 
-// SetHalfDone records whether git in the sandbox is in the middle of an operation. Landing and removal check that.
+// SetHalfDone records whether git in the sandbox is in the middle of an operation. Landing and removal read this
+// record.
 func (r Repo) SetHalfDone(halfDone bool) error {
 	if halfDone {
 		return r.setFile(layout.OperationFile, "in the sandbox")

@@ -20,7 +20,7 @@ const (
 	recentCommits     = 100
 )
 
-// Seed has all that the sandbox's clone is told about the user's settings.
+// Seed has the values that a new clone in a sandbox is set up with. The clone gets no other setting of the user.
 type Seed struct {
 	Name, Email string
 	Exclude     string   // the ignore rules that are not in the worktree

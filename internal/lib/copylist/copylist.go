@@ -1,5 +1,6 @@
 // Package copylist finds the files that a repo's `copy` setting names. Those are files that git ignores,
-// but that are copied into each new worktree or sandbox. It runs in the worker and in the file sync.
+// but that are copied into each new worktree or sandbox. The worker uses it, and so does the code that copies files to
+// a sandbox.
 //
 // Start reading at Match.
 package copylist
@@ -11,9 +12,9 @@ import (
 	"strings"
 )
 
-// Match returns the files and folders that an entry of the setting names. If a file has exactly that name, that
-// is the result. Otherwise the entry is a glob, in which ** stands for any number of folders.
-// A malformed glob matches nothing.
+// Match returns the files and folders that an entry of the setting names. If a file has exactly that name, only that
+// file is returned. Otherwise the entry is a glob, in which ** stands for any number of folders. A malformed glob
+// matches nothing.
 func Match(files fs.FS, entry string) []string {
 	entry = path.Clean(entry)
 	if _, err := fs.Lstat(files, entry); err == nil {

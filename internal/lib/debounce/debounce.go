@@ -23,7 +23,7 @@ type Loop struct {
 
 	mu      sync.Mutex
 	pending bool // there was a trigger since the last call started
-	active  bool // the goroutine was started, and has not run out of work
+	active  bool // the goroutine was started, and a call is running or due
 }
 
 // Trigger asks for a call of Work. It never waits.
@@ -52,8 +52,8 @@ func (l *Loop) Pending() bool {
 	return l.pending
 }
 
-// ClearPending makes the running call count for all triggers so far.
-// Work can call it if it had to wait for something before it could begin.
+// ClearPending discards the triggers so far, so that they cause no further call. Work can use it after waiting for
+// something, because the work that it is about to do covers those triggers.
 func (l *Loop) ClearPending() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

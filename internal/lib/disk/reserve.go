@@ -12,7 +12,7 @@ import (
 // maxReserve is the size of a reserve, unless that is more than an eighth of the disk.
 const maxReserve = 8 << 20
 
-// Reserve is a file that only takes up space, so that some can be freed when the disk is full.
+// Reserve is a file that only takes up space, so that space can be freed when the disk is full.
 // It is safe for concurrent use.
 type Reserve struct {
 	path string
@@ -55,8 +55,8 @@ func (r *Reserve) Refill() error {
 	return errors.Join(err, file.Close())
 }
 
-// Release frees up to size bytes, and reports whether it freed any. It never shrinks
-// the reserve below the fraction keep of its target size.
+// Release frees up to size bytes, and reports whether it freed any. keep is the fraction of the target size, from 0 to
+// 1, that must remain in the reserve.
 func (r *Reserve) Release(size int64, keep float64) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

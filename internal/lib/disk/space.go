@@ -1,4 +1,4 @@
-// Package disk helps the core, the worker and the holder survive a full disk, a power cut or a kill. It has checks for
+// Package disk helps Andon's processes survive a full disk, a power cut or a kill. It has checks for
 // free space, a Reserve of space to free in an emergency, a durable WriteFile, and temporary folders that are cleaned up.
 package disk
 

@@ -1,5 +1,5 @@
-// Package environ looks up variables and programs in an environment that is meant for a child process.
-// The worker, the holder and the guest use it.
+// Package environ looks up variables and programs in an environment that is meant for a child process, and not in the
+// environment of the current process.
 package environ
 
 import (

@@ -1,4 +1,4 @@
-// Package folderlock keeps a second core, or a second worker, from using the same data folder.
+// Package folderlock keeps two cores (Andon's servers) or two workers from using the same data folder.
 package folderlock
 
 import (

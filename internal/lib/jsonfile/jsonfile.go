@@ -45,7 +45,7 @@ func Write(path string, value any) error {
 }
 
 // overwrite reuses the block that the file already has. It pads the content with spaces,
-// because one write leaves valid JSON at every moment, which a write and a truncation would not.
+// so that a single write is enough. Between a write and a truncation, the file would not be valid JSON.
 func overwrite(path string, content []byte, oldSize int) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {

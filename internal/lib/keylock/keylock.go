@@ -15,7 +15,7 @@ type Locks[Key comparable] struct {
 
 type lock struct {
 	held  chan struct{} // full while the lock is held
-	users int           // the holder and those who wait; guarded by Locks.mu
+	users int           // the goroutines that hold the lock or wait for it; guarded by Locks.mu
 }
 
 // Lock waits for the key's lock, and returns the function that releases it.

@@ -1,5 +1,5 @@
-// Package lazyregexp compiles regular expressions when they are first used. Each session's holder
-// is the andon binary, so whatever a package builds at start-up costs time and memory for every session.
+// Package lazyregexp compiles regular expressions when they are first used. Each session has an andon process of its
+// own (its holder), so whatever a package builds at start-up costs time and memory for every session.
 package lazyregexp
 
 import (

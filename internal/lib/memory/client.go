@@ -15,7 +15,8 @@ type Client struct {
 }
 
 // BeginWait records that the process is now waiting for the client to send or to read. Until EndWait,
-// a full pool may call drop. drop must end the wait, and must not call a pool, whose lock is held.
+// a full pool may call drop. drop must end the wait, and must not call any method of a pool, because the pool's lock
+// is held during the call.
 func (c *Client) BeginWait(drop func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,5 +1,5 @@
-// Package memory limits how much memory clients can make a process hold. The core's HTTP
-// server and both ends of a worker connection use it. Start with Pool.
+// Package memory limits how much memory clients can make a process hold. The HTTP server and both ends of a worker's
+// connection to it use this package. Start with Pool.
 //
 // Code reserves bytes from a Pool before it allocates them. When a pool is full, it makes
 // room by dropping stalled clients: those that keep the process waiting. If there are
@@ -27,7 +27,8 @@ type Pool struct {
 	Grace time.Duration
 	// Overdraft lets a client hold more than Size while no other client holds anything.
 	Overdraft bool
-	// SpareSmaller protects a stalled client from being dropped for a client that already holds more.
+	// SpareSmaller means that a stalled client is never dropped to make room for a client that already holds more
+	// memory.
 	SpareSmaller bool
 
 	mu    sync.Mutex
@@ -37,7 +38,7 @@ type Pool struct {
 }
 
 // Reserve takes bytes for a client, and reports whether it could. It waits up to timeout for
-// room, and up to dropTimeout longer if dropped clients are about to release enough.
+// room, and up to dropTimeout longer if dropped clients are about to release enough memory.
 func (p *Pool) Reserve(ctx context.Context, c *Client, size int, timeout time.Duration) bool {
 	var began time.Time
 	for {
@@ -61,8 +62,8 @@ func (p *Pool) Reserve(ctx context.Context, c *Client, size int, timeout time.Du
 	}
 }
 
-// tryReserve takes the bytes if there is room. If not, it drops stalled clients. roomSoon then
-// says whether they hold enough, and freed is closed at the next release.
+// tryReserve takes the bytes if there is room. If not, it drops stalled clients. roomSoon then says whether the
+// dropped clients hold enough bytes, and freed is closed at the next release.
 func (p *Pool) tryReserve(c *Client, size int) (ok, roomSoon bool, freed <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -84,8 +85,9 @@ func (p *Pool) tryReserve(c *Client, size int) (ok, roomSoon bool, freed <-chan 
 	return false, p.dropStalled(c, missing), p.freed
 }
 
-// dropStalled drops stalled clients until the dropped ones hold the missing bytes, and reports whether
-// they do. It starts with the client that holds the most; in a tie, with the one that stalled first.
+// dropStalled drops stalled clients until the dropped ones hold at least the missing bytes, and reports whether it
+// reached that amount. It starts with the client that holds the most. In a tie, it starts with the one that stalled
+// first.
 func (p *Pool) dropStalled(requester *Client, missing int) bool {
 	for {
 		var victim *Client

@@ -19,8 +19,9 @@ const (
 	hangupBit = 1 << (syscall.SIGHUP - 1)
 )
 
-// End ends the processes that find returns. It sends SIGHUP, as closing a terminal does, then SIGTERM, and after
-// grace SIGKILL. It calls find again until nothing is left, because a process can fork while it exits.
+// End ends the processes that find returns. It sends SIGHUP, as closing a terminal does, then SIGTERM, and finally
+// SIGKILL once the grace period has passed. It calls find again until nothing is left, because a process can fork
+// while it exits.
 func End(find func() []int, grace time.Duration) { EndWith(HangUp, find, grace) }
 
 // EndWith is like End, but calls hangUp instead of sending SIGHUP. Processes that

@@ -8,20 +8,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Family finds the processes of one Andon session. It is meant to be listed repeatedly while they exit.
+// Family finds the processes of one Andon session. Call List repeatedly while they exit.
 //
-// Parents and marks are not enough on macOS. A process there can't adopt orphans, and the system hides the
-// environment of its own programs, such as /bin/sleep. But an orphan stays in its POSIX session, and only
-// descendants of that session's leader can be in it. So a family also includes every process
-// in a POSIX session that one of its members leads, or used to lead.
+// It finds them by their parent process or by their mark (see MarkVariable), but that is not enough on macOS. A
+// process there can't adopt orphans, and macOS hides the environment of system programs such as /bin/sleep. But an
+// orphan stays in its POSIX session, and only descendants of that session's leader can be in it. So a family also
+// includes every process in a POSIX session that one of its members leads, or used to lead.
 type Family struct {
 	mark     string
 	byMark   bool
 	sessions map[int]bool // POSIX sessions, by the pid of their leader
 }
 
-// Descendants returns the family below the current process. leaders are those of its children
-// that lead a POSIX session, or did until they exited a moment ago.
+// Descendants returns the family of the current process's descendants. leaders are the children that lead a POSIX
+// session, or that led one until they exited a moment ago.
 func Descendants(mark string, leaders ...int) *Family {
 	f := &Family{mark: mark, sessions: map[int]bool{os.Getpid(): true}}
 	for _, pid := range leaders {
@@ -35,8 +35,9 @@ func MarkedFamily(mark string) *Family {
 	return &Family{mark: mark, byMark: true, sessions: map[int]bool{}}
 }
 
-// List returns the members that are alive, except the current process. It leaves out the processes of other
-// sessions in the same data folder. Those are descendants only if their core was started from this session.
+// List returns the members that are alive, except the current process. It leaves out the processes of other Andon
+// sessions in the same data folder. Those are descendants only if the Andon server that runs them was started from
+// this session.
 func (f *Family) List() []int {
 	self := os.Getpid()
 	table := readTable()
@@ -67,7 +68,7 @@ func (f *Family) List() []int {
 	return found
 }
 
-// isNeighbour reports whether a process belongs to another session in the same data folder.
+// isNeighbour reports whether a process belongs to another Andon session in the same data folder.
 func (f *Family) isNeighbour(pid int) bool {
 	other := Getenv(pid, MarkVariable)
 	return other != f.mark && filepath.Dir(other) == filepath.Dir(f.mark)
@@ -79,8 +80,8 @@ type processTable struct {
 	sessionOf           map[int]int
 }
 
-// belongsToMember reports whether the POSIX session of a family's member is the family's too. That is so if
-// the member leads it, or if its leader has exited. Any other leader is an outsider, such as the user's own shell.
+// belongsToMember reports whether all of a member's POSIX session belongs to the family. It does if the member leads
+// that session, or if the leader has exited. Any other leader is an outsider, such as the user's own shell.
 func (t processTable) belongsToMember(session, member int) bool {
 	if session <= 1 {
 		return false

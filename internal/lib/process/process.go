@@ -1,4 +1,5 @@
-// Package process finds the processes of a session, and ends them. The holder, the worker and a sandbox's guest use it.
+// Package process finds the processes of a session, and ends them. It is used both on the worker's machine and inside
+// a sandbox.
 //
 // Every process of a session has a mark in its environment: see MarkVariable. Start reading at Family and End.
 package process
@@ -26,7 +27,7 @@ func Marked(mark string) []int {
 	return found
 }
 
-// Alive reports whether a process is running. A zombie is not.
+// Alive reports whether a process is running. A zombie does not count as running.
 func Alive(pid int) bool {
 	_, alive := parentOf(pid)
 	return alive
@@ -43,7 +44,8 @@ func EnclosingSessionEnv() (getenv func(name string) string) {
 	return nil
 }
 
-// MarksIn returns the distinct marks of other processes that name a folder directly in dir.
+// MarksIn returns the marks of other processes, without repeats. It returns only the marks that name a folder directly
+// in dir.
 func MarksIn(dir string) []string {
 	var marks []string
 	for _, pid := range allPids() {

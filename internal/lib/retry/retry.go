@@ -1,5 +1,5 @@
 // Package retry waits between attempts, with exponential backoff and jitter.
-// The jitter keeps workers that lost the same core from all calling it at once.
+// The jitter keeps clients that lost their connection to the same server from all reconnecting at once.
 package retry
 
 import (
@@ -19,7 +19,7 @@ type Policy struct {
 }
 
 // Do calls attempt until it succeeds, or fails with an error that isTemporary rejects.
-// If ctx ends first, the result wraps both the context's error and that of the last attempt.
+// If ctx ends first, the result wraps both the context's error and the error of the last attempt.
 func (p Policy) Do(ctx context.Context, isTemporary func(error) bool, attempt func() error) error {
 	waits := p.Backoff()
 	for {

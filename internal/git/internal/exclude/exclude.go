@@ -1,5 +1,5 @@
-// Package exclude makes git ignore some paths in one worktree only: the files that the setup made, and ignored files
-// whose rule a rewind removed. It runs in the worker.
+// Package exclude makes git ignore some paths in one worktree only: the files that the repository's setup command
+// made, and ignored files whose rule a rewind removed. It runs in the worker.
 //
 // The agent's own git must ignore them too, and git has no ignore file for a single worktree. So [Apply] adds a
 // conditional include to the repository's config, which sets core.excludesFile for that worktree. The included files
@@ -29,8 +29,8 @@ func configFile(w git.Worktree) string { return filepath.Join(w.Scratch, "exclus
 // RulesFile returns the file that is the worktree's core.excludesFile. It exists only while some path is excluded.
 func RulesFile(w git.Worktree) string { return filepath.Join(w.Scratch, "exclusions") }
 
-// StillIgnoredFile returns the file that lists the paths which were ignored before a rewind, and would not be after
-// it.
+// StillIgnoredFile returns the file that lists the paths which were ignored before a rewind, and that the rules after
+// the rewind would no longer ignore.
 func StillIgnoredFile(w git.Worktree) string { return filepath.Join(w.Scratch, "still-ignored") }
 
 // SetStillIgnored replaces the list in StillIgnoredFile, and applies it.
@@ -97,8 +97,8 @@ func ignoreRules(ctx context.Context, w git.Worktree, gitDir string, paths []str
 	return []byte(strings.Join(rules, "\n") + "\n"), nil
 }
 
-// escapeGlob returns a pattern that matches a path. A pattern can't contain a line break, so it matches any
-// character in that place.
+// escapeGlob returns a pattern that matches a path. A pattern can't contain a line break, so each line break becomes a
+// wildcard for one character.
 func escapeGlob(path string) string {
 	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, ` `, `\ `, "\n", "?", "\r", "?").Replace(path)
 }
@@ -138,7 +138,8 @@ func changeConfig(ctx context.Context, commonDir string, args ...string) error {
 }
 
 // IgnoredUnder reports which of the names git will ignore once the changes in rules are made to the .gitignore
-// files. It asks git in a temporary folder that has nothing but those files as they will be.
+// files. It asks git in a temporary folder that contains only the changed versions of those files, and the unchanged
+// .gitignore files above the names.
 func IgnoredUnder(ctx context.Context, w git.Worktree, v *snapshot.View, rules []gitcmd.Change, names []string) (map[string]bool, error) {
 	if len(names) == 0 {
 		return nil, nil

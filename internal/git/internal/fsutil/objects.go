@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// TransferObjects moves or copies, from one git object store to another, the files that the second one lacks.
+// TransferObjects calls transfer, which moves or copies a file, for each file that the object store named from has and
+// the store named to lacks.
 func TransferObjects(from, to string, transfer func(from, to string) error) error {
 	folders, err := os.ReadDir(from)
 	if err != nil {

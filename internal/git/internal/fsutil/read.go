@@ -41,8 +41,8 @@ func ReadRegular(path string) string {
 	return ReadLine(path)
 }
 
-// Resolve makes absolute a path that git has written in a file in dir. Such a path is relative to the real path of
-// dir.
+// Resolve returns the absolute form of a path that git has written in a file in dir. Such a path is relative to the
+// real path of dir.
 func Resolve(dir, link string) string {
 	if filepath.IsAbs(link) {
 		return link
@@ -104,8 +104,8 @@ func Occupants(top string, change map[string]string) (names []string) {
 	return names
 }
 
-// FirstNonFolder returns the first part of name, below top, at which there is something other than a folder. That
-// may be name itself. It returns "" if there is no such part.
+// FirstNonFolder checks each folder on the way from top to name, and then name itself. It returns the first of those
+// paths that exists and is not a folder, or "" if there is none.
 func FirstNonFolder(top, name string) string {
 	if name == "." {
 		return ""

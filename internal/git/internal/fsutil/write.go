@@ -125,8 +125,8 @@ func WriteAtomic(file string, content []byte) error {
 	return renameio.WriteFile(file, content, 0o600, renameio.WithTempDir(filepath.Dir(file)))
 }
 
-// CopyAlongPaths makes the folder to, and copies into it each regular file called name that is in a folder above one
-// of the paths. It is for files such as .gitignore, which apply to everything below them.
+// CopyAlongPaths creates the destination folder. It then copies there each regular file called name that is in a
+// folder above one of the paths. Use it for files such as .gitignore, which apply to everything below them.
 func CopyAlongPaths(from, to, name string, paths []string) error {
 	if err := os.MkdirAll(to, 0o700); err != nil {
 		return err
@@ -186,8 +186,8 @@ func DeleteTree(dir string) error {
 	return os.RemoveAll(dir)
 }
 
-// MakeWritable gives the owner full access to a folder. It ignores a failure, which the caller's next step will meet
-// too.
+// MakeWritable gives the owner full access to a folder. It ignores a failure, because the caller's next step then
+// fails too.
 func MakeWritable(path string) {
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {
 		_ = os.Chmod(path, info.Mode()|0o700)

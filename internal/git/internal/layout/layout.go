@@ -1,5 +1,6 @@
 // Package layout finds the git folders of a repository and its checkouts by reading git's own link files. It runs no
-// git command. markers.go names the files that Andon adds to a worktree's registration.
+// git command. markers.go names the files that Andon adds to a worktree's registration, which is the folder
+// .git/worktrees/NAME.
 package layout
 
 import (
@@ -26,8 +27,7 @@ func GitDirAt(dir string) string {
 	return ""
 }
 
-// IsRepoOrRegistration reports whether dir is a git folder: that of a repository, or a linked worktree's
-// registration.
+// IsRepoOrRegistration reports whether dir is a repository's git folder or a linked worktree's registration.
 func IsRepoOrRegistration(dir string) bool {
 	return dir != "" && fsutil.Exists(filepath.Join(dir, "HEAD")) && fsutil.Exists(filepath.Join(CommonDirOf(dir), "objects"))
 }
@@ -37,7 +37,8 @@ func CommonDirOf(gitDir string) string {
 	return fsutil.Resolve(gitDir, cmp.Or(fsutil.ReadLine(filepath.Join(gitDir, "commondir")), "."))
 }
 
-// ProjectFolder returns the folder that holds a git folder named .git or .bare. For any other it returns the git folder itself.
+// ProjectFolder returns the folder that holds a git folder named .git or .bare. For a git folder with any other name,
+// it returns that folder itself.
 func ProjectFolder(commonDir string) string {
 	if name := filepath.Base(commonDir); name == ".git" || name == BareFolder {
 		return filepath.Dir(commonDir)

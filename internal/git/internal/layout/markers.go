@@ -11,8 +11,8 @@ const SandboxFile = "andon-sandbox"
 // rebase. Git's own files for that contain commands, so they are never copied out of the sandbox.
 const OperationFile = "andon-operation"
 
-// RulesChangedFile exists in the registration from a rewind that changes the ignore rules until the next copy to the
-// sandbox. The rewind can't see the sandbox's ignored files, so that copy has to keep them ignored.
+// RulesChangedFile is created in the registration by a rewind that changes the ignore rules, and is deleted by the
+// next copy to the sandbox. The rewind can't see the sandbox's ignored files, so that copy has to keep them ignored.
 const RulesChangedFile = "andon-rules-changed"
 
 // SandboxReflogReason is the reflog message for a ref that was moved to match the sandbox.

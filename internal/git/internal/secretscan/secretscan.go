@@ -18,8 +18,8 @@ import (
 	"github.com/andon/andon/internal/git/secretfile"
 )
 
-// Added returns the files that look like secrets, and that are in to but not in from. Both are trees or commits. An
-// empty from means no files.
+// Added returns the files that look like secrets, among those that were added between two trees or commits. If from is
+// "", every file counts as added.
 func Added(ctx context.Context, runner gitcmd.Runner, from, to string) ([]string, error) {
 	return Scanner{}.Between(ctx, runner, from, to, "A")
 }
@@ -62,7 +62,7 @@ func (s Scanner) Between(ctx context.Context, runner gitcmd.Runner, from, to, fi
 	return s.scan(ctx, runner, newBlobs(records))
 }
 
-// InCommits is AddedInCommits with the scanner's cache.
+// InCommits is like AddedInCommits, but uses the scanner's cache.
 func (s Scanner) InCommits(ctx context.Context, runner gitcmd.Runner, revisions ...string) ([]string, error) {
 	commits, err := runner.Lines(ctx, slices.Concat([]string{"rev-list"}, revisions, []string{"--"})...)
 	if err != nil || len(commits) == 0 {

@@ -17,8 +17,8 @@ import (
 )
 
 // Git maps a file into memory, and crashes if the file changes while it is read. So git is given a copy of each busy
-// file. A file is busy if it has changed since `git status` began or, once git has failed, within the busyWindow
-// before that.
+// file. A file is busy if it has changed since `git status` began. After git has failed, a file that changed up to
+// busyWindow earlier counts as busy too.
 const busyWindow = 2 * time.Second
 
 // copyOf returns a private copy of a file. Each file is copied once for each tree.

@@ -16,8 +16,9 @@ import (
 )
 
 // Git decides whether a file is modified by converting it to its stored form. A file that was committed before its
-// attributes applied, such as one with CRLF under eol=lf, fails that test right after a checkout. So the view also
-// converts the other way. A file that is exactly what a checkout would write is called pristine, and is not work.
+// attributes applied, such as one with CRLF under eol=lf, looks modified right after a checkout. So the view also
+// converts the stored form to the form on disk, and compares that. A file that is exactly what a checkout would write
+// is called pristine, and is not work.
 
 // content identifies what is at a path. The zero value means that nothing is there.
 type content struct {

@@ -16,7 +16,8 @@ import (
 // `setup` settings. It keeps them from turning into the session's work if their ignore rule is deleted.
 const providedFilesRecord = "andon-inherited"
 
-// providedFiles describes the files at or below some paths whose last change was within a period.
+// providedFiles describes files that `copy` or `setup` put in the worktree. They are the files at or below Paths whose
+// last change was between From and Until.
 type providedFiles struct {
 	Paths       map[string]bool
 	From, Until time.Time
@@ -48,7 +49,8 @@ func (p providedFiles) covers(name string) bool {
 	return name != "." && (p.Paths[name] || p.covers(path.Dir(name)))
 }
 
-// ignoreProvided moves the provided files to the ignored ones in a status, unless they were changed or staged since.
+// ignoreProvided moves the provided files from st.Files to st.Ignored, unless they were changed or staged after they
+// were recorded.
 func (v *View) ignoreProvided(st *Status) error {
 	if !slices.ContainsFunc(st.Files, func(file api.FileStatus) bool { return file.Index == "?" }) {
 		return nil

@@ -80,7 +80,7 @@ func SetupPaths(gitDir string) ([]string, error) {
 	return slices.Concat(slices.Sorted(maps.Keys(changes.New)), changes.Folders), nil
 }
 
-// findSetupChanges returns the changes that earlier setups made, together with those of this one.
+// findSetupChanges returns the changes that earlier setups made, together with the changes of this setup.
 func (v *View) findSetupChanges(ctx context.Context, st Status, before map[string]bool, ended time.Time) (setupChanges, error) {
 	earlier, err := fsutil.LoadGob[setupChanges](filepath.Join(v.GitDir, setupFile))
 	if err != nil {
@@ -146,7 +146,7 @@ func splitOffFolders(ctx context.Context, runner gitcmd.Runner, untracked, other
 }
 
 // ignoreSetupChanges removes from a status the files that are still as the setup left them. It adds the setup's new
-// files that have changed since, which git does not list because they are excluded.
+// files that were changed later, which git does not list because they are excluded.
 func (v *View) ignoreSetupChanges(ctx context.Context, st *Status) error {
 	changes, err := fsutil.LoadGob[setupChanges](filepath.Join(v.GitDir, setupFile))
 	if err != nil {

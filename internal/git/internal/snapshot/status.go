@@ -78,7 +78,7 @@ func (v *View) Status(ctx context.Context, options ...string) (Status, error) {
 	return st, err
 }
 
-// isGitFailure reports whether git failed in a way that a busy file could explain.
+// isGitFailure reports whether git failed in a way that a file which changed while git read it could explain.
 func isGitFailure(err error) bool {
 	_, failed := errors.AsType[*gitcmd.Error](err)
 	return failed && !gitcmd.IsDiskFull(err)

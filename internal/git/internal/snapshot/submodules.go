@@ -43,8 +43,8 @@ func (v *View) staleSubmodules(ctx context.Context, st Status) (stale []string, 
 	return stale, nil
 }
 
-// CommitIfNeverAt returns the commit that is checked out in dir. It returns "" if the commit other has ever been
-// checked out there, or if git can't read the repository.
+// CommitIfNeverAt returns the commit that is checked out in dir, provided that the commit named other was never
+// checked out there. Otherwise it returns "", as it also does if git can't read the repository.
 func CommitIfNeverAt(ctx context.Context, dir, other string) string {
 	runner := gitcmd.InCheckout(dir, filepath.Join(dir, ".git"))
 	entries, err := runner.Lines(ctx, "log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--")

@@ -45,7 +45,7 @@ func (v *View) WriteTree(ctx context.Context, st Status) error {
 }
 
 // FingerprintChanges returns a fingerprint of the files that differ from the index. It returns "" if one of them was
-// written too recently for that to be reliable.
+// written too recently for the fingerprint to be reliable.
 func (v *View) FingerprintChanges(st Status) string {
 	digest := sha256.New()
 	for _, file := range st.Files {
@@ -67,7 +67,7 @@ func (v *View) TreeHas(changes string) bool {
 }
 
 // updateWorkIndex brings the work index and v.Tree up to date. It changes only the paths that differ from the index
-// now, or that did at the last call.
+// now, or that differed at the last call.
 func (v *View) updateWorkIndex(ctx context.Context, st Status, busySince time.Time) error {
 	previous := v.overlay
 	if previous != nil && len(previous) == 0 && len(st.Files) == 0 {
@@ -267,8 +267,8 @@ func (v *View) examine(ctx context.Context, path string) (_ fileCondition, size 
 	return storable, info.Size()
 }
 
-// StagedTree writes the real index as a tree. It leaves out the paths that are in conflict, because each side of
-// those is in a commit.
+// StagedTree writes the real index as a tree. It leaves out the paths that are in conflict, because each side of a
+// conflict is already in a commit.
 func (v *View) StagedTree(ctx context.Context) (string, error) {
 	if err := fsutil.CopyIndex(filepath.Join(v.GitDir, "index"), v.File("staged")); err != nil {
 		return "", err

@@ -18,8 +18,8 @@ import (
 )
 
 // What git stores can differ from the file on disk: it may change line endings, or run a filter that drops part of
-// the file. The verbatim tree is the view's tree with the exact bytes of those files. A checkpoint keeps it in a
-// second parent.
+// the file. The verbatim tree is the view's tree with the exact ("verbatim") bytes of those files. A checkpoint's
+// commit has it as its second parent's tree.
 
 // cleanFilters returns the user's clean filters by name. The value is true for a one-way filter: one with no smudge
 // command to restore what it drops.
@@ -107,7 +107,7 @@ func (v *View) VerbatimTree(ctx context.Context, st Status, stripped []string) (
 	return tree, len(twoWay) > 0, err
 }
 
-// sourceOf returns the file that v.Tree has a path's content from: its private copy, or the file itself.
+// sourceOf returns the file that was read to put a path in v.Tree: a private copy, or the file in the checkout.
 func (v *View) sourceOf(path string) string {
 	return cmp.Or(v.copies[path], filepath.Join(v.Top, path))
 }

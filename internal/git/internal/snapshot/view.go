@@ -22,7 +22,7 @@ import (
 // maxArguments is the most paths that go on one command line.
 const maxArguments = 100
 
-// The view's files, in its private folder.
+// The view's files, in View.Dir.
 const (
 	indexCopyFile = "mirror"
 	workIndexFile = "work"
@@ -36,7 +36,7 @@ type View struct {
 	Git    gitcmd.Runner // runs git in the checkout, with its real index
 	Top    string
 	GitDir string
-	Dir    string // the view's private folder
+	Dir    string // the folder for the view's own files, usually inside the session's scratch folder
 
 	// Bounded keeps large files and nested repositories out of the tree, and lists them in Unread.
 	Bounded bool
@@ -47,7 +47,7 @@ type View struct {
 
 	// WriteTree sets these.
 	Tree   string
-	Unread []string // the changed paths that Tree does not have as they are on disk
+	Unread []string // the changed paths that were left out of Tree: unreadable, or excluded by Bounded
 
 	privateObjects bool              // set by KeepObjectsPrivate
 	indexDigest    [sha256.Size]byte // a digest of the index copy's entries
@@ -63,7 +63,7 @@ type View struct {
 	copies      map[string]string // the private copies that the work index has in place of busy files, by path
 }
 
-// New returns a view of the checkout at top. It empties dir, which becomes the view's private folder. The view
+// New returns a view of the checkout at top. It empties dir, which becomes View.Dir. The view
 // writes objects to the repository, unless KeepObjectsPrivate is called.
 func New(top, gitDir, dir string) (*View, error) {
 	if err := os.RemoveAll(dir); err != nil {
@@ -81,7 +81,7 @@ func New(top, gitDir, dir string) (*View, error) {
 	return v, os.WriteFile(v.File(".gitignore"), []byte("*\n"), 0o600)
 }
 
-// File returns the path of a file in the view's private folder.
+// File returns the path of a file in v.Dir.
 func (v *View) File(name string) string { return filepath.Join(v.Dir, name) }
 
 // ID returns a name for the view's temporary folders in places that other views share. It stays the same after a
@@ -91,7 +91,7 @@ func (v *View) ID() string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(v.D
 // ObjectDir returns the private object store. It exists only after KeepObjectsPrivate.
 func (v *View) ObjectDir() string { return v.File("objects") }
 
-// HasIndexCopy reports whether the copy of the index exists. It does not if someone has deleted the private folder.
+// HasIndexCopy reports whether the copy of the index exists. The copy is missing if someone has deleted v.Dir.
 func (v *View) HasIndexCopy() bool { return fsutil.Exists(v.File(indexCopyFile)) }
 
 // WithIndexCopy returns a Runner that uses the index copy.
@@ -100,8 +100,8 @@ func (v *View) WithIndexCopy() gitcmd.Runner { return v.Git.WithIndex(v.File(ind
 // WithWorkIndex returns a Runner that uses the work index.
 func (v *View) WithWorkIndex() gitcmd.Runner { return v.Git.WithIndex(v.File(workIndexFile)) }
 
-// WithoutIndex returns a Runner with an empty index. Use it to compare trees, where git would read a large index for
-// nothing.
+// WithoutIndex returns a Runner with an empty index. Use it to compare trees, where git would otherwise read a large
+// index that it does not need.
 func (v *View) WithoutIndex() gitcmd.Runner { return v.Git.WithIndex(v.File("no-index")) }
 
 // KeepObjectsPrivate makes the view write new objects to a private store, which uses the repository's store as an

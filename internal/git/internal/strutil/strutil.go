@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// NonEmpty returns a copy of a list without its empty strings. In a list of commits, those stand for "no commit".
+// NonEmpty returns a copy of a list without its empty strings. In a list of commits, an empty string stands for "no
+// commit".
 func NonEmpty(items []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return item == "" })
 }
