@@ -23,9 +23,9 @@ func (w Worktree) DeleteBranch(ctx context.Context, commonDir string) error {
 	})
 }
 
-// freeBranch returns a branch name that does not collide with any of the names in taken, even on a file system that
+// unusedBranchName returns a branch name that does not collide with any of the names in taken, even on a file system that
 // ignores case.
-func freeBranch(title, id string, taken []string) string {
+func unusedBranchName(title, id string, taken []string) string {
 	isTaken := func(name string) bool {
 		return slices.ContainsFunc(taken, func(other string) bool {
 			return strings.HasPrefix(strings.ToLower(other)+"/", strings.ToLower(name)+"/")
@@ -43,11 +43,11 @@ func freeBranch(title, id string, taken []string) string {
 	return name
 }
 
-var word = lazyregexp.New(`[\pL\pN]+`)
+var wordPattern = lazyregexp.New(`[\pL\pN]+`)
 
 // Slug turns a title into a short name in lower case, with hyphens between its words.
 func Slug(title string) string {
 	const maxLength = 32
-	letters := []rune(strings.Join(word().FindAllString(strings.ToLower(title), maxLength), "-"))
+	letters := []rune(strings.Join(wordPattern().FindAllString(strings.ToLower(title), maxLength), "-"))
 	return strings.TrimSuffix(string(letters[:min(len(letters), maxLength)]), "-")
 }

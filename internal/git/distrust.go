@@ -20,9 +20,9 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// selfContained matches the commands of the filters that stay on in a distrusted worktree. They run nothing from the
+// selfContainedFilter matches the commands of the filters that stay on in a distrusted worktree. They run nothing from the
 // worktree, and files would be stored wrongly without them.
-var selfContained = lazyregexp.New(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
+var selfContainedFilter = lazyregexp.New(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
 
 // noLFSServer overrides the worktree's .lfsconfig, through which a sandbox could make git-lfs call any address from
 // outside the sandbox. A file that has not been downloaded yet stays an LFS pointer file.
@@ -69,7 +69,7 @@ func DisableDrivers(ctx context.Context, gitDir string) error {
 		setting := key[last+1:]
 		if section == "merge" {
 			fmt.Fprintf(&config, "[merge %s]\ndriver = false\n", name)
-		} else if !selfContained().MatchString(drivers[key]) {
+		} else if !selfContainedFilter().MatchString(drivers[key]) {
 			// A required filter, such as one for encryption, now fails, so nothing is stored as plain text.
 			fmt.Fprintf(&config, "[filter %s]\n%s =\n", name, setting)
 		}

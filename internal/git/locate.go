@@ -109,9 +109,9 @@ func notARepo(dir string, failure *gitcmd.Error) error {
 			WithHint("Andon needs git 2.38 or newer, and a path with no line break in it")
 	case strings.Contains(failure.Stderr, "not a git repository"):
 		return api.Invalid(codeNotARepo, "%s is not a git repository", dir).
-			WithHint("run `git init` and commit something, or " + withoutWorktree)
+			WithHint("run `git init` and commit something, or " + noWorktreeHint)
 	default:
 		return api.Invalid(codeNotARepo, "%s is not a checkout that git can use: %v", dir, failure).
-			WithHint("choose a folder where `git status` works, or " + withoutWorktree)
+			WithHint("choose a folder where `git status` works, or " + noWorktreeHint)
 	}
 }

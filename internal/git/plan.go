@@ -13,9 +13,9 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// withoutWorktree is the end of several hints. The web page and the API show them too, so it can't just name the
+// noWorktreeHint is the end of several hints. The web page and the API show them too, so it can't just name the
 // CLI's flag.
-const withoutWorktree = "start the session without a worktree (`andon new --no-worktree`)"
+const noWorktreeHint = "start the session without a worktree (`andon new --no-worktree`)"
 
 var safeID = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
@@ -54,7 +54,7 @@ func Plan(ctx context.Context, req Request) (Worktree, error) {
 		return Worktree{}, gitcmd.Explain(err, "list the branches of "+w.Repo)
 	case w.BaseCommit == "" && cmp.Or(req.Base, "HEAD") == "HEAD":
 		return Worktree{}, api.Invalid(codeNoCommits, "can't make a worktree in %s: the repository has no commits", w.Repo).
-			WithHint("commit something first, or " + withoutWorktree)
+			WithHint("commit something first, or " + noWorktreeHint)
 	case w.BaseCommit == "":
 		return Worktree{}, badBase(req.Base, w.Repo)
 	}
@@ -64,7 +64,7 @@ func Plan(ctx context.Context, req Request) (Worktree, error) {
 		return Worktree{}, gitcmd.Explain(err, "list the remotes of "+w.Repo)
 	}
 	w.Path = filepath.Join(req.Root, strings.TrimSuffix(filepath.Base(w.MainRepo), ".git"), req.ID)
-	w.Branch = freeBranch(req.Title, req.ID, taken)
+	w.Branch = unusedBranchName(req.Title, req.ID, taken)
 	w.Owned = true
 	w.ID = req.ID
 	w.Scratch = req.Scratch

@@ -95,7 +95,7 @@ func newestFinished(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (
 		if err != nil || commit == "" {
 			return api.Saved{}, err
 		}
-		saved, err := read(ctx, runner, commit)
+		saved, err := readCheckpoint(ctx, runner, commit)
 		if err != nil || saved.HalfDone == "" {
 			return saved, err
 		}
@@ -103,10 +103,10 @@ func newestFinished(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (
 	return api.Saved{}, nil
 }
 
-// recoverWithout recovers a worktree whose last checkpoint was made during an operation, when git no longer has the
+// recoverBeforeOperation recovers a worktree whose last checkpoint was made during an operation, when git no longer has the
 // state of that operation. It goes back to the checkpoint before the operation, adds a kept ref for the half-done
 // checkpoint, and saves a message for RecoveryNotice.
-func recoverWithout(ctx context.Context, w git.Worktree, s *saver, halfDone api.Saved) error {
+func recoverBeforeOperation(ctx context.Context, w git.Worktree, s *saver, halfDone api.Saved) error {
 	runner := s.view.Git
 	finished, head, err := beforeHalfDone(ctx, w, runner, halfDone)
 	if err != nil {

@@ -36,7 +36,7 @@ func planIgnored(ctx context.Context, w git.Worktree, r *restoration, changes []
 		return nil, err
 	}
 	rules := slices.DeleteFunc(slices.Clone(changes), func(file gitcmd.Change) bool {
-		return path.Base(file.Path) != ".gitignore" || r.isSpared(file.Path)
+		return path.Base(file.Path) != ".gitignore" || r.isProtected(file.Path)
 	})
 	if len(rules) == 0 && len(p.earlier) == 0 {
 		return p, nil
@@ -64,7 +64,7 @@ func planIgnored(ctx context.Context, w git.Worktree, r *restoration, changes []
 	isRule := gitcmd.PathsOf(rules)
 	for _, name := range untracked {
 		if ignoredAfter[name] && !isRule[name] && len(rules) > 0 {
-			r.spared[path.Clean(name)] = true
+			r.protected[path.Clean(name)] = true
 		}
 	}
 	exposed := slices.DeleteFunc(st.Ignored, func(name string) bool { return ignoredAfter[name] })
@@ -111,9 +111,9 @@ func hasBlob(ctx context.Context, v *snapshot.View, name, object string) bool {
 	return found == object
 }
 
-// around runs change, and keeps the exposed paths ignored at every step, so that they are still ignored if the process
+// keepIgnoredDuring runs change, and keeps the exposed paths ignored at every step, so that they are still ignored if the process
 // is killed halfway.
-func (p *ignorePlan) around(ctx context.Context, change func() error) error {
+func (p *ignorePlan) keepIgnoredDuring(ctx context.Context, change func() error) error {
 	if slices.Equal(p.earlier, p.exposed) {
 		return change()
 	}

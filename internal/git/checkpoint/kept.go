@@ -51,7 +51,7 @@ func isRedundantKept(ctx context.Context, w git.Worktree, runner gitcmd.Runner, 
 	if err != nil {
 		return false, err
 	}
-	files, err := read(ctx, runner, full)
+	files, err := readCheckpoint(ctx, runner, full)
 	if err != nil {
 		return false, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// KeepEditedLandings adds a kept ref for each landing whose commit the user later edited, with an amend or while
+// KeepEditedLandings adds a kept ref for each landing that the user has since edited, with an amend or while
 // resolving a rebase. Such a landing counts as merged, so removing the session deletes the last copy of the lines
 // that the edit replaced.
 //

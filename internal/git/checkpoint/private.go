@@ -92,14 +92,14 @@ type secretGuard struct {
 	cleanHead string // the last HEAD whose own commits had no secret
 }
 
-// maxRemembered is how many scanned blobs a secretGuard caches before it empties the cache.
-const maxRemembered = 10000
+// maxCachedScans is how many scanned blobs a secretGuard caches before it empties the cache.
+const maxCachedScans = 10000
 
 // publicCommit returns the commit that a ref may point to: the checkpoint's own commit if it has no secret, and
 // otherwise a new redacted commit. filtered means that files.Verbatim, the tree of the exact bytes on disk, has plain
 // text that a filter such as git-crypt would have hidden.
 func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, files api.Saved, filtered bool) (string, error) {
-	if g.blobs == nil || len(g.blobs) > maxRemembered {
+	if g.blobs == nil || len(g.blobs) > maxCachedScans {
 		g.blobs = secretscan.Scanner{}
 	}
 	parents, err := g.cleanParents(ctx, runner, files.Head)
@@ -129,11 +129,11 @@ func (g *secretGuard) publicCommit(ctx context.Context, runner gitcmd.Runner, fi
 	}
 	// The random text makes the redacted commit unique, even if another checkpoint has the same public files.
 	message := "Files of session " + g.worktree.ID + ", without those that look like secrets\n\n" + rand.Text()
-	standIn, err := gitcmd.CommitTree(ctx, runner, tree, message, parents...)
+	redacted, err := gitcmd.CommitTree(ctx, runner, tree, message, parents...)
 	if err != nil {
 		return "", err
 	}
-	return standIn, storePrivately(ctx, g.worktree, runner, files.Commit, standIn)
+	return redacted, storePrivately(ctx, g.worktree, runner, files.Commit, redacted)
 }
 
 // cleanParents returns the parents for a public commit. Usually the only parent is head. If the session's own commits
@@ -166,13 +166,13 @@ func (g *secretGuard) cleanParents(ctx context.Context, runner gitcmd.Runner, he
 
 // storePrivately copies to the private store the objects that the full commit has and the redacted commit lacks. It
 // also writes the two files that map each commit's id to the other.
-func storePrivately(ctx context.Context, w git.Worktree, runner gitcmd.Runner, full, standIn string) error {
+func storePrivately(ctx context.Context, w git.Worktree, runner gitcmd.Runner, full, redacted string) error {
 	store := privateStore(w, runner)
 	objects := filepath.Join(store, "objects")
 	if err := errors.Join(os.MkdirAll(filepath.Dir(store), 0o777), os.MkdirAll(objects, 0o700)); err != nil {
 		return err
 	}
-	lacking, err := runner.Lines(ctx, "rev-list", "--objects", "--no-object-names", full, "--not", standIn, standIn+"^{tree}", "--")
+	lacking, err := runner.Lines(ctx, "rev-list", "--objects", "--no-object-names", full, "--not", redacted, redacted+"^{tree}", "--")
 	if err != nil {
 		return err
 	}
@@ -183,8 +183,8 @@ func storePrivately(ctx context.Context, w git.Worktree, runner gitcmd.Runner, f
 		}
 	}
 	return errors.Join(
-		fsutil.WriteAtomic(filepath.Join(store, "whole", standIn), []byte(full+"\n")),
-		fsutil.WriteAtomic(filepath.Join(store, "stand-in", full), []byte(standIn+"\n")))
+		fsutil.WriteAtomic(filepath.Join(store, "whole", redacted), []byte(full+"\n")),
+		fsutil.WriteAtomic(filepath.Join(store, "stand-in", full), []byte(redacted+"\n")))
 }
 
 // copyObjects copies objects from the repository to another store, as loose objects.
@@ -215,7 +215,7 @@ func exportPrivate(ctx context.Context, w git.Worktree, runner gitcmd.Runner, re
 	if err != nil || full == public {
 		return err
 	}
-	files, err := read(ctx, runner, full)
+	files, err := readCheckpoint(ctx, runner, full)
 	if err != nil {
 		return err
 	}

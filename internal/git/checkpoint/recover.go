@@ -87,7 +87,7 @@ func beginRecovery(ctx context.Context, w git.Worktree) error {
 // keepBeforeDeletions adds a kept ref for the last complete checkpoint of a deleted folder. Deleting a folder takes
 // time, so the newest checkpoints may have been made halfway through. If they only delete files, the one before them
 // is kept.
-func keepBeforeDeletions(ctx context.Context, w git.Worktree, runner gitcmd.Runner, last numbered) error {
+func keepBeforeDeletions(ctx context.Context, w git.Worktree, runner gitcmd.Runner, last numberedCheckpoint) error {
 	complete := last.Saved
 	for number := last.number - 1; number > 0; number-- {
 		commit, err := resolveFull(ctx, w, runner, refPrefix(w)+strconv.Itoa(number))
@@ -97,7 +97,7 @@ func keepBeforeDeletions(ctx context.Context, w git.Worktree, runner gitcmd.Runn
 		if commit == "" {
 			break
 		}
-		earlier, err := read(ctx, runner, commit)
+		earlier, err := readCheckpoint(ctx, runner, commit)
 		if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func recoverCheckpoint(ctx context.Context, w git.Worktree, s *saver, commit str
 	if err := Require(ctx, v.Git, commit); err != nil {
 		return err
 	}
-	last, err := read(ctx, v.Git, commit)
+	last, err := readCheckpoint(ctx, v.Git, commit)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func recoverCheckpoint(ctx context.Context, w git.Worktree, s *saver, commit str
 			return err
 		}
 		if halfDoneIn(ctx, v.GitDir, st) == "" {
-			return recoverWithout(ctx, w, s, last)
+			return recoverBeforeOperation(ctx, w, s, last)
 		}
 	}
 	if err := returnToHead(ctx, w, v.Git, last.Head); err != nil {
@@ -159,7 +159,7 @@ func recoverFiles(ctx context.Context, w git.Worktree, s *saver, last api.Saved)
 	if err != nil {
 		return err
 	}
-	r := restoration{View: v, spared: newer}
+	r := restoration{View: v, protected: newer}
 	if err := r.restore(ctx, now.Bytes(), last); err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func recoverFiles(ctx context.Context, w git.Worktree, s *saver, last api.Saved)
 		return err
 	}
 	lacksHead, err := gitcmd.CountCommits(ctx, v.Git, last.Head, now.Head)
-	blocked := slices.ContainsFunc(r.kept, func(name string) bool { return !newer[name] })
+	blocked := slices.ContainsFunc(r.skipped, func(name string) bool { return !newer[name] })
 	if err != nil || superseded || blocked || lacksHead > 0 {
 		return err
 	}

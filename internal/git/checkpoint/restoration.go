@@ -21,8 +21,8 @@ import (
 // would overwrite ignored files, and can stop halfway.
 type restoration struct {
 	*snapshot.View
-	spared map[string]bool // the paths that must not change, including everything below them
-	kept   []string        // the paths that were left as they were
+	protected map[string]bool // the paths that must not change, including everything below them
+	skipped   []string        // the paths that were left as they were
 }
 
 // restore changes the files on disk, which match the tree named from, to the files of a checkpoint.
@@ -38,7 +38,7 @@ func (r *restoration) restore(ctx context.Context, from string, to api.Saved) er
 // saved in any checkpoint.
 func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api.Saved) error {
 	changes = r.skip(changes, func(file gitcmd.Change) bool {
-		return r.isSpared(file.Path) || file.IsSubmodule() && !r.isEmptySubmodule(file)
+		return r.isProtected(file.Path) || file.IsSubmodule() && !r.isEmptySubmodule(file)
 	})
 	if len(changes) == 0 {
 		return nil
@@ -52,7 +52,7 @@ func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api
 		return err
 	}
 	defer swap.close()
-	if err := r.stage(ctx, swap.staging(), changes, to); err != nil {
+	if err := r.writeNewFiles(ctx, swap.newFilesDir(), changes, to); err != nil {
 		return err
 	}
 	// Writing the new files took some time. A file that was written meanwhile is in no checkpoint, so it must stay.
@@ -60,11 +60,11 @@ func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api
 		now, _ := fsutil.Fingerprint(filepath.Join(r.Top, file.Path))
 		return file.Status != "A" && now != before[file.Path]
 	})
-	if err := r.exchange(swap, changes); err != nil {
+	if err := r.moveIntoCheckout(swap, changes); err != nil {
 		return swap.undo(err)
 	}
 	restored := gitcmd.PathsOf(changes)
-	for _, name := range r.kept {
+	for _, name := range r.skipped {
 		delete(restored, name)
 	}
 	if err := stageIndexOnlyChanges(ctx, r.Top, r.GitDir, to.Tree, restored); err != nil {
@@ -74,8 +74,8 @@ func (r *restoration) apply(ctx context.Context, changes []gitcmd.Change, to api
 	return nil
 }
 
-// stage writes the new files below dir.
-func (r *restoration) stage(ctx context.Context, dir string, changes []gitcmd.Change, to api.Saved) error {
+// writeNewFiles writes the new files below dir.
+func (r *restoration) writeNewFiles(ctx context.Context, dir string, changes []gitcmd.Change, to api.Saved) error {
 	// A file that matches its commit is written as git checks it out. Any other file gets the exact bytes that it
 	// had on disk.
 	var verbatim, uncommitted []gitcmd.Change
@@ -137,15 +137,15 @@ func (r *restoration) checkOutInto(ctx context.Context, dir string, entries []st
 	return runner.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+dir+"/")
 }
 
-// exchange moves the new files into the checkout. It deletes first, because a deleted file may be in the way of a new
+// moveIntoCheckout moves the new files into the checkout. It deletes first, because a deleted file may be in the way of a new
 // one.
-func (r *restoration) exchange(swap *swap, changes []gitcmd.Change) error {
+func (r *restoration) moveIntoCheckout(swap *swap, changes []gitcmd.Change) error {
 	for _, file := range changes {
 		if file.Status != "D" {
 			continue
 		}
 		if r.isBehindAFile(file.Path) {
-			r.kept = append(r.kept, file.Path)
+			r.skipped = append(r.skipped, file.Path)
 			continue
 		}
 		if err := swap.remove(file.Path); err != nil {
@@ -157,7 +157,7 @@ func (r *restoration) exchange(swap *swap, changes []gitcmd.Change) error {
 			continue
 		}
 		if r.isBehindAFile(file.Path) || file.Status == "A" && r.isOccupied(file.Path) {
-			r.kept = append(r.kept, file.Path)
+			r.skipped = append(r.skipped, file.Path)
 			continue
 		}
 		if err := swap.put(file.Path); err != nil {
@@ -171,7 +171,7 @@ func (r *restoration) exchange(swap *swap, changes []gitcmd.Change) error {
 func (r *restoration) skip(changes []gitcmd.Change, matches func(gitcmd.Change) bool) (remaining []gitcmd.Change) {
 	for _, file := range changes {
 		if matches(file) {
-			r.kept = append(r.kept, file.Path)
+			r.skipped = append(r.skipped, file.Path)
 		} else {
 			remaining = append(remaining, file)
 		}
@@ -185,8 +185,8 @@ func (r *restoration) isEmptySubmodule(file gitcmd.Change) bool {
 	return file.Status != "T" && len(entries) == 0 && (err == nil || os.IsNotExist(err))
 }
 
-func (r *restoration) isSpared(name string) bool {
-	return name != "." && (r.spared[name] || r.isSpared(path.Dir(name)))
+func (r *restoration) isProtected(name string) bool {
+	return name != "." && (r.protected[name] || r.isProtected(path.Dir(name)))
 }
 
 // isBehindAFile reports whether a symbolic link or a file has replaced a folder above the path.
@@ -214,7 +214,7 @@ func RestoreForkFiles(ctx context.Context, w git.Worktree, gitDir string) error 
 		return err
 	}
 	defer fsutil.DeleteTree(v.Dir) //nolint:errcheck // Removing the session deletes it at the latest.
-	files, err := read(ctx, v.Git, w.StartFiles)
+	files, err := readCheckpoint(ctx, v.Git, w.StartFiles)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func rewind(ctx context.Context, w git.Worktree, s *saver, saved, to api.Saved) 
 	if err != nil {
 		return nil, err
 	}
-	r := &restoration{View: v, spared: strutil.Set(v.Unread, to.LeftOut, slices.Collect(maps.Keys(gitcmd.PathsOf(written))))}
+	r := &restoration{View: v, protected: strutil.Set(v.Unread, to.LeftOut, slices.Collect(maps.Keys(gitcmd.PathsOf(written))))}
 	changes, err := gitcmd.Changes(ctx, v.WithoutIndex(), now.Bytes(), to.Bytes())
 	if err != nil {
 		return nil, err
@@ -75,18 +75,18 @@ func rewind(ctx context.Context, w git.Worktree, s *saver, saved, to api.Saved) 
 		return nil, err
 	}
 	err = whileKeeping(ctx, w, v.WithoutIndex(), saved, func() error {
-		return ignored.around(ctx, func() error { return r.apply(ctx, changes, to) })
+		return ignored.keepIgnoredDuring(ctx, func() error { return r.apply(ctx, changes, to) })
 	})
 	if err != nil {
 		return nil, err
 	}
-	kept = strutil.Sample(slices.Concat(r.kept, v.Unread))
+	kept = strutil.Sample(slices.Concat(r.skipped, v.Unread))
 
 	// The files are restored, so the rewind has succeeded. A failure below does little harm: an extra ref stays, or a
 	// deleted folder would be restored with the files from before the rewind.
 	if err := s.saveIfChanged(ctx, w); err != nil {
 		s.view = nil
-	} else if len(r.kept) == 0 { // If a path was skipped, the kept ref is still needed.
+	} else if len(r.skipped) == 0 { // If a path was skipped, the kept ref is still needed.
 		_ = v.WithoutIndex().Run(ctx, "update-ref", "-d", keptRef(w, to))
 	}
 	return kept, nil

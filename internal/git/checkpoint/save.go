@@ -58,7 +58,7 @@ func SaveStart(ctx context.Context, w git.Worktree) (saved api.Saved, err error)
 		var start api.Saved
 		var err error
 		if w.StartFiles != "" {
-			start, err = read(ctx, s.view.Git, w.StartFiles)
+			start, err = readCheckpoint(ctx, s.view.Git, w.StartFiles)
 		} else {
 			start.Tree, err = gitcmd.TreeOf(ctx, s.view.Git, w.BaseCommit)
 		}
@@ -92,8 +92,8 @@ func Forget(w git.Worktree) { savers.Delete(w.Scratch) }
 // saver caches what is known about a worktree between checkpoints. Its view writes objects to the repository.
 type saver struct {
 	view     *snapshot.View
-	last     numbered // the newest checkpoint
-	message  string   // the commit message of last, if this process made it
+	last     numberedCheckpoint // the newest checkpoint
+	message  string             // the commit message of last, if this process made it
 	secrets  secretGuard
 	filtered bool // the result of the latest call of View.VerbatimTree
 
@@ -101,8 +101,8 @@ type saver struct {
 	strippedIn fs.FileInfo // the index file that stripped was computed from
 }
 
-// numbered is a checkpoint, with the number in the name of its ref.
-type numbered struct {
+// numberedCheckpoint is a checkpoint, with the number in the name of its ref.
+type numberedCheckpoint struct {
 	api.Saved
 	number int
 }
@@ -219,7 +219,7 @@ func (s *saver) commit(ctx context.Context, w git.Worktree, files api.Saved, fil
 	if err != nil {
 		return err
 	}
-	next := numbered{Saved: files, number: s.last.number + 1}
+	next := numberedCheckpoint{Saved: files, number: s.last.number + 1}
 	if err := runner.Run(ctx, "update-ref", refPrefix(w)+strconv.Itoa(next.number), public, ""); err != nil {
 		return err
 	}
@@ -229,26 +229,26 @@ func (s *saver) commit(ctx context.Context, w git.Worktree, files api.Saved, fil
 }
 
 // readNewest returns the session's newest checkpoint, or the zero value if it has none.
-func readNewest(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (newest numbered, err error) {
+func readNewest(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (newest numberedCheckpoint, err error) {
 	line, err := runner.Text(ctx,
 		"for-each-ref", "--count=1", "--sort=-version:refname", "--format=%(refname:lstrip=-1) %(objectname)", refPrefix(w))
 	if err != nil {
-		return numbered{}, err
+		return numberedCheckpoint{}, err
 	}
 	var public string
 	if _, err := fmt.Sscan(line, &newest.number, &public); err != nil {
-		return numbered{}, nil // The output is empty.
+		return numberedCheckpoint{}, nil // The output is empty.
 	}
 	whole, err := fullCommitOf(w, runner, public)
 	if err != nil {
-		return numbered{}, err
+		return numberedCheckpoint{}, err
 	}
-	newest.Saved, err = read(ctx, runner, whole)
+	newest.Saved, err = readCheckpoint(ctx, runner, whole)
 	return newest, err
 }
 
-// read returns the checkpoint that a commit holds.
-func read(ctx context.Context, runner gitcmd.Runner, commit string) (saved api.Saved, err error) {
+// readCheckpoint returns the checkpoint that a commit holds.
+func readCheckpoint(ctx context.Context, runner gitcmd.Runner, commit string) (saved api.Saved, err error) {
 	if err := restorePrivateObjects(runner.CommonDir(), commit); err != nil {
 		return saved, err
 	}

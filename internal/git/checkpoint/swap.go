@@ -27,8 +27,8 @@ func newSwap(v *snapshot.View) (*swap, error) {
 	return &swap{top: v.Top, dir: dir}, err
 }
 
-// staging returns the folder in which the new files must be written, with the same layout as the checkout.
-func (s *swap) staging() string { return filepath.Join(s.dir, "new") }
+// newFilesDir returns the folder in which the new files must be written, with the same layout as the checkout.
+func (s *swap) newFilesDir() string { return filepath.Join(s.dir, "new") }
 
 // remove moves whatever is at a path out of the checkout.
 func (s *swap) remove(name string) error {
@@ -49,7 +49,7 @@ func (s *swap) put(name string) error {
 		return err
 	}
 	file := filepath.Join(s.top, name)
-	if err := os.Rename(filepath.Join(s.staging(), name), file); err != nil {
+	if err := os.Rename(filepath.Join(s.newFilesDir(), name), file); err != nil {
 		return err
 	}
 	s.undos = append(s.undos, func() error { return os.Remove(file) })

@@ -46,7 +46,7 @@ func Worktree(ctx context.Context, w git.Worktree, toCopy []string) (notices []s
 		envFiles []string
 	)
 	listing.Go(func() { envFiles = ignoredEnvFiles(ctx, w) })
-	_, notices, err = ensure(ctx, w, toCopy, firstTime)
+	_, notices, err = ensureWorktree(ctx, w, toCopy, firstTime)
 	listing.Wait()
 	if err != nil {
 		undoBranch(context.WithoutCancel(ctx), w)
@@ -65,14 +65,14 @@ func Restore(ctx context.Context, w git.Worktree, toCopy []string) (remade bool,
 		return false, nil
 	}
 	remade, err = checkpoint.WithRecovery(ctx, w, func() (bool, error) {
-		remade, _, err := ensure(ctx, w, toCopy, restoring)
+		remade, _, err := ensureWorktree(ctx, w, toCopy, restoring)
 		return remade, err
 	})
 	return remade && err == nil, gitcmd.Explain(err, "restore the worktree "+w.Path)
 }
 
-// ensure completes the worktree from whatever state it is in, and reports whether it had to make the folder.
-func ensure(ctx context.Context, w git.Worktree, toCopy []string, why purpose) (made bool, notices []string, err error) {
+// ensureWorktree completes the worktree from whatever state it is in, and reports whether it had to make the folder.
+func ensureWorktree(ctx context.Context, w git.Worktree, toCopy []string, why purpose) (made bool, notices []string, err error) {
 	s, err := w.DiscardIncomplete(ctx)
 	switch {
 	case err != nil:

@@ -2,7 +2,7 @@
 // worktree or the repository.
 //
 // Clients poll these often, so each worktree has a diffCache. Start with [Current], and then read
-// withWatcher. The work is the changes that the session made and that its base lacks; package work decides where that
+// withCache. The work is the changes that the session made and that its base lacks; package work decides where that
 // diff starts.
 package diff
 
@@ -34,9 +34,9 @@ func Totals(ctx context.Context, w git.Worktree) (totals api.Changes, err error)
 	if w.Repo == "" {
 		return totals, nil
 	}
-	err = withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) error {
-		err := watcher.compare(ctx, w, st)
-		totals = watcher.totals
+	err = withCache(ctx, w, func(cache *diffCache, st snapshot.Status) error {
+		err := cache.updateListing(ctx, w, st)
+		totals = cache.totals
 		return err
 	})
 	return totals, err
@@ -49,13 +49,13 @@ func Current(ctx context.Context, w git.Worktree, path string) (diff api.Diff, e
 		return diff, api.Unsupported("%s is not in a git repository, so it has no diff", w.Path).
 			WithHint("start the session in a repository")
 	}
-	err = withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) (err error) {
-		if err := watcher.compare(ctx, w, st); err != nil {
+	err = withCache(ctx, w, func(cache *diffCache, st snapshot.Status) (err error) {
+		if err := cache.updateListing(ctx, w, st); err != nil {
 			return err
 		}
-		diff, err = watcher.patches(ctx, path)
+		diff, err = cache.patches(ctx, path)
 		if err == nil && w.Owned {
-			recordShown(ctx, w, watcher.Git, watcher.listed)
+			recordShown(ctx, w, cache.Git, cache.listed)
 		}
 		return err
 	})
@@ -73,7 +73,7 @@ func OfRange(ctx context.Context, w git.Worktree, runner gitcmd.Runner, c gitcmd
 		return api.Diff{}, err
 	}
 	defer os.RemoveAll(dir)
-	temporary := &watcher{View: &snapshot.View{Git: runner, Dir: dir}}
+	temporary := &diffCache{View: &snapshot.View{Git: runner, Dir: dir}}
 	if err := temporary.list(ctx, c); err != nil {
 		return api.Diff{}, err
 	}
@@ -81,51 +81,51 @@ func OfRange(ctx context.Context, w git.Worktree, runner gitcmd.Runner, c gitcmd
 }
 
 // patches returns the diff of the range in the field listed: every file, or only the one at path.
-func (w *watcher) patches(ctx context.Context, path string) (diff api.Diff, err error) {
-	diff = api.Diff{Base: w.listed.From, Tree: w.listed.To, Changes: w.totals}
+func (d *diffCache) patches(ctx context.Context, path string) (diff api.Diff, err error) {
+	diff = api.Diff{Base: d.listed.From, Tree: d.listed.To, Changes: d.totals}
 	if path != "" {
-		diff.Files, err = w.oneFile(ctx, path)
+		diff.Files, err = d.oneFile(ctx, path)
 		return diff, err
 	}
-	diff.Files, err = w.allFiles(ctx)
+	diff.Files, err = d.allFiles(ctx)
 	diff.FilesOmitted = diff.Changes.Files - len(diff.Files)
 	return diff, err
 }
 
-// compare brings the listing file and the totals up to date.
-func (w *watcher) compare(ctx context.Context, worktree git.Worktree, st snapshot.Status) (err error) {
-	if err := w.WriteTree(ctx, st); err != nil {
+// updateListing brings the listing file and the totals up to date.
+func (d *diffCache) updateListing(ctx context.Context, worktree git.Worktree, st snapshot.Status) (err error) {
+	if err := d.WriteTree(ctx, st); err != nil {
 		return err
 	}
-	if err := w.position.Update(ctx, worktree, w.Git, w.GitDir, st.Head); err != nil {
+	if err := d.position.Update(ctx, worktree, d.Git, d.GitDir, st.Head); err != nil {
 		return err
 	}
-	w.listedIsCurrent = w.position.IsListed(w.listed, w.Tree)
-	if w.listedIsCurrent {
+	d.listedIsCurrent = d.position.IsListed(d.listed, d.Tree)
+	if d.listedIsCurrent {
 		return nil
 	}
-	if err := w.listWork(ctx); err != nil {
+	if err := d.listWork(ctx); err != nil {
 		return err
 	}
-	w.position.Listed = w.listed
+	d.position.Listed = d.listed
 	return nil
 }
 
 // listWork lists the changes from the start of the work to the current tree. If the base already has some of those
 // changes, it lists a second time, without them.
-func (w *watcher) listWork(ctx context.Context) (err error) {
-	current := &w.position.Work
-	c := gitcmd.Range{From: current.Start, To: w.Tree}
+func (d *diffCache) listWork(ctx context.Context) (err error) {
+	current := &d.position.Work
+	c := gitcmd.Range{From: current.Start, To: d.Tree}
 	if c.From == "" {
-		c.From, err = gitcmd.TreeOf(ctx, w.Git, "")
+		c.From, err = gitcmd.TreeOf(ctx, d.Git, "")
 		if err != nil {
 			return err
 		}
 	}
-	if err := w.list(ctx, c); err != nil || current.Start == current.Target {
+	if err := d.list(ctx, c); err != nil || current.Start == current.Target {
 		return err
 	}
-	files, err := readListing(w.File(listingFile))
+	files, err := readListing(d.File(listingFile))
 	if err != nil {
 		return err
 	}
@@ -133,49 +133,49 @@ func (w *watcher) listWork(ctx context.Context) (err error) {
 	for _, file := range files {
 		changed = append(changed, strutil.NonEmpty([]string{file.exactPath, file.OldPath})...)
 	}
-	trees := &work.TreeEditor{Git: w.Git}
+	trees := &work.TreeEditor{Git: d.Git}
 	defer trees.Close()
-	c.From, err = current.DiffStart(ctx, trees, w.Tree, changed)
+	c.From, err = current.DiffStart(ctx, trees, d.Tree, changed)
 	if err != nil {
 		return err
 	}
-	return w.list(ctx, c)
+	return d.list(ctx, c)
 }
 
 // list writes the listing file and the totals for a range, unless they are already for that range.
-func (w *watcher) list(ctx context.Context, c gitcmd.Range) error {
-	if c == w.listed {
-		w.listedIsCurrent = true
+func (d *diffCache) list(ctx context.Context, c gitcmd.Range) error {
+	if c == d.listed {
+		d.listedIsCurrent = true
 		return nil
 	}
-	w.listed = gitcmd.Range{}
-	w.totals = api.Changes{}
-	out, err := os.Create(w.File(listingFile))
+	d.listed = gitcmd.Range{}
+	d.totals = api.Changes{}
+	out, err := os.Create(d.File(listingFile))
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(w.WithoutIndex().Write(ctx, out, c.DiffArgs("-z", "--raw", "--numstat")...), out.Close()); err != nil {
+	if err := errors.Join(d.WithoutIndex().Write(ctx, out, c.DiffArgs("-z", "--raw", "--numstat")...), out.Close()); err != nil {
 		return err
 	}
-	files, err := readListing(w.File(listingFile))
+	files, err := readListing(d.File(listingFile))
 	if err != nil {
 		return err
 	}
 	for _, file := range files {
-		w.totals.Files++
-		w.totals.Additions += file.Additions
-		w.totals.Deletions += file.Deletions
+		d.totals.Files++
+		d.totals.Additions += file.Additions
+		d.totals.Deletions += file.Deletions
 	}
-	w.listed = c
-	w.listedIsCurrent = true
+	d.listed = c
+	d.listedIsCurrent = true
 	return nil
 }
 
 // allFiles returns the patches of all the listed files. It caches them on disk, because most polls find no change.
-func (w *watcher) allFiles(ctx context.Context) (files []api.FileDiff, err error) {
-	if w.rendered != w.listed {
-		w.rendered = gitcmd.Range{}
-		files, err = w.render(ctx)
+func (d *diffCache) allFiles(ctx context.Context) (files []api.FileDiff, err error) {
+	if d.rendered != d.listed {
+		d.rendered = gitcmd.Range{}
+		files, err = d.render(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -183,13 +183,13 @@ func (w *watcher) allFiles(ctx context.Context) (files []api.FileDiff, err error
 		if err != nil {
 			return nil, err
 		}
-		if err := os.WriteFile(w.File(patchesFile), encoded, 0o600); err != nil {
+		if err := os.WriteFile(d.File(patchesFile), encoded, 0o600); err != nil {
 			return nil, err
 		}
-		w.rendered = w.listed
+		d.rendered = d.listed
 		return files, nil
 	}
-	encoded, err := os.ReadFile(w.File(patchesFile))
+	encoded, err := os.ReadFile(d.File(patchesFile))
 	if err != nil {
 		return nil, err
 	}
@@ -198,8 +198,8 @@ func (w *watcher) allFiles(ctx context.Context) (files []api.FileDiff, err error
 }
 
 // render reads the patches from git, and omits those that exceed the limits.
-func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
-	listed, err := readListing(w.File(listingFile))
+func (d *diffCache) render(ctx context.Context) ([]api.FileDiff, error) {
+	listed, err := readListing(d.File(listingFile))
 	if err != nil {
 		return nil, err
 	}
@@ -209,7 +209,7 @@ func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
 		files[i] = file.FileDiff
 		files[i].Omitted = true
 	}
-	err = w.WithoutIndex().Stream(ctx, func(out io.Reader) error {
+	err = d.WithoutIndex().Stream(ctx, func(out io.Reader) error {
 		patches := newPatchReader(out)
 		budget := maxDiffBytes
 		for i, file := range listed {
@@ -228,14 +228,14 @@ func (w *watcher) render(ctx context.Context) ([]api.FileDiff, error) {
 			files[i].Omitted = false
 		}
 		return nil
-	}, w.listed.DiffArgs("--patch")...)
+	}, d.listed.DiffArgs("--patch")...)
 	return files, err
 }
 
 // oneFile returns the patch of one file. It has git skip to the file, because a pathspec would hide the other half
 // of a rename, and would also match a folder of the same name.
-func (w *watcher) oneFile(ctx context.Context, path string) ([]api.FileDiff, error) {
-	listed, err := readListing(w.File(listingFile))
+func (d *diffCache) oneFile(ctx context.Context, path string) ([]api.FileDiff, error) {
+	listed, err := readListing(d.File(listingFile))
 	if err != nil {
 		return nil, err
 	}
@@ -243,12 +243,12 @@ func (w *watcher) oneFile(ctx context.Context, path string) ([]api.FileDiff, err
 		if file.Path != path && file.exactPath != path {
 			continue
 		}
-		err := w.WithoutIndex().Stream(ctx, func(out io.Reader) error {
+		err := d.WithoutIndex().Stream(ctx, func(out io.Reader) error {
 			patch, whole, err := newPatchReader(out).next(file.sections, maxDiffBytes)
 			file.Patch = patch
 			file.Truncated = !whole
 			return err
-		}, w.listed.DiffArgs("--patch", "--skip-to="+file.exactPath)...)
+		}, d.listed.DiffArgs("--patch", "--skip-to="+file.exactPath)...)
 		return []api.FileDiff{file.FileDiff}, err
 	}
 	return nil, api.NotFound(codeNotInDiff, "%q is not in the diff", path).

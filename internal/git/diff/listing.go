@@ -19,17 +19,17 @@ type Listing struct {
 // Files reads the list.
 func (l Listing) Files() ([]ListedFile, error) { return readListing(l.file) }
 
-func (w *watcher) listing() Listing {
-	return Listing{Range: w.listed, Objects: w.ObjectDir(), file: w.File(listingFile)}
+func (d *diffCache) listing() Listing {
+	return Listing{Range: d.listed, Objects: d.ObjectDir(), file: d.File(listingFile)}
 }
 
 // WithListing reads the worktree's files, and calls use with the listing of its work.
 func WithListing(ctx context.Context, w git.Worktree, use func(Listing) error) error {
-	return withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) error {
-		if err := watcher.compare(ctx, w, st); err != nil {
+	return withCache(ctx, w, func(cache *diffCache, st snapshot.Status) error {
+		if err := cache.updateListing(ctx, w, st); err != nil {
 			return err
 		}
-		return use(watcher.listing())
+		return use(cache.listing())
 	})
 }
 
@@ -41,8 +41,8 @@ func WithCachedListing(ctx context.Context, w git.Worktree, use func(Listing) er
 		return false
 	}
 	defer unlock()
-	if _, _, err := w.RequireCheckout(); err != nil || entry.watcher == nil || !entry.watcher.listedIsCurrent {
+	if _, _, err := w.RequireCheckout(); err != nil || entry.cache == nil || !entry.cache.listedIsCurrent {
 		return false
 	}
-	return use(entry.watcher.listing()) == nil
+	return use(entry.cache.listing()) == nil
 }

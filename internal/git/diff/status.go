@@ -23,15 +23,15 @@ func Status(ctx context.Context, w git.Worktree) (api.WorkStatus, error) {
 	if w.Repo == "" {
 		return result, nil
 	}
-	err := withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) error {
-		if err := watcher.position.Update(ctx, w, watcher.Git, watcher.GitDir, st.Head); err != nil {
+	err := withCache(ctx, w, func(cache *diffCache, st snapshot.Status) error {
+		if err := cache.position.Update(ctx, w, cache.Git, cache.GitDir, st.Head); err != nil {
 			return err
 		}
-		watcher.listedIsCurrent = watcher.position.IsListed(watcher.listed, watcher.Tree) &&
-			watcher.TreeHas(watcher.FingerprintChanges(st))
+		cache.listedIsCurrent = cache.position.IsListed(cache.listed, cache.Tree) &&
+			cache.IsTreeCurrent(cache.FingerprintChanges(st))
 		result.Worktree.Branch = st.Branch
-		result.Worktree.Ahead = watcher.position.Ahead
-		result.Worktree.Behind = watcher.position.Behind
+		result.Worktree.Ahead = cache.position.Ahead
+		result.Worktree.Behind = cache.position.Behind
 		result.Git = append(result.Git, st.Files[:min(len(st.Files), MaxStatusFiles)]...)
 		result.GitOmitted = len(st.Files) - len(result.Git)
 		return nil

@@ -114,7 +114,7 @@ const (
 // round is one pass over the members.
 type round struct {
 	*Forecast
-	merger  *trialMerger
+	merger  *memoryMerger
 	attempt attempt
 	tips    map[string][]string    // by the base's ref
 	clashes map[string][]api.Clash // by session id
@@ -125,7 +125,7 @@ type round struct {
 func (f *Forecast) runRound(ctx context.Context, attempt attempt) *round {
 	r := &round{
 		Forecast: f,
-		merger:   newTrialMerger(f.commonDir, f.scratch),
+		merger:   newMemoryMerger(f.commonDir, f.scratch),
 		attempt:  attempt,
 		tips:     map[string][]string{},
 		clashes:  map[string][]api.Clash{},
@@ -140,11 +140,11 @@ func (f *Forecast) runRound(ctx context.Context, attempt attempt) *round {
 		if len(m.work.footprint.paths) == 0 {
 			continue
 		}
-		footprints[m] = r.againstBase(ctx, m)
+		footprints[m] = r.compareWithBase(ctx, m)
 		for _, other := range earlier {
 			sameRace := m.Race != "" && m.Race == other.Race // Only one session of a race will land.
 			if !sameRace && footprints[m].overlaps(footprints[other]) {
-				r.againstEachOther(ctx, other, m)
+				r.compareWithEachOther(ctx, other, m)
 			}
 		}
 		earlier = append(earlier, m)
@@ -152,9 +152,9 @@ func (f *Forecast) runRound(ctx context.Context, attempt attempt) *round {
 	return r
 }
 
-// againstBase records the member's clash with its base, if any. It returns the work's footprint, widened by the new
+// compareWithBase records the member's clash with its base, if any. It returns the work's footprint, widened by the new
 // names of the files that the base has renamed.
-func (r *round) againstBase(ctx context.Context, m *member) footprint {
+func (r *round) compareWithBase(ctx context.Context, m *member) footprint {
 	widened := m.work.footprint
 	var found *conflict
 	for _, tip := range r.tipsOf(ctx, m) {
@@ -170,21 +170,21 @@ func (r *round) againstBase(ctx context.Context, m *member) footprint {
 		}
 		widened = widened.withRenames(baseChanges)
 		found = found.union(r.merges.get([2]gitcmd.Range{m.work.Range, {To: tip}}, func() (*conflict, bool) {
-			found, err := r.merger.withBase(ctx, m.work, tip)
+			found, err := r.merger.conflictWithBase(ctx, m.work, tip)
 			return found, r.recordResult(err, m)
 		}))
 	}
-	r.add(m, "", found)
+	r.addClash(m, "", found)
 	return widened
 }
 
-func (r *round) againstEachOther(ctx context.Context, a, b *member) {
+func (r *round) compareWithEachOther(ctx context.Context, a, b *member) {
 	found := r.merges.get([2]gitcmd.Range{a.work.Range, b.work.Range}, func() (*conflict, bool) {
-		found, err := r.merger.withEachOther(ctx, a.work, b.work)
+		found, err := r.merger.conflictBetween(ctx, a.work, b.work)
 		return found, r.recordResult(err, a, b)
 	})
-	r.add(a, b.ID, found)
-	r.add(b, a.ID, found)
+	r.addClash(a, b.ID, found)
+	r.addClash(b, a.ID, found)
 }
 
 // tipsOf returns the tip of the branch that the work would land on, and of the branch that it started from if that
@@ -218,7 +218,7 @@ func (r *round) recordResult(err error, members ...*member) bool {
 	return r.attempt == lastAttempt && !errors.Is(err, errStoreGone) && !errors.Is(err, context.Canceled)
 }
 
-func (r *round) add(m *member, other string, found *conflict) {
+func (r *round) addClash(m *member, other string, found *conflict) {
 	if found != nil {
 		r.clashes[m.ID] = append(r.clashes[m.ID], api.Clash{SessionID: other, Paths: found.paths})
 	}

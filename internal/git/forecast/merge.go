@@ -16,47 +16,47 @@ import (
 
 var errStoreGone = errors.New("a worktree's private objects were dropped during a merge")
 
-// trialMerger merges in an object store of its own, which uses the repository's store and the worktrees' private
+// memoryMerger merges in an object store of its own, which uses the repository's store and the worktrees' private
 // stores as alternates. It creates no file until it is first used.
-type trialMerger struct {
-	git      gitcmd.Runner
-	dir      string
-	borrowed []string // the alternates: the repository's store, and then those of the worktrees
-	commits  map[gitcmd.Range]string
+type memoryMerger struct {
+	git        gitcmd.Runner
+	dir        string
+	alternates []string // the alternates: the repository's store, and then those of the worktrees
+	commits    map[gitcmd.Range]string
 }
 
-func newTrialMerger(commonDir, dir string) *trialMerger {
+func newMemoryMerger(commonDir, dir string) *memoryMerger {
 	runner := gitcmd.InCheckout(filepath.Join(dir, "attributes"), commonDir).WithIndex(filepath.Join(dir, "index")).
 		WithEnv("GIT_OBJECT_DIRECTORY="+filepath.Join(dir, "objects")).
 		WithConfig("core.fsync=none", "core.looseCompression=1", "core.attributesFile="+os.DevNull)
-	return &trialMerger{git: runner, dir: dir, borrowed: []string{filepath.Join(commonDir, "objects")}, commits: map[gitcmd.Range]string{}}
+	return &memoryMerger{git: runner, dir: dir, alternates: []string{filepath.Join(commonDir, "objects")}, commits: map[gitcmd.Range]string{}}
 }
 
-// borrow adds the worktrees' private stores as alternates, so that their work can be merged.
-func (t *trialMerger) borrow(ctx context.Context, works ...workSummary) error {
+// addAlternates adds the worktrees' private stores as alternates, so that their work can be merged.
+func (t *memoryMerger) addAlternates(ctx context.Context, works ...workSummary) error {
 	if err := requireStores(works...); err != nil {
 		return err
 	}
 	for _, work := range works {
-		if slices.Contains(t.borrowed, work.store) {
+		if slices.Contains(t.alternates, work.store) {
 			continue
 		}
-		stores := slices.Concat(t.borrowed, []string{work.store})
+		stores := slices.Concat(t.alternates, []string{work.store})
 		err := errors.Join(t.copyAttributes(work), fsutil.WriteBelow(t.dir, "objects/info/alternates", []byte(strings.Join(stores, "\n"))))
-		if err == nil && len(t.borrowed) == 1 {
+		if err == nil && len(t.alternates) == 1 {
 			err = t.replaceDrivers(ctx)
 		}
 		if err != nil {
 			return err
 		}
-		t.borrowed = stores
+		t.alternates = stores
 	}
 	return nil
 }
 
 // copyAttributes copies the .gitattributes files from the user's checkout, so that attributes such as merge=union
 // apply as they would in a landing.
-func (t *trialMerger) copyAttributes(work workSummary) error {
+func (t *memoryMerger) copyAttributes(work workSummary) error {
 	err := os.MkdirAll(t.git.Dir(), 0o700)
 	for _, folder := range work.footprint.folders() {
 		name := filepath.Join(folder, ".gitattributes")
@@ -69,7 +69,7 @@ func (t *trialMerger) copyAttributes(work workSummary) error {
 
 // replaceDrivers replaces the user's merge drivers with a plain text merge, so that a forecast does not run the user's
 // programs.
-func (t *trialMerger) replaceDrivers(ctx context.Context) error {
+func (t *memoryMerger) replaceDrivers(ctx context.Context) error {
 	drivers, err := t.git.Settings(ctx, `^merge\..*\.driver$`)
 	for driver := range drivers {
 		t.git = t.git.WithConfig(driver + "=git merge-file --quiet %A %O %B || exit 1")
@@ -88,8 +88,8 @@ func requireStores(works ...workSummary) error {
 }
 
 // baseChanges returns the footprint of what the base has changed since the start of the work.
-func (t *trialMerger) baseChanges(ctx context.Context, work workSummary, tip string) (f footprint, _ error) {
-	if err := t.borrow(ctx, work); err != nil {
+func (t *memoryMerger) baseChanges(ctx context.Context, work workSummary, tip string) (f footprint, _ error) {
+	if err := t.addAlternates(ctx, work); err != nil {
 		return f, err
 	}
 	records, err := t.git.Records(ctx, gitcmd.Range{From: work.From, To: tip}.DiffArgs("-z", "--name-status")...)
@@ -104,19 +104,19 @@ func (t *trialMerger) baseChanges(ctx context.Context, work workSummary, tip str
 	return f, err
 }
 
-// withBase returns the conflict that landing the work on tip would have, or nil.
-func (t *trialMerger) withBase(ctx context.Context, work workSummary, tip string) (*conflict, error) {
-	if err := t.borrow(ctx, work); err != nil {
+// conflictWithBase returns the conflict that landing the work on tip would have, or nil.
+func (t *memoryMerger) conflictWithBase(ctx context.Context, work workSummary, tip string) (*conflict, error) {
+	if err := t.addAlternates(ctx, work); err != nil {
 		return nil, err
 	}
 	_, conflicts, err := t.mergeTrees(ctx, work.From, tip, work.To)
 	return conflictOf(conflicts, err, work)
 }
 
-// withEachOther returns the conflict between two worktrees, or nil. It first moves the work with the older start
+// conflictBetween returns the conflict between two worktrees, or nil. It first moves the work with the older start
 // onto the newer start, so that what the base changed in between does not count as either worktree's change.
-func (t *trialMerger) withEachOther(ctx context.Context, a, b workSummary) (*conflict, error) {
-	if err := t.borrow(ctx, a, b); err != nil {
+func (t *memoryMerger) conflictBetween(ctx context.Context, a, b workSummary) (*conflict, error) {
+	if err := t.addAlternates(ctx, a, b); err != nil {
 		return nil, err
 	}
 	if a.From != b.From {
@@ -154,7 +154,7 @@ func conflictOf(conflicts []string, err error, works ...workSummary) (*conflict,
 
 // mergeTrees is like gitcmd.MergeFrom, but caches the commits that it makes, because each worktree is merged with
 // many others.
-func (t *trialMerger) mergeTrees(ctx context.Context, from, ours, theirs string) (tree string, conflicts []string, err error) {
+func (t *memoryMerger) mergeTrees(ctx context.Context, from, ours, theirs string) (tree string, conflicts []string, err error) {
 	ours, err = t.commit(ctx, gitcmd.Range{From: from, To: ours})
 	if err != nil {
 		return "", nil, err
@@ -166,7 +166,7 @@ func (t *trialMerger) mergeTrees(ctx context.Context, from, ours, theirs string)
 	return gitcmd.MergeCommits(ctx, t.git, ours, theirs)
 }
 
-func (t *trialMerger) commit(ctx context.Context, c gitcmd.Range) (string, error) {
+func (t *memoryMerger) commit(ctx context.Context, c gitcmd.Range) (string, error) {
 	if commit := t.commits[c]; commit != "" {
 		return commit, nil
 	}

@@ -37,7 +37,7 @@ func backUp(l Landing, checkout *baseCheckout, c Candidate) error {
 	if err != nil {
 		return err
 	}
-	b := checkoutBackup{Top: checkout.top, GitDir: checkout.gitDir, Dir: dir, Ref: l.intoRef(), Old: c.Old, Commit: c.Commit, Paths: checkout.changing}
+	b := checkoutBackup{Top: checkout.top, GitDir: checkout.gitDir, Dir: dir, Ref: l.targetRef(), Old: c.Old, Commit: c.Commit, Paths: checkout.changing}
 	b.Folders = existingFolders(b.Top, b.Paths)
 	for i, name := range b.Paths {
 		if fsutil.FirstNonFolder(checkout.top, name) != name {

@@ -46,7 +46,7 @@ func (l Landing) findBaseCheckout(ctx context.Context, c Candidate) (*baseChecko
 			current = baseCheckout{top: l.MainRepo, gitDir: l.CommonDir}
 		case key == "worktree":
 			current = baseCheckout{top: value, gitDir: layout.GitDirOf(value)}
-		case key == "branch" && value == l.intoRef():
+		case key == "branch" && value == l.targetRef():
 			found = append(found, current)
 		case key == "detached" && current.willReturnTo(l.Request.Into):
 			return nil, refuse(api.LandDirtyBase, nil, "%s is being rebased or bisected in %s. Finish or abort that first.", l.Request.Into, current.top)
@@ -61,7 +61,7 @@ func (l Landing) findBaseCheckout(ctx context.Context, c Candidate) (*baseChecko
 		return nil, refuse(api.LandDirtyBase, nil, "%s is checked out in both %s and %s. Switch one to another branch.", l.Request.Into, found[0].top, found[1].top)
 	}
 	checkout := &found[0]
-	if err := checkout.requireClear(ctx, c, filepath.Join(l.Scratch, "follow")); err != nil {
+	if err := checkout.requireNothingInTheWay(ctx, c, filepath.Join(l.Scratch, "follow")); err != nil {
 		return nil, err
 	}
 	if len(checkout.changing) == 0 {
@@ -78,9 +78,9 @@ func (b baseCheckout) willReturnTo(branch string) bool {
 	})
 }
 
-// requireClear refuses if the candidate changes a path at which the user has a change or a file of their own.
+// requireNothingInTheWay refuses if the candidate changes a path at which the user has a change or a file of their own.
 // Otherwise it records the paths that will change.
-func (b *baseCheckout) requireClear(ctx context.Context, c Candidate, scratch string) error {
+func (b *baseCheckout) requireNothingInTheWay(ctx context.Context, c Candidate, scratch string) error {
 	if b.gitDir == "" || !fsutil.Exists(filepath.Join(b.top, ".git")) {
 		return refuse(api.LandDirtyBase, nil, "The base is checked out in %s, which can't be reached. Put it back, or remove that worktree.", b.top)
 	}

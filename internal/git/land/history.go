@@ -45,15 +45,15 @@ func (w historyWriter) sideBranch(ctx context.Context) (string, error) {
 	return w.rebase(ctx)
 }
 
-// original is one of the session's commits.
-type original struct {
+// sessionCommit is one of the session's commits.
+type sessionCommit struct {
 	id, message string
 	parents     []string
 	author      []string // as GIT_AUTHOR_ variables
 }
 
-// readOriginals reads the commits that the revisions select and that are in own, oldest first.
-func readOriginals(ctx context.Context, runner gitcmd.Runner, own, revisions []string, options ...string) (commits []original, err error) {
+// readSessionCommits reads the commits that the revisions select and that are in own, oldest first.
+func readSessionCommits(ctx context.Context, runner gitcmd.Runner, own, revisions []string, options ...string) (commits []sessionCommit, err error) {
 	if len(own) == 0 {
 		return nil, nil
 	}
@@ -68,7 +68,7 @@ func readOriginals(ctx context.Context, runner gitcmd.Runner, own, revisions []s
 	for _, record := range records {
 		lines := strings.SplitN(record, "\n", 5)
 		if ids := strings.Fields(lines[0]); isOwn[ids[0]] {
-			commits = append(commits, original{id: ids[0], parents: ids[1:], author: lines[1:4], message: lines[4]})
+			commits = append(commits, sessionCommit{id: ids[0], parents: ids[1:], author: lines[1:4], message: lines[4]})
 		}
 	}
 	return commits, nil
@@ -80,11 +80,11 @@ func readOriginals(ctx context.Context, runner gitcmd.Runner, own, revisions []s
 func (w historyWriter) rebase(ctx context.Context) (string, error) {
 	p := w.proposal
 	tip := p.target.tip
-	commits, err := readOriginals(ctx, w.git, p.work.Own, gitcmd.RevisionRange([]string{w.taken}, []string{tip}), "--first-parent")
+	commits, err := readSessionCommits(ctx, w.git, p.work.Own, gitcmd.RevisionRange([]string{w.taken}, []string{tip}), "--first-parent")
 	if err != nil {
 		return "", err
 	}
-	var pending []original
+	var pending []sessionCommit
 	for _, commit := range commits {
 		if len(pending) == 0 && slices.Equal(commit.parents, []string{tip}) {
 			tip = commit.id
@@ -115,7 +115,7 @@ func (w historyWriter) rebase(ctx context.Context) (string, error) {
 
 // replay cherry-picks one commit onto tip, in memory. If that conflicts, it merges all the work up to that commit
 // instead.
-func (w historyWriter) replay(ctx context.Context, commit original, tip string, afterConflict bool) (tree string, conflicts []string, err error) {
+func (w historyWriter) replay(ctx context.Context, commit sessionCommit, tip string, afterConflict bool) (tree string, conflicts []string, err error) {
 	if len(commit.parents) == 1 && !afterConflict {
 		tree, conflicts, err = gitcmd.MergeFrom(ctx, w.git, commit.parents[0], tip, commit.id)
 		if conflicts == nil {

@@ -43,7 +43,7 @@ type Landing struct {
 
 func (l Landing) takenRef() string { return l.RefPrefix("taken") + "/" + l.Request.ID }
 
-func (l Landing) intoRef() string { return l.LandingRef(l.Request.Into) }
+func (l Landing) targetRef() string { return l.LandingRef(l.Request.Into) }
 
 func shortName(ref string) string {
 	if name, isLocal := strings.CutPrefix(ref, "refs/heads/"); isLocal {
@@ -81,7 +81,7 @@ func (l Landing) take(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.checkInto(ctx); err != nil {
+	if err := l.requireValidTarget(ctx); err != nil {
 		return err
 	}
 	v, err := snapshot.New(top, s.GitDir, filepath.Join(l.Scratch, "take"))
@@ -117,7 +117,7 @@ func (l Landing) take(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := l.record(taken, !committed); err != nil {
+	if err := l.recordInLedger(taken, !committed); err != nil {
 		return err
 	}
 	return v.Git.Run(ctx, "update-ref", l.takenRef(), taken)
@@ -164,9 +164,9 @@ func (l Landing) commitTaken(ctx context.Context, tree, head string) (string, er
 	return user.commit(ctx, tree, message, head)
 }
 
-// checkInto returns a problem unless the request names a valid branch other than the session's own.
-func (l Landing) checkInto(ctx context.Context) error {
-	err := l.repo().Run(ctx, "check-ref-format", l.intoRef())
+// requireValidTarget returns a problem unless the request names a valid branch other than the session's own.
+func (l Landing) requireValidTarget(ctx context.Context) error {
+	err := l.repo().Run(ctx, "check-ref-format", l.targetRef())
 	if gitcmd.ExitedWith(err, 1) || l.Request.Into == l.Branch {
 		return api.Invalid(git.CodeBadBase, "can't land into %q", l.Request.Into).WithHint("name a local branch other than the session's own")
 	}
@@ -187,24 +187,24 @@ func (l Landing) Clear(ctx context.Context) error {
 	return l.repo().Run(ctx, "update-ref", "-d", l.takenRef())
 }
 
-// record adds the landing to the session's work.Ledger. madeByLanding means that the landing made the taken commit, and
+// recordInLedger adds the landing to the session's work.Ledger. madeByLanding means that the landing made the taken commit, and
 // not the agent.
-func (l Landing) record(taken string, madeByLanding bool) error {
+func (l Landing) recordInLedger(taken string, madeByLanding bool) error {
 	ledger, err := work.ReadLedger(l.Worktree)
 	if err != nil {
 		return err
 	}
-	ledger.Landings = withItem(ledger.Landings, l.Request.ID)
+	ledger.Landings = appendUnique(ledger.Landings, l.Request.ID)
 	if l.Request.Into != l.Base {
-		ledger.Targets = withItem(ledger.Targets, l.Request.Into)
+		ledger.Targets = appendUnique(ledger.Targets, l.Request.Into)
 	}
 	if madeByLanding {
-		ledger.Taken = withItem(ledger.Taken, taken)
+		ledger.Taken = appendUnique(ledger.Taken, taken)
 	}
 	return work.WriteLedger(l.Worktree, ledger)
 }
 
-func withItem(list []string, item string) []string {
+func appendUnique(list []string, item string) []string {
 	if slices.Contains(list, item) {
 		return list
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// cutMark is at the end of a title that is only the beginning of a long prompt.
-const cutMark = "…"
+// truncationSuffix is at the end of a title that is only the beginning of a long prompt.
+const truncationSuffix = "…"
 
 // message returns the message of the commit that lands: the message in the request, or else the agent's own commit
 // message. If the agent made several commits, the message is a title followed by a list of their subjects.
@@ -36,16 +36,16 @@ func (p *proposal) message(ctx context.Context) (string, error) {
 		subject, _, _ := strings.Cut(strings.TrimSpace(commit.message), "\n")
 		subjects = append(subjects, subject)
 	}
-	if strings.HasSuffix(title, cutMark) {
+	if strings.HasSuffix(title, truncationSuffix) {
 		title = subjects[0]
 	}
 	return withTrailers(title+"\n\n- "+strings.Join(subjects, "\n- "), trailers), nil
 }
 
 // agentCommits returns the unlanded commits that the agent wrote a message for, oldest first.
-func (p *proposal) agentCommits(ctx context.Context) ([]original, error) {
-	commits, err := readOriginals(ctx, p.Git, p.work.Own, gitcmd.RevisionRange(p.work.Own, []string{p.target.tip}), "--no-merges")
-	return slices.DeleteFunc(commits, func(commit original) bool {
+func (p *proposal) agentCommits(ctx context.Context) ([]sessionCommit, error) {
+	commits, err := readSessionCommits(ctx, p.Git, p.work.Own, gitcmd.RevisionRange(p.work.Own, []string{p.target.tip}), "--no-merges")
+	return slices.DeleteFunc(commits, func(commit sessionCommit) bool {
 		return strings.TrimSpace(commit.message) == "" || slices.Contains(p.Ledger.Taken, commit.id)
 	}), err
 }
@@ -54,7 +54,7 @@ func (p *proposal) agentCommits(ctx context.Context) ([]original, error) {
 // subject, so the names of the changed files replace it.
 func titleMessage(ctx context.Context, l Landing, runner gitcmd.Runner, from, to string) (string, error) {
 	title, trailers, _ := strings.Cut(l.Request.Message, "\n")
-	if !l.Request.DefaultMessage || !strings.HasSuffix(title, cutMark) || from == "" {
+	if !l.Request.DefaultMessage || !strings.HasSuffix(title, truncationSuffix) || from == "" {
 		return l.Request.Message, nil
 	}
 	paths, err := gitcmd.ChangedPaths(ctx, runner, from, to)

@@ -63,13 +63,13 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 	if err != nil {
 		return err
 	}
-	update := fmt.Sprintf("update %s %s %s", l.intoRef(), c.Commit, c.Old)
+	update := fmt.Sprintf("update %s %s %s", l.targetRef(), c.Commit, c.Old)
 	if c.Old == "" {
-		update = fmt.Sprintf("create %s %s", l.intoRef(), c.Commit)
+		update = fmt.Sprintf("create %s %s", l.targetRef(), c.Commit)
 	}
 	runner := gitcmd.InRepo(l.CommonDir).WithConfig(gitcmd.DurableConfig...).Detached(lock)
 	prepared := false
-	err = transact(ctx, runner, "landed by Andon from "+l.Branch, update+"\n"+mark, func(transaction *os.File) error {
+	err = runRefTransaction(ctx, runner, "landed by Andon from "+l.Branch, update+"\n"+mark, func(transaction *os.File) error {
 		prepared = true
 		checkout, err := l.findBaseCheckout(ctx, c)
 		if err != nil {
@@ -85,7 +85,7 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 	if err == nil {
 		return nil // If the backup could not be deleted, the next landing deletes it.
 	}
-	tip, tipErr := l.repo().Resolve(context.WithoutCancel(ctx), l.intoRef())
+	tip, tipErr := l.repo().Resolve(context.WithoutCancel(ctx), l.targetRef())
 	switch {
 	case tipErr == nil && prepared && tip == c.Commit:
 		return nil // git moved the branch, and then failed to write a reflog.
@@ -95,9 +95,9 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 	return cmp.Or(backupErr, err)
 }
 
-// transact starts a ref transaction, locks the refs of the updates, and calls decide. The updates are made if decide
+// runRefTransaction starts a ref transaction, locks the refs of the updates, and calls decide. The updates are made if decide
 // writes "commit" to the transaction, and dropped otherwise.
-func transact(ctx context.Context, runner gitcmd.Runner, reason, updates string, decide func(transaction *os.File) error) error {
+func runRefTransaction(ctx context.Context, runner gitcmd.Runner, reason, updates string, decide func(transaction *os.File) error) error {
 	input, transaction, err := os.Pipe()
 	if err != nil {
 		return err

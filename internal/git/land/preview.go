@@ -16,7 +16,7 @@ import (
 
 // Preview returns what the landing would do now. It writes nothing to the repository.
 func (l Landing) Preview(ctx context.Context) (preview api.LandingPreview, err error) {
-	if err := l.checkInto(ctx); err != nil {
+	if err := l.requireValidTarget(ctx); err != nil {
 		return preview, gitcmd.Explain(err, "preview the landing")
 	}
 	err = diff.WithView(ctx, l.Worktree, func(v *snapshot.View, st snapshot.Status) (err error) {
@@ -52,7 +52,7 @@ func (l Landing) preview(ctx context.Context, v *snapshot.View, st snapshot.Stat
 	preview.Base = p.target.tip
 	preview.Tree = v.Tree
 	preview.Into = l.Request.Into
-	preview.Conflicts = forReport(p.conflicts)
+	preview.Conflicts = reportablePaths(p.conflicts)
 	preview.Message, err = p.message(ctx)
 	if err != nil {
 		return preview, err
@@ -61,7 +61,7 @@ func (l Landing) preview(ctx context.Context, v *snapshot.View, st snapshot.Stat
 	if err != nil {
 		return preview, err
 	}
-	preview.Secrets = forReport(secrets)
+	preview.Secrets = reportablePaths(secrets)
 
 	err = p.findRefusal(ctx, v, st, own)
 	if refusal, refused := errors.AsType[*Refusal](err); refused {

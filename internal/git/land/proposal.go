@@ -22,7 +22,7 @@ type target struct {
 
 // target finds the branch to land on. A pull request prefers the remote's branch.
 func (l Landing) target(ctx context.Context) (t target, err error) {
-	refs := []string{l.intoRef()}
+	refs := []string{l.targetRef()}
 	if l.Request.Into == l.Base {
 		refs = append(refs, l.BaseRef)
 	}
@@ -42,7 +42,7 @@ func (l Landing) target(ctx context.Context) (t target, err error) {
 			continue
 		}
 		t.name = shortName(ref)
-		if ref == l.intoRef() {
+		if ref == l.targetRef() {
 			t.local = t.tip
 		}
 		return t, nil

@@ -48,7 +48,7 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 	if pushErr == nil {
 		return git.WithRegistryLock(ctx, l.CommonDir, func(runner gitcmd.Runner) error {
 			// This fails only if a fetch has already moved the ref.
-			_ = runner.WithConfig(gitcmd.DurableConfig...).Run(ctx, "update-ref", l.intoRef(), c.Commit, c.Old)
+			_ = runner.WithConfig(gitcmd.DurableConfig...).Run(ctx, "update-ref", l.targetRef(), c.Commit, c.Old)
 			return nil
 		})
 	}
@@ -56,7 +56,7 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 		return api.Conflict(codePushRefused, "can't tell whether %s reached %s: %v", l.Request.Into, l.URL(), pushErr).
 			WithHint("land again once the remote answers; work that it has already is not landed twice")
 	}
-	tip, err := runner.Resolve(ctx, l.intoRef())
+	tip, err := runner.Resolve(ctx, l.targetRef())
 	if err != nil || tip == c.Old {
 		return errors.Join(pushErr, err)
 	}

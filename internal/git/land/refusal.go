@@ -20,14 +20,14 @@ func (r *Refusal) Error() string { return r.Cause }
 func refuse(reason api.LandFailure, paths []string, format string, args ...any) error {
 	refusal := &Refusal{Reason: reason, Cause: fmt.Sprintf(format, args...)}
 	if len(paths) > 0 {
-		refusal.Paths = forReport(paths)
+		refusal.Paths = reportablePaths(paths)
 	}
 	return refusal
 }
 
-// forReport returns a list of paths that can be sent to the server in an event: limited in length, valid UTF-8, and
+// reportablePaths returns a list of paths that can be sent to the server in an event: limited in length, valid UTF-8, and
 // never nil.
-func forReport(paths []string) []string {
+func reportablePaths(paths []string) []string {
 	names := make([]string, min(len(paths), diff.MaxStatusFiles))
 	for i := range names {
 		names[i] = strutil.ValidUTF8(paths[i])

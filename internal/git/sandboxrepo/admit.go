@@ -88,10 +88,10 @@ func (r Repo) QuarantinePack(ctx context.Context, file *os.File, room int64) (co
 		return 0, err
 	}
 	err = withMemoryLimit(runner).WithInput(file).Run(ctx, "index-pack", "--stdin")
-	leftovers, _ := os.ReadDir(filepath.Join(r.quarantine, "pack"))
-	for _, leftover := range leftovers {
-		if strings.HasPrefix(leftover.Name(), "tmp_") {
-			_ = os.Remove(filepath.Join(r.quarantine, "pack", leftover.Name())) // It is deleted with the quarantine at the latest.
+	packFiles, _ := os.ReadDir(filepath.Join(r.quarantine, "pack"))
+	for _, packFile := range packFiles {
+		if strings.HasPrefix(packFile.Name(), "tmp_") {
+			_ = os.Remove(filepath.Join(r.quarantine, "pack", packFile.Name())) // It is deleted with the quarantine at the latest.
 		}
 	}
 	return cost, err

@@ -64,9 +64,9 @@ func (r Repo) Branch() string { return r.worktree.BranchRef() }
 // OnBranch returns the value that Head has while the session's branch is checked out.
 func (r Repo) OnBranch() string { return "ref: " + r.Branch() }
 
-// keptRefs returns the prefix under which the clone's other refs are kept. They stay after the session is removed,
+// cloneRefPrefix returns the prefix under which the clone's other refs are kept. They stay after the session is removed,
 // just as the branches and stashes of a session without a sandbox do.
-func (r Repo) keptRefs() string { return r.worktree.RefPrefix("sandbox") + "/" }
+func (r Repo) cloneRefPrefix() string { return r.worktree.RefPrefix("sandbox") + "/" }
 
 // Refs maps ref names to object ids.
 type Refs map[string]string
@@ -161,9 +161,9 @@ func (r Repo) setFile(name, line string) error {
 	return os.Rename(file+".andon", file)
 }
 
-// Kept returns the refs that Keep has stored.
+// Kept returns the refs of the clone that were saved in the repository.
 func (r Repo) Kept(ctx context.Context) (Refs, error) {
-	return r.list(ctx, r.keptRefs(), r.keptRefs())
+	return r.list(ctx, r.cloneRefPrefix(), r.cloneRefPrefix())
 }
 
 const maxTags = 100
@@ -189,9 +189,9 @@ func (r Repo) Keep(ctx context.Context, refs Refs) error {
 	var deletions, updates []string
 	for name, id := range refs {
 		if id == "" {
-			deletions = append(deletions, "delete "+r.keptRefs()+name)
+			deletions = append(deletions, "delete "+r.cloneRefPrefix()+name)
 		} else {
-			updates = append(updates, "update "+r.keptRefs()+name+" "+id)
+			updates = append(updates, "update "+r.cloneRefPrefix()+name+" "+id)
 		}
 	}
 	// Git can't replace the ref a with a/b in one transaction.
@@ -206,16 +206,16 @@ func (r Repo) Keep(ctx context.Context, refs Refs) error {
 	return nil
 }
 
-// DropMerged deletes the kept refs, other than tags, that are merged into the tips.
+// DropMerged deletes the saved refs of the clone, other than tags, that are merged into the tips.
 func (r Repo) DropMerged(ctx context.Context, tips []string) error {
 	if len(tips) == 0 {
 		return nil
 	}
-	options := []string{r.keptRefs()}
+	options := []string{r.cloneRefPrefix()}
 	for _, tip := range tips {
 		options = append(options, "--merged="+tip)
 	}
-	merged, err := r.list(ctx, r.keptRefs(), options...)
+	merged, err := r.list(ctx, r.cloneRefPrefix(), options...)
 	if err != nil {
 		return err
 	}

@@ -73,20 +73,20 @@ func (r Repo) packedSize() (size int64) {
 // boundary returns the commits at which a shallow history stops. It keeps depth commits before the merge base of the
 // tips, so that the tips can still be merged.
 func (r Repo) boundary(ctx context.Context, tips []string, depth int) (shallow []string, err error) {
-	fork, err := r.git.Text(ctx, append([]string{"merge-base", "--octopus"}, tips...)...)
+	mergeBase, err := r.git.Text(ctx, append([]string{"merge-base", "--octopus"}, tips...)...)
 	if gitcmd.ExitedWith(err, 1) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	since, err := r.git.Lines(ctx, slices.Concat([]string{"rev-list", "--parents", "^" + fork}, tips, []string{"--"})...)
+	since, err := r.git.Lines(ctx, slices.Concat([]string{"rev-list", "--parents", "^" + mergeBase}, tips, []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
-	before, err := r.git.Lines(ctx, "rev-list", "--parents", "--max-count="+strconv.Itoa(depth), fork, "--")
+	before, err := r.git.Lines(ctx, "rev-list", "--parents", "--max-count="+strconv.Itoa(depth), mergeBase, "--")
 	whole := map[string]bool{}
-	shallow = []string{fork}
+	shallow = []string{mergeBase}
 	for _, line := range slices.Concat(since, before) {
 		commits := strings.Fields(line)
 		whole[commits[0]] = true

@@ -54,7 +54,7 @@ func (f *Family) List() []int {
 		pid := queue[0]
 		queue = queue[1:]
 		session, alive := table.sessionOf[pid]
-		if seen[pid] || !alive || f.isNeighbour(pid) {
+		if seen[pid] || !alive || f.isInOtherSession(pid) {
 			continue
 		}
 		seen[pid] = true
@@ -68,8 +68,8 @@ func (f *Family) List() []int {
 	return found
 }
 
-// isNeighbour reports whether a process belongs to another Andon session in the same data folder.
-func (f *Family) isNeighbour(pid int) bool {
+// isInOtherSession reports whether a process belongs to another Andon session in the same data folder.
+func (f *Family) isInOtherSession(pid int) bool {
 	other := Getenv(pid, MarkVariable)
 	return other != f.mark && filepath.Dir(other) == filepath.Dir(f.mark)
 }

@@ -109,9 +109,9 @@ func (v *View) addFilteredCopy(ctx context.Context, path, copied string) error {
 	return gitcmd.UpdateEntries(ctx, v.WithWorkIndex(), []string{gitcmd.IndexEntry(mode, object, path)})
 }
 
-// statusAroundBusyFiles runs `git status` again after it has crashed. It keeps git from reading the tracked files
+// statusSkippingBusyFiles runs `git status` again after it has crashed. It keeps git from reading the tracked files
 // that have just changed, and reports those as modified.
-func (v *View) statusAroundBusyFiles(ctx context.Context, options []string) (Status, error) {
+func (v *View) statusSkippingBusyFiles(ctx context.Context, options []string) (Status, error) {
 	v.CopiedIndex = nil // If this function fails halfway, the flags in the index copy are wrong.
 	if err := os.RemoveAll(v.File(indexCopyFile + ".lock")); err != nil {
 		return Status{}, err

@@ -59,7 +59,7 @@ func (v *View) Status(ctx context.Context, options ...string) (Status, error) {
 	st, err := v.readStatus(ctx, options)
 	const maxRetries = 3
 	for attempt := 0; attempt < maxRetries && isGitFailure(err); attempt++ {
-		st, err = v.statusAroundBusyFiles(ctx, options)
+		st, err = v.statusSkippingBusyFiles(ctx, options)
 	}
 	if err != nil {
 		return Status{}, err

@@ -26,7 +26,7 @@ const codeTooMuch = "too_much_to_save"
 // stage, but it also succeeds when some files can't be read or are being written.
 func (v *View) WriteTree(ctx context.Context, st Status) error {
 	changes := v.FingerprintChanges(st)
-	if v.TreeHas(changes) {
+	if v.IsTreeCurrent(changes) {
 		return nil
 	}
 	v.treeChanges = changes
@@ -61,8 +61,8 @@ func (v *View) FingerprintChanges(st Status) string {
 	return string(digest.Sum(nil))
 }
 
-// TreeHas reports whether Tree was made from exactly the changes with this fingerprint.
-func (v *View) TreeHas(changes string) bool {
+// IsTreeCurrent reports whether Tree was made from exactly the changes with this fingerprint.
+func (v *View) IsTreeCurrent(changes string) bool {
 	return v.overlay != nil && changes != "" && changes == v.treeChanges
 }
 
@@ -90,7 +90,7 @@ func (v *View) updateWorkIndex(ctx context.Context, st Status, busySince time.Ti
 	var add, remove []string
 	var size int64
 	place := func(path string) {
-		switch condition, bytes := v.examine(ctx, path); condition {
+		switch condition, bytes := v.conditionOf(ctx, path); condition {
 		case storable:
 			add = append(add, path)
 			size += bytes
@@ -243,8 +243,8 @@ const (
 	outOfBounds // too large, or a nested repository, in a Bounded view
 )
 
-// examine returns the condition of a path, and the size of a file that can be stored.
-func (v *View) examine(ctx context.Context, path string) (_ fileCondition, size int64) {
+// conditionOf returns the condition of a path, and the size of a file that can be stored.
+func (v *View) conditionOf(ctx context.Context, path string) (_ fileCondition, size int64) {
 	path = filepath.Join(v.Top, path)
 	info, err := os.Lstat(path)
 	switch {

@@ -24,7 +24,7 @@ const (
 
 // diffCache keeps what is known about a worktree between reads. It is safe to discard at any time, and withCache
 // discards it after an unexpected failure.
-type watcher struct {
+type diffCache struct {
 	*snapshot.View
 	freshSize int64 // the size of CacheDir after the first tree was written
 
@@ -37,11 +37,11 @@ type watcher struct {
 }
 
 // cacheEntry holds a worktree's diffCache, which is nil until it is first needed.
-type cacheEntry struct{ watcher *watcher }
+type cacheEntry struct{ cache *diffCache }
 
 var (
-	cache      sync.Map              // of *cacheEntry, by scratch folder
-	cacheLocks keylock.Locks[string] // guards each entry, by scratch folder
+	cacheEntries sync.Map              // of *cacheEntry, by scratch folder
+	cacheLocks   keylock.Locks[string] // guards each entry, by scratch folder
 )
 
 // lockCache locks a worktree's cache entry and returns it.
@@ -50,7 +50,7 @@ func lockCache(ctx context.Context, w git.Worktree) (_ *cacheEntry, unlock func(
 	if err != nil {
 		return nil, nil, err
 	}
-	stored, _ := cache.LoadOrStore(w.Scratch, new(cacheEntry))
+	stored, _ := cacheEntries.LoadOrStore(w.Scratch, new(cacheEntry))
 	return stored.(*cacheEntry), unlock, nil
 }
 
@@ -60,7 +60,7 @@ func PauseReads(ctx context.Context, w git.Worktree) (resume func(), _ error) {
 }
 
 // Forget frees the memory that is kept for a worktree between reads.
-func Forget(w git.Worktree) { cache.Delete(w.Scratch) }
+func Forget(w git.Worktree) { cacheEntries.Delete(w.Scratch) }
 
 // CacheDir returns the folder of the cache's files, inside the session's scratch folder. It may be deleted while reads
 // are paused.
@@ -69,7 +69,7 @@ func CacheDir(w git.Worktree) string { return filepath.Join(w.Scratch, "watch") 
 // WithView calls use with the worktree's cached view and a fresh status. The view keeps its objects
 // out of the repository. After a failure use may be called again, with a new view.
 func WithView(ctx context.Context, w git.Worktree, use func(*snapshot.View, snapshot.Status) error) error {
-	return withWatcher(ctx, w, func(watcher *watcher, st snapshot.Status) error { return use(watcher.View, st) })
+	return withCache(ctx, w, func(cache *diffCache, st snapshot.Status) error { return use(cache.View, st) })
 }
 
 // spareBytes is how much CacheDir may grow, beyond twice its first size, before it is emptied. Old
@@ -78,9 +78,9 @@ const spareBytes = 32 << 20
 
 const maxReadAttempts = 3
 
-// withWatcher locks the worktree's diffCache, runs git status, and calls read. After an unexpected failure it tries
+// withCache locks the worktree's diffCache, runs git status, and calls read. After an unexpected failure it tries
 // again with an empty cache.
-func withWatcher(ctx context.Context, w git.Worktree, read func(*watcher, snapshot.Status) error) error {
+func withCache(ctx context.Context, w git.Worktree, read func(*diffCache, snapshot.Status) error) error {
 	entry, unlock, err := lockCache(ctx, w)
 	if err != nil {
 		return err
@@ -101,17 +101,17 @@ func withWatcher(ctx context.Context, w git.Worktree, read func(*watcher, snapsh
 			break
 		}
 		// `git gc` may have deleted an object that the view refers to, or a file changed while git read it.
-		entry.watcher = nil
+		entry.cache = nil
 	}
 	return gitcmd.Explain(err, "read the worktree "+w.Path)
 }
 
-func readOnce(ctx context.Context, w git.Worktree, entry *cacheEntry, read func(*watcher, snapshot.Status) error) error {
+func readOnce(ctx context.Context, w git.Worktree, entry *cacheEntry, read func(*diffCache, snapshot.Status) error) error {
 	top, s, err := w.RequireCheckout()
 	if err != nil {
 		return err
 	}
-	if entry.watcher == nil || entry.watcher.GitDir != s.GitDir || !entry.watcher.HasIndexCopy() {
+	if entry.cache == nil || entry.cache.GitDir != s.GitDir || !entry.cache.HasIndexCopy() {
 		v, err := snapshot.New(top, s.GitDir, CacheDir(w))
 		if err != nil {
 			return err
@@ -119,35 +119,35 @@ func readOnce(ctx context.Context, w git.Worktree, entry *cacheEntry, read func(
 		if err := v.KeepObjectsPrivate(s.CommonDir); err != nil {
 			return err
 		}
-		entry.watcher = &watcher{View: v}
+		entry.cache = &diffCache{View: v}
 	}
-	watcher := entry.watcher
-	watcher.listedIsCurrent = false
-	st, err := watcher.Status(ctx)
+	cache := entry.cache
+	cache.listedIsCurrent = false
+	st, err := cache.Status(ctx)
 	if err != nil {
 		return err
 	}
-	before := watcher.Tree
-	err = read(watcher, st)
-	if watcher.Tree != before && watcher.isTooLarge() {
-		entry.watcher = nil
-		return errors.Join(err, os.RemoveAll(watcher.Dir))
+	before := cache.Tree
+	err = read(cache, st)
+	if cache.Tree != before && cache.isTooLarge() {
+		entry.cache = nil
+		return errors.Join(err, os.RemoveAll(cache.Dir))
 	}
 	return err
 }
 
-func (w *watcher) isTooLarge() bool {
-	size := fsutil.TreeSize(w.Dir)
-	if w.freshSize == 0 {
-		w.freshSize = size
+func (d *diffCache) isTooLarge() bool {
+	size := fsutil.TreeSize(d.Dir)
+	if d.freshSize == 0 {
+		d.freshSize = size
 	}
-	return size > 2*w.freshSize+spareBytes
+	return size > 2*d.freshSize+spareBytes
 }
 
 // ResetCache makes the next read of the worktree start without a cache.
 func ResetCache(ctx context.Context, w git.Worktree) {
 	if entry, unlock, err := lockCache(ctx, w); err == nil {
-		entry.watcher = nil
+		entry.cache = nil
 		unlock()
 	}
 }
