@@ -23,8 +23,8 @@ func (w Worktree) DeleteBranch(ctx context.Context, commonDir string) error {
 	})
 }
 
-// unusedBranchName returns a branch name that does not collide with any of the names in taken, even on a file system that
-// ignores case.
+// unusedBranchName returns a branch name that does not collide with any of the names in taken, even on a file system
+// that ignores case.
 func unusedBranchName(title, id string, taken []string) string {
 	isTaken := func(name string) bool {
 		return slices.ContainsFunc(taken, func(other string) bool {

@@ -20,8 +20,8 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// selfContainedFilter matches the commands of the filters that stay on in a distrusted worktree. They run nothing from the
-// worktree, and files would be stored wrongly without them.
+// selfContainedFilter matches the commands of the filters that stay on in a distrusted worktree. They run nothing from
+// the worktree, and files would be stored wrongly without them.
 var selfContainedFilter = lazyregexp.New(`^"?(/[^" ]*/)?git[- ](lfs|crypt)"? [a-z-]+( --skip)?( -- %f| %f)?$`)
 
 // noLFSServer overrides the worktree's .lfsconfig, through which a sandbox could make git-lfs call any address from

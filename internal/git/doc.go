@@ -19,7 +19,7 @@
 //   - A checkout is any folder of checked-out files, and its top is the root of that folder.
 //   - A registration is git's own folder for a linked worktree, .git/worktrees/NAME.
 //   - The base is the branch that the session started from, and lands on by default.
-//   - The scratch folder holds a session's caches and small records. It is outside the worktree.
+//   - The scratch folder holds a session's caches and small records. It is not part of the session's work.
 //   - A session's work is the changes that it made and that the base lacks, committed or not.
 //   - The stamp is a line of text which proves that Andon made a branch or a worktree. See [Worktree.Stamp].
 //   - A fork is a session that starts from a checkpoint of another session, which is called its origin.

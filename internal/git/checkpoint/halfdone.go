@@ -103,9 +103,9 @@ func newestFinished(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (
 	return api.Saved{}, nil
 }
 
-// recoverBeforeOperation recovers a worktree whose last checkpoint was made during an operation, when git no longer has the
-// state of that operation. It goes back to the checkpoint before the operation, adds a kept ref for the half-done
-// checkpoint, and saves a message for RecoveryNotice.
+// recoverBeforeOperation recovers a worktree whose last checkpoint was made during an operation, when git no longer
+// has the state of that operation. It goes back to the checkpoint before the operation, adds a kept ref for the
+// half-done checkpoint, and saves a message for RecoveryNotice.
 func recoverBeforeOperation(ctx context.Context, w git.Worktree, s *saver, halfDone api.Saved) error {
 	runner := s.view.Git
 	finished, head, err := beforeHalfDone(ctx, w, runner, halfDone)

@@ -111,8 +111,8 @@ func hasBlob(ctx context.Context, v *snapshot.View, name, object string) bool {
 	return found == object
 }
 
-// keepIgnoredDuring runs change, and keeps the exposed paths ignored at every step, so that they are still ignored if the process
-// is killed halfway.
+// keepIgnoredDuring runs change, and keeps the exposed paths ignored at every step, so that they are still ignored if
+// the process is killed halfway.
 func (p *ignorePlan) keepIgnoredDuring(ctx context.Context, change func() error) error {
 	if slices.Equal(p.earlier, p.exposed) {
 		return change()

@@ -137,8 +137,8 @@ func (r *restoration) checkOutInto(ctx context.Context, dir string, entries []st
 	return runner.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+dir+"/")
 }
 
-// moveIntoCheckout moves the new files into the checkout. It deletes first, because a deleted file may be in the way of a new
-// one.
+// moveIntoCheckout moves the new files into the checkout. It deletes first, because a deleted file may be in the way
+// of a new one.
 func (r *restoration) moveIntoCheckout(swap *swap, changes []gitcmd.Change) error {
 	for _, file := range changes {
 		if file.Status != "D" {

@@ -15,7 +15,8 @@ import (
 
 const (
 	codeWorktreeRedirected = "worktree_redirected"
-	// gitCryptFolder holds the keys of an unlocked repository. git-crypt looks for it in each checkout's own git folder.
+	// gitCryptFolder holds the keys of an unlocked repository. git-crypt looks for it in each checkout's own git
+	// folder.
 	gitCryptFolder = "git-crypt"
 )
 

@@ -27,7 +27,8 @@ func (r Range) DiffArgs(format ...string) []string {
 	return append(args, r.From, r.To, "--")
 }
 
-// Change is one path that differs between two trees. On the side that lacks the path, the mode and the object id are zeros.
+// Change is one path that differs between two trees. On the side that lacks the path, the mode and the object id are
+// zeros.
 type Change struct {
 	Path               string
 	Status             string // git's letter: A, D, M or T, or U for a conflict in the index

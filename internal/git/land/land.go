@@ -1,7 +1,7 @@
 // Package land puts a session's work on a branch, or pushes it for a pull request. It runs in the worker.
 //
-// The branch that receives the work is called the target, or the base in the usual case that the session started from
-// it. Start with [Landing]. A landing merges in memory, and never changes the session's own branch or files, so the
+// The branch that receives the work is called the target. Usually it is the session's base, so the comments use both
+// words. Start with [Landing]. A landing merges in memory, and never changes the session's own branch or files, so the
 // agent can keep working.
 package land
 
@@ -187,8 +187,8 @@ func (l Landing) Clear(ctx context.Context) error {
 	return l.repo().Run(ctx, "update-ref", "-d", l.takenRef())
 }
 
-// recordInLedger adds the landing to the session's work.Ledger. madeByLanding means that the landing made the taken commit, and
-// not the agent.
+// recordInLedger adds the landing to the session's work.Ledger. madeByLanding means that the landing made the taken
+// commit, and not the agent.
 func (l Landing) recordInLedger(taken string, madeByLanding bool) error {
 	ledger, err := work.ReadLedger(l.Worktree)
 	if err != nil {

@@ -95,8 +95,8 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 	return cmp.Or(backupErr, err)
 }
 
-// runRefTransaction starts a ref transaction, locks the refs of the updates, and calls decide. The updates are made if decide
-// writes "commit" to the transaction, and dropped otherwise.
+// runRefTransaction starts a ref transaction, locks the refs of the updates, and calls decide. The updates are made if
+// decide writes "commit" to the transaction, and dropped otherwise.
 func runRefTransaction(ctx context.Context, runner gitcmd.Runner, reason, updates string, decide func(transaction *os.File) error) error {
 	input, transaction, err := os.Pipe()
 	if err != nil {

@@ -25,8 +25,8 @@ func refuse(reason api.LandFailure, paths []string, format string, args ...any) 
 	return refusal
 }
 
-// reportablePaths returns a list of paths that can be sent to the server in an event: limited in length, valid UTF-8, and
-// never nil.
+// reportablePaths returns a list of paths that can be sent to the server in an event: limited in length, valid UTF-8,
+// and never nil.
 func reportablePaths(paths []string) []string {
 	names := make([]string, min(len(paths), diff.MaxStatusFiles))
 	for i := range names {

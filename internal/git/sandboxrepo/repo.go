@@ -64,8 +64,8 @@ func (r Repo) Branch() string { return r.worktree.BranchRef() }
 // OnBranch returns the value that Head has while the session's branch is checked out.
 func (r Repo) OnBranch() string { return "ref: " + r.Branch() }
 
-// cloneRefPrefix returns the prefix under which the clone's other refs are kept. They stay after the session is removed,
-// just as the branches and stashes of a session without a sandbox do.
+// cloneRefPrefix returns the prefix under which the clone's other refs are kept. They stay after the session is
+// removed, just as the branches and stashes of a session without a sandbox do.
 func (r Repo) cloneRefPrefix() string { return r.worktree.RefPrefix("sandbox") + "/" }
 
 // Refs maps ref names to object ids.

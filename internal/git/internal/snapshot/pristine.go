@@ -61,7 +61,8 @@ type knownContent struct {
 	fingerprint string
 }
 
-// contentCache compares the files of a checkout with an expected content, and reads a file again only if it has changed.
+// contentCache compares the files of a checkout with an expected content, and reads a file again only if it has
+// changed.
 type contentCache struct {
 	top   string
 	known map[string]knownContent // by path

@@ -71,7 +71,8 @@ func RecordSetup(ctx context.Context, v *View, st Status, ended time.Time) (foun
 // FinishSetup is the last step of recording a setup. After it, IsSetupPending reports false.
 func FinishSetup(gitDir string) error { return os.Remove(filepath.Join(gitDir, beforeSetupFile)) }
 
-// SetupPaths returns the new files and folders that the setup made. Git must ignore them, so that `git add -A` leaves them out.
+// SetupPaths returns the new files and folders that the setup made. Git must ignore them, so that `git add -A` leaves
+// them out.
 func SetupPaths(gitDir string) ([]string, error) {
 	changes, err := fsutil.LoadGob[setupChanges](filepath.Join(gitDir, setupFile))
 	if err != nil {

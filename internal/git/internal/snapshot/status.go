@@ -107,7 +107,8 @@ func (v *View) readStatus(ctx context.Context, options []string) (Status, error)
 func parseStatus(records []string) (st Status) {
 	tracked := func(record string, fieldsBeforePath int) api.FileStatus {
 		fields := strings.SplitN(record, " ", fieldsBeforePath+1)
-		// The fields are KIND XY SUBMODULE MODE MODE MODE HEAD INDEX. "SC.." is a submodule of which only the commit differs.
+		// The fields are KIND XY SUBMODULE MODE MODE MODE HEAD INDEX. "SC.." is a submodule of which only the commit
+		// differs.
 		if record[0] != 'u' && fields[2] == "SC.." {
 			st.movedSubmodules = append(st.movedSubmodules, movedSubmodule{path: fields[fieldsBeforePath], inHead: fields[6], inIndex: fields[7]})
 		}
