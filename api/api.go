@@ -1,7 +1,7 @@
 // Package api defines the types that Andon's clients, core and workers send to
 // each other as JSON. Every process uses it, and it imports no other Andon package.
-//
-// Start reading at Session, Event and Problem. Every type of event is in events.go.
+// The core is Andon's server, and a worker is a process that runs sessions for it. docs/glossary.md defines
+// the other terms. Start reading at Session, Event and Problem. Every type of event is in events.go.
 package api
 
 // Limits that the core enforces. A request that exceeds one is refused, not shortened.
@@ -16,8 +16,9 @@ const (
 // DefaultTenant is the tenant of everything that is not assigned to another.
 const DefaultTenant = "default"
 
-// NonceHeader is the HTTP header for a request's idempotency key. A change that
-// is repeated with the same key takes effect once, and gets the first answer again.
+// NonceHeader is the HTTP header for a request's idempotency key. A write request that
+// is repeated with the same key takes effect only once, and gets the first response
+// again. Wherever a name in this package says "nonce", it means an idempotency key.
 const NonceHeader = "Idempotency-Key"
 
 // CoreFileName is the file in the data folder that holds a CoreFile.
@@ -30,7 +31,7 @@ type CoreFile struct {
 	PID   int    `json:"pid"`
 }
 
-// Health is the answer to a liveness or readiness check. Those need no token.
+// Health is the answer to a liveness or readiness check. These requests need no token.
 type Health struct {
 	Status string `json:"status" enum:"ok"`
 }
@@ -48,5 +49,5 @@ type Info struct {
 	UI            bool      `json:"ui" doc:"Whether the core serves a workspace page."`
 }
 
-// ForAgent reports whether the token is a session's own.
+// ForAgent reports whether the caller is an agent, which uses the token of its own session.
 func (i Info) ForAgent() bool { return i.Role == AgentRole }

@@ -18,7 +18,7 @@ const (
 // BeadClosed is the only bd status that Andon relies on. Projects can add their own statuses.
 const BeadClosed = "closed"
 
-// Bead is a task in a repo's backlog, which the bd issue tracker keeps.
+// Bead is an issue in Beads, a tracker that lives in the repo and whose command is bd.
 type Bead struct {
 	ID        string   `json:"id"`
 	Title     string   `json:"title"`
@@ -34,7 +34,7 @@ type Bead struct {
 }
 
 // IsReopened reports whether a bead was closed and then opened again. Such a bead
-// is ready, but is still assigned to the session that had it when it was closed.
+// is ready, but is still assigned to the session that last worked on it.
 func (b Bead) IsReopened() bool { return b.Ready && b.Assignee != "" }
 
 // BeadPage is a page of a backlog: ready beads first, and then by priority. A
@@ -54,8 +54,8 @@ type RepoInfo struct {
 	HasCheck bool   `json:"has_check"`
 }
 
-// Backlog is a repo's beads as bd lists them, closed ones included. Here Ready
-// comes from bd alone, and BlockedBy has every blocker, whatever its status.
+// Backlog is a repo's beads as bd lists them, closed ones included. In this list,
+// Bead.Ready comes from bd alone, and BlockedBy has every blocker, whatever its status.
 type Backlog struct {
 	Beads []Bead `json:"beads"`
 }
@@ -101,13 +101,13 @@ func (d Dispatch) Wants(bead Bead) bool {
 	return bead.Type != "epic" && !slices.ContainsFunc(d.Labels, lacks) && !slices.ContainsFunc(d.ExcludeLabels, has)
 }
 
-// BriefID returns the id of the message that carries a bead's text to the session's agent.
+// BriefID returns the id of a session's brief: the message that gives its agent the text of its bead.
 func BriefID(sessionID string) string { return sessionID + "-brief" }
 
 // BeadActorPrefix starts the name under which a session or a race appears in bd.
 const BeadActorPrefix = "andon-"
 
-// The actions of a BeadTouch.
+// The things that a session can do to a bead. They are the values of BeadTouch.Action.
 const (
 	BeadWasClaimed   = "claimed"
 	BeadWasReleased  = "released"

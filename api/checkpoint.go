@@ -30,11 +30,11 @@ const (
 	BeforeRemoval CheckpointReason = "removal"
 )
 
-// IsExact reports whether the checkpoint must also record the current commit and
-// conversation. Such a checkpoint may have the same files as the one before it.
+// IsExact reports whether a checkpoint for this reason must match the current commit and conversation,
+// and not only the files. A new checkpoint may then be made even though no file has changed.
 func (r CheckpointReason) IsExact() bool { return r == BeforeRewind || r == BeforeFork }
 
-// Saved is the files of a worktree, stored as a git commit.
+// Saved is a copy of a worktree's files at one moment, stored as a git commit. It is the content of a checkpoint.
 type Saved struct {
 	Commit   string   `json:"commit"`
 	Tree     string   `json:"tree"`
@@ -44,7 +44,8 @@ type Saved struct {
 	HalfDone string   `json:"half_done,omitempty" doc:"What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint."`
 }
 
-// Bytes returns the tree that has the files exactly as they were.
+// Bytes returns the id of the git tree that holds the saved
+// files byte for byte, with no conversion of line endings.
 func (s Saved) Bytes() string { return cmp.Or(s.Verbatim, s.Tree) }
 
 // Conversation is a point in a session's conversation, between two turns.
@@ -54,8 +55,9 @@ type Conversation struct {
 	Mark      string    `json:"mark,omitempty" doc:"The agent's own id for this point. Empty before its first turn."`
 }
 
-// Stretch is a range of events: those with After < seq <= Through.
-// For a user's message, the seq that counts is that of its MessageSettled.
+// Stretch is a range of events in the log: those with After < seq <= Through. The
+// fields named TakenBack list the ranges that rewinds have removed from a conversation.
+// A user's message is inside a range if its MessageSettled event is inside that range.
 type Stretch struct {
 	After   int64 `json:"after"`
 	Through int64 `json:"through"`
@@ -84,7 +86,8 @@ type NewRewind struct {
 	Checkpoint string `json:"checkpoint" minLength:"1" maxLength:"100"`
 }
 
-// NewFork asks for a session that starts from a checkpoint of another. Fields that are left out are inherited.
+// NewFork asks for a session that starts from a checkpoint of another
+// session, its origin. Fields that are left out are copied from the origin.
 type NewFork struct {
 	Checkpoint string `json:"checkpoint,omitempty" maxLength:"100" doc:"By default, a new checkpoint of the current files."`
 	NewSession

@@ -93,9 +93,9 @@ const (
 	CodeSessionLive          = "session_live"
 	CodeShuttingDown         = "shutting_down" // The core is alive but is shutting down.
 	CodeStale                = "stale"         // A newer worker process or lease has replaced the caller's.
-	CodeStandby              = "standby"       // The core is alive but does not lead. Another core may.
+	CodeStandby              = "standby"       // The core is alive but is not the leader. Try another core.
 	CodeStorageBusy          = "storage_busy"
-	CodeStorageFull          = "storage_full" // The event log has no space for the change.
+	CodeStorageFull          = "storage_full" // The event log has no space to record the request.
 	CodeTitleTooLong         = "title_too_long"
 	CodeTooLarge             = "too_large"
 	CodeTooManyComments      = "too_many_comments"

@@ -2,7 +2,7 @@ package api
 
 import "time"
 
-// EscalationKind is what an escalation needs from a human.
+// EscalationKind says what sort of attention a session needs from a person. See Escalation.
 type EscalationKind string
 
 // The kinds of escalation. An approval or a question blocks the agent, and an alert does not.
@@ -37,7 +37,7 @@ const (
 	CauseDiskFull   Cause = "disk_full" // a disk that the session depends on is full
 )
 
-// Request is what an escalation asks.
+// Request is the content of an escalation: what the person is asked, or is told about.
 type Request struct {
 	ID       string         `json:"id"`
 	Kind     EscalationKind `json:"kind"`
@@ -53,8 +53,8 @@ type Request struct {
 	InTerminal bool `json:"in_terminal,omitempty" doc:"The escalation must be answered in the terminal. A response through the API only marks it as answered."`
 }
 
-// Subject is exactly what an approval allows. A rule must match the whole
-// subject, so a rule for one command never covers a longer command.
+// Subject is the tool call that an approval is about: the tool and its target. An approval
+// rule must match the whole subject, so a rule for one command never covers a longer command.
 type Subject struct {
 	Tool   string `json:"tool" doc:"command, write, or the tool's own name."`
 	Target string `json:"target" doc:"The command, the path, or the tool's whole input."`
@@ -110,7 +110,7 @@ type Response struct {
 	Choices []string  `json:"choices,omitempty" doc:"With answer: the options that are chosen. They are put before the text, separated by commas."`
 }
 
-// RuleScope says which sessions a rule applies to.
+// RuleScope says which sessions an approval rule applies to.
 type RuleScope string
 
 // The scopes of a rule.
@@ -119,7 +119,7 @@ const (
 	RepoScope    RuleScope = "repo"
 )
 
-// Rule approves one kind of tool call without asking.
+// Rule is an approval rule. It allows matching tool calls without asking a person.
 type Rule struct {
 	ID        string    `json:"id"`
 	Scope     RuleScope `json:"scope"`
@@ -128,7 +128,7 @@ type Rule struct {
 	Subject   Subject   `json:"subject"`
 }
 
-// RuleList holds the rules in force.
+// RuleList holds the approval rules that currently apply.
 type RuleList struct {
 	Rules []Rule `json:"rules"`
 }

@@ -5,11 +5,11 @@ package api
 //  1. Declare its payload here, with the methods EventType and traits, and add it to the end of payloads.
 //  2. If its Effect has ChangesSession, add a case to internal/core/session/apply.go.
 //     If it has ChangesTables, add a case to internal/core/store/projections.go.
-//  3. Run make generate, and word it in the workspace.
+//  3. Run make generate, and write the text that the web page shows for the event.
 //
-// The build or a test fails until each step is done. A test also asks for wording in
-// the CLI if the traits have no Text, and for a step in the core's random histories if
-// the event changes state or comes from the core.
+// The build or a test fails until each step is done. Tests may ask for two more things. If the
+// traits have no Text, the CLI needs its own text for the event. If the event changes state or
+// comes from the core, the core's test with random histories needs a step that produces it.
 
 // payloads has one value of each type of payload, in the order of the OpenAPI file.
 var payloads = []knownPayload{
@@ -61,8 +61,9 @@ func (e SessionCreated) traits() EventTraits {
 	return EventTraits{Source: FromCore, Effect: ChangesSession | ChangesTables, Search: HitTitle, Text: e.Title}
 }
 
-// SessionConfigured changes the approvals and the budget, where it names them. It only requests a model:
-// ModelChanged follows when the agent accepts the model, or at once if the session has ended.
+// SessionConfigured changes a session's settings. New values for the approvals
+// and the budget apply at once. A new model is only requested: ModelChanged
+// follows when the agent accepts the model, or at once if the session has ended.
 type SessionConfigured struct {
 	Settings
 }
@@ -165,7 +166,7 @@ func (StopRequested) traits() EventTraits {
 	return EventTraits{Source: FromCore, Effect: ChangesSession}
 }
 
-// SessionEnded ends the session's current run.
+// SessionEnded ends the session's current run. A run lasts from a start or a resume to the next end.
 type SessionEnded struct {
 	Reason   EndReason `json:"reason"`
 	ExitCode *int      `json:"exit_code,omitempty"`
@@ -227,7 +228,8 @@ func (e MessageCreated) traits() EventTraits {
 	return EventTraits{Source: source, Effect: ChangesSession | ChangesTables, Retention: PrunedFirst, Search: HitMessage, Text: e.Text}
 }
 
-// MessageDispatched says that a message was sent on to the session's holder, where it waits for the agent.
+// MessageDispatched says that a message was sent on to the holder, the process that
+// runs the session's programs. There the message waits until the agent can take it.
 type MessageDispatched struct {
 	ID string `json:"id"`
 }
@@ -561,7 +563,7 @@ func (PullRequestOpened) traits() EventTraits {
 	return EventTraits{Source: FromWorker, Effect: ChangesSession}
 }
 
-// ConflictsChanged replaces the list of what the session's work would conflict with.
+// ConflictsChanged replaces the list of the merge conflicts that are predicted for the session's work.
 type ConflictsChanged struct {
 	Conflicts []Clash `json:"conflicts"`
 }
@@ -606,7 +608,7 @@ func (ReviewSent) traits() EventTraits {
 
 // ---- Beads ----
 
-// DispatchConfigured replaces a repo's dispatch. It belongs to no session.
+// DispatchConfigured replaces a repo's dispatch settings. The event belongs to no session.
 type DispatchConfigured struct {
 	Dispatch
 }
@@ -642,7 +644,7 @@ func (BeadTouched) traits() EventTraits {
 // ---- Checkpoints ----
 
 // CheckpointCreated adds a checkpoint. The worker reports what it saved and why.
-// The core adds the id, the number and the turns.
+// The core fills in ID, Number, Previous, Turns and MidTurn.
 type CheckpointCreated struct {
 	ID     string           `json:"id"`
 	Number int              `json:"number" doc:"Counts from 1 in each session. It can be used in place of the id."`
@@ -696,7 +698,8 @@ func (Rewound) traits() EventTraits {
 	return EventTraits{Source: FromWorker, Effect: ChangesSession}
 }
 
-// RewindFailed ends a rewind that was refused or, if it follows RewindStarted, was interrupted.
+// RewindFailed ends a rewind that did not complete. If the event follows
+// RewindStarted, the rewind was interrupted. Otherwise the rewind was refused.
 type RewindFailed struct {
 	Checkpoint string `json:"checkpoint"`
 	Error      string `json:"error"`
@@ -723,7 +726,8 @@ func (RaceStarted) traits() EventTraits {
 	return EventTraits{Source: FromCore, Effect: ChangesTables}
 }
 
-// RacePinned records the commit at the race's base, as an entrant's worker found it.
+// RacePinned fixes the commit that a race starts from. An entrant's
+// worker reports the commit that it found at the race's base.
 // All entrants start from the first commit that is reported.
 type RacePinned struct {
 	Commit string `json:"commit"`
@@ -744,7 +748,8 @@ func (RacePicked) traits() EventTraits {
 	return EventTraits{Source: FromCore, Effect: ChangesSession | ChangesTables}
 }
 
-// CheckStarted queues the repo's check for an entrant that has finished.
+// CheckStarted queues the repo's check, the command that must
+// pass before work lands, for a race's entrant that has finished.
 type CheckStarted struct {
 	ID string `json:"id"`
 }

@@ -8,7 +8,7 @@ type Worktree struct {
 	BaseCommit string `json:"base_commit"`
 }
 
-// Changes is the totals of a session's diff.
+// Changes counts the files and the lines that a session's diff changes.
 type Changes struct {
 	Files     int `json:"files"`
 	Additions int `json:"additions"`
@@ -49,7 +49,7 @@ type Assignment struct {
 	Priority int    `json:"priority"`
 }
 
-// BeadTouch is something that a session did to a bead.
+// BeadTouch is one action that a session took on a bead, such as claiming it, commenting on it or closing it.
 type BeadTouch struct {
 	ID     string `json:"id"`
 	Title  string `json:"title"`
@@ -57,7 +57,8 @@ type BeadTouch struct {
 	Time   string `json:"time" format:"date-time"`
 }
 
-// Clash lists the files that would conflict with another session's work or, if SessionID is empty, with the base.
+// Clash is a predicted merge conflict. It lists the files that would conflict with the work
+// of the session SessionID. If SessionID is empty, the conflict is with the base branch.
 type Clash struct {
 	SessionID string   `json:"session_id,omitempty"`
 	Paths     []string `json:"paths"`

@@ -2,7 +2,8 @@ package api
 
 import "time"
 
-// CheckTimeLimit is how long a repo's setup and check may take during a landing, unless the config sets another limit.
+// CheckTimeLimit is how long a repo's setup command and check command may take during a landing,
+// unless the config sets another limit. The check is the command that must pass before work lands.
 const CheckTimeLimit = 30 * time.Minute
 
 // Strategy is how a session's work is added to the target branch.
@@ -15,7 +16,8 @@ const (
 	Rebase Strategy = "rebase"
 )
 
-// NewLanding asks for a session's work, committed or not, to be landed. Every field is optional.
+// NewLanding asks for a session's work, committed or not, to be landed:
+// checked, and then merged into a branch. Every field is optional.
 type NewLanding struct {
 	Strategy     Strategy `json:"strategy,omitempty" doc:"By default, squash."`
 	Message      string   `json:"message,omitempty" maxLength:"65536" doc:"By default, the agent's own commit messages, or the session's title if it made no commit."`

@@ -32,7 +32,7 @@ type Payload interface {
 // EventQuery selects a page of events.
 type EventQuery struct {
 	SessionID string   // empty for every session
-	Cursor    string   // empty for the start, or with Reverse for the end
+	Cursor    string   // if empty, reading begins at the oldest event, or with Reverse at the newest
 	Limit     int      // zero for MaxPage
 	Types     []string // full types, or their first word, such as "session"
 	Text      string   // found in any text of the payload, in any letter case

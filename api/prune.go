@@ -6,7 +6,7 @@ type Prune struct {
 	DryRun    bool  `json:"dry_run,omitempty" doc:"Only report what would be deleted."`
 }
 
-// Pruned is what happened to one session or, in a dry run, what would happen.
+// Pruned says what pruning did to one session. In a dry run, it says what pruning would do.
 type Pruned struct {
 	SessionID string   `json:"session_id"`
 	Title     string   `json:"title" doc:"Empty if the session had been removed earlier."`

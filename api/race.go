@@ -8,7 +8,7 @@ const (
 	RaceTimeLimit = time.Hour // the default of NewRace.TimeLimitSeconds
 )
 
-// NewRace asks for several sessions to try one task, from one commit.
+// NewRace asks for several sessions to try the same piece of work, all starting from the same commit.
 type NewRace struct {
 	Repo             string       `json:"repo,omitempty" doc:"The repo, with the same meaning and default as for a session."`
 	Prompt           string       `json:"prompt,omitempty" doc:"The prompt of each entrant that has none of its own."`
@@ -31,7 +31,7 @@ const (
 // EntryState is the progress of one entrant.
 type EntryState string
 
-// The states of an entrant. A race waits only for those in the first two.
+// The states of an entrant. A race waits only for entrants that are running or being checked.
 // An entrant that starts to work again goes back to EntryRunning.
 const (
 	EntryRunning  EntryState = "running"
@@ -42,7 +42,7 @@ const (
 	EntryStopped  EntryState = "stopped" // it was stopped or interrupted
 )
 
-// Race is several sessions, its entrants, that try the same task.
+// Race is several sessions, its entrants, that try the same piece of work, so that the best result can be picked.
 type Race struct {
 	ID        string    `json:"id"`
 	State     RaceState `json:"state"`

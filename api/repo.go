@@ -15,8 +15,9 @@ const (
 // maxGitURL is the length limit of a git URL, in bytes.
 const maxGitURL = 2000
 
-// safeGitURL matches no URL that git would pass to a remote helper or read as a flag, and none
-// that can contain a secret. That rules out a user name over HTTP, which is often a token.
+// safeGitURL matches only plain git URLs. It rejects a URL that git would pass to a
+// remote helper or read as a flag. It also rejects a URL that could contain a
+// secret, such as an HTTP URL with a user name, because that name is often a token.
 var safeGitURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(safeGitURLPattern) })
 
 const safeGitURLPattern = `^(` +

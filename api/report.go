@@ -2,16 +2,17 @@ package api
 
 import "encoding/json"
 
-// Span is a range of bytes in a run's journal.
+// Span is a range of bytes in a journal, the file on the
+// worker's machine to which a run's events are first written.
 type Span struct {
 	From int64 `json:"from"`
 	To   int64 `json:"to"`
 }
 
-// Report tells the core what happened in a run. Sending it twice is harmless.
+// Report is a worker's message to the core about what happened in a run. Sending it twice is harmless.
 type Report struct {
 	RunRef
-	// ID lets the core recognize a repeat. A report with Journal or Done needs none.
+	// ID lets the core recognize a repeat. A report with Journal or Done needs no ID.
 	ID     string    `json:"id,omitempty"`
 	Task   *TaskRef  `json:"task,omitempty"` // the lease under which the events happened, if any
 	Events []Payload `json:"events"`

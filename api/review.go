@@ -18,7 +18,7 @@ const (
 	MaxNeighbourLength = 100 // in characters
 )
 
-// Occurrence is a line of a diff, with the lines around it.
+// Occurrence is one place in a diff where the text of a commented line appears, with the lines around that place.
 type Occurrence struct {
 	Line   int      `json:"line" minimum:"1"`
 	Before []string `json:"before" maxItems:"3" doc:"The lines above it, nearest first. Each is trimmed, and cut at 100 characters."`

@@ -18,7 +18,7 @@ const (
 // Protocol is how Andon communicates with an agent.
 type Protocol string
 
-// The protocols. All but the first are structured, which means that Andon gets the conversation as data.
+// The protocols. All except ProtocolTerminal are structured, which means that Andon gets the conversation as data.
 const (
 	ProtocolTerminal Protocol = "terminal"
 	ProtocolPi       Protocol = "pi"
@@ -53,7 +53,7 @@ const (
 	Lost    EndReason = "lost"    // it vanished, as in a reboot
 )
 
-// Capability is something that a session can do. Clients choose tabs and buttons by them.
+// Capability is something that a session can do. Clients use capabilities to decide which tabs and buttons to show.
 type Capability string
 
 // The capabilities of a session.
@@ -122,7 +122,8 @@ type Session struct {
 	Error         string            `json:"error,omitempty"`
 }
 
-// IsPlain reports whether the session runs a shell or a plain command. Such a program would execute a message as input.
+// IsPlain reports whether the session runs a shell or a plain command, and
+// not a coding agent. Such a program would execute a message as input.
 func (s Session) IsPlain() bool { return s.Agent == DefaultAgent || len(s.Command) > 0 }
 
 // IsOverBudget reports whether the session has used up its budget. It then takes no messages until the budget is raised.
@@ -133,7 +134,7 @@ func (s Session) BudgetSummary() string {
 	return fmt.Sprintf("the session has spent $%.4g of its budget of $%.4g", s.Usage.Cost(), s.BudgetUSD)
 }
 
-// Waiting is a summary of an open escalation.
+// Waiting is a summary of an open escalation: an approval, a question or an alert that waits for a person.
 type Waiting struct {
 	ID    string         `json:"id"`
 	Kind  EscalationKind `json:"kind"`
@@ -180,7 +181,7 @@ type Settings struct {
 	NoBudget  bool      `json:"no_budget,omitempty" doc:"Removes the budget that the session has, or that a fork would inherit."`
 }
 
-// Check refuses the settings that an agent with these capabilities would ignore.
+// Check refuses the settings that an agent would ignore. has lists that agent's capabilities.
 func (s Settings) Check(agent string, has []Capability) error {
 	switch {
 	case s.BudgetUSD > 0 && s.NoBudget:
@@ -216,7 +217,7 @@ type Snapshot struct {
 type RemoveOptions struct {
 	Force    bool `json:"force,omitempty"`     // save unsaved work to the trash, then remove
 	IfMerged bool `json:"if_merged,omitempty"` // refuse unless the base has all its commits
-	KeepBead bool `json:"keep_bead,omitempty"` // set by the core: other entrants of its race share the claim
+	KeepBead bool `json:"keep_bead,omitempty"` // don't release the bead; set by the core when other entrants of the race still need it
 }
 
 // Removal says where the work of a removed session was kept.

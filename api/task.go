@@ -1,7 +1,7 @@
 package api
 
-// TaskRef identifies one lease of a task. Each new lease raises the epoch, so that the
-// core can refuse a report from a worker that has lost its lease.
+// TaskRef identifies one lease of a task. A lease is one worker's temporary right to run the task. Each
+// new lease raises the epoch, so that the core can refuse a report from a worker that has lost its lease.
 type TaskRef struct {
 	ID    int64 `json:"id"`
 	Epoch int64 `json:"epoch"`
@@ -23,7 +23,8 @@ type Task struct {
 	Access map[string]string `json:"access,omitempty"`
 }
 
-// Work says what a task does. Exactly one field is set.
+// Work says what a task does. Exactly one field is set. (It is
+// unrelated to a session's "work", which means its changes to files.)
 //
 // To add a task, add a field here, a TaskKind below and a case in Kind. Then handle that
 // kind in one of the worker's features. A worker does not start while a field has no handler.
@@ -33,7 +34,7 @@ type Work struct {
 	Stop     *struct{}      `json:"stop,omitempty"`
 	Remove   *RemoveOptions `json:"remove,omitempty"`
 	Job      *JobWork       `json:"job,omitempty"`
-	Take     *LandRequested `json:"take,omitempty"` // saves the work for the Land that follows
+	Take     *LandRequested `json:"take,omitempty"` // saves the session's files for the Land task that follows
 	Land     *LandWork      `json:"land,omitempty"`
 	Bead     *BeadWork      `json:"bead,omitempty"`
 
@@ -126,13 +127,14 @@ type CheckWork struct {
 	Session SessionCreated `json:"session"`
 }
 
-// LandWork lands the work that a Take has saved. The check runs with the session's environment.
+// LandWork lands the files that the preceding Work.Take task saved. The check runs with the session's environment.
 type LandWork struct {
 	LandRequested
 	Session SessionCreated `json:"session"`
 }
 
-// BeadWork closes a session's bead with the reason CloseAs. If that is empty, it releases the bead.
+// BeadWork either closes or releases a session's bead. If CloseAs is set, the bead is closed, with
+// CloseAs as the reason. If CloseAs is empty, the bead is released, so that another session can claim it.
 type BeadWork struct {
 	ID      string `json:"id"`
 	CloseAs string `json:"close_as,omitempty"`
@@ -141,27 +143,29 @@ type BeadWork struct {
 // StartWork starts or resumes a session.
 type StartWork struct {
 	SessionCreated
-	// Beside is the id of the only worker that can start the session. A fork needs the worker that has its origin's files.
+	// Beside is the id of the only worker that can start the session. It is
+	// set for a fork, which needs the worker that has its origin's files.
 	Beside   string  `json:"beside,omitempty"`
 	SpentUSD float64 `json:"spent_usd,omitempty"`
 	Claimed  bool    `json:"claimed,omitempty"` // an earlier run claimed the session's bead
 	Briefed  bool    `json:"briefed,omitempty"` // an earlier run was sent the bead's text
 	Commit   string  `json:"commit,omitempty"`  // the commit that the session's race starts from
-	// Mark is the point in its history that the agent must go back to first, after a rewind or in a fork.
+	// Mark is the agent's own id for a point in its conversation. If it is set, the
+	// agent must first go back to that point. It is set after a rewind, and for a fork.
 	Mark *string `json:"mark,omitempty"`
 	// Prompt is the first message, which an agent may take as an argument.
 	Prompt *Delivery `json:"prompt,omitempty"`
 }
 
 // Instruction is a request to a running agent. Exactly one field other than ID is set.
-// The holder follows each ID only once, so the task is safe to repeat.
+// The session's holder carries out the instruction with a given ID only once, so the task is safe to repeat.
 type Instruction struct {
 	ID        int64     `json:"id,omitempty"` // the id of the task
 	Deliver   *Delivery `json:"deliver,omitempty"`
 	Cancel    bool      `json:"cancel,omitempty"`
 	Answer    *AnswerTo `json:"answer,omitempty"`
 	Configure *Settings `json:"configure,omitempty"`
-	Rewind    *string   `json:"rewind,omitempty"` // the mark to go back to
+	Rewind    *string   `json:"rewind,omitempty"` // the agent's own id for the point in its conversation to go back to
 }
 
 // Delivery is a message on its way to an agent.
@@ -169,11 +173,13 @@ type Delivery struct {
 	MessageID string `json:"message_id"`
 	Text      string `json:"text,omitempty"` // added when the task is leased
 	Steer     bool   `json:"steer,omitempty"`
-	// Handover means that Andon wrote the text, so it may be reworded for an agent that can't take all of it at once.
+	// Handover says that Andon, and not a person, wrote the text. Despite the name, it
+	// is set for every such message: a fork's handover, a bead's brief, a review, and so
+	// on. The text may then be reworded for an agent that can't take all of it at once.
 	Handover bool `json:"handover,omitempty"`
 }
 
-// AnswerTo is an answer on its way to an agent.
+// AnswerTo is the answer to an escalation, on its way to the agent that asked.
 type AnswerTo struct {
 	EscalationID string `json:"escalation_id"`
 	Answer

@@ -15,7 +15,7 @@ const (
 	InputLiteral InputMode = "literal" // exact text
 	InputKeys    InputMode = "keys"    // key names, split by spaces
 	InputSignal  InputMode = "signal"  // a signal's name, for the foreground job
-	InputPaste   InputMode = "paste"   // bracketed if the program asked for that
+	InputPaste   InputMode = "paste"   // a paste; bracketed if the program has turned that mode on
 )
 
 // Input is something typed into a session's terminal.
@@ -31,7 +31,7 @@ const (
 	TokenProtocol    = "andon.token."
 )
 
-// Keystroke is a message on a keyboard. It is sent as plain text, because
+// Keystroke is one input that is sent over the keyboard WebSocket. It is sent as plain text, because
 // parsing JSON would take a twentieth of the time from a key to its echo.
 type Keystroke struct {
 	Nonce string // the idempotency key
@@ -59,7 +59,7 @@ type Size struct {
 	Rows int `json:"rows" minimum:"1" maximum:"1000"`
 }
 
-// Backscroll is how many lines of scrollback a Screen holds. The workspace
+// Backscroll is how many lines of scrollback a Screen holds. The web page
 // keeps the same number, so it loses no lines when it gets a new Screen.
 const Backscroll = 10_000
 
@@ -106,7 +106,7 @@ type StatusFrame struct {
 	Status Status `json:"status"`
 }
 
-// Exit is the last frame of a session that has ended.
+// Exit is the last frame of the stream when the session has ended.
 type Exit struct {
 	Code *int `json:"code" doc:"Null if the program never ran, or was lost."`
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// TokenRole says what a token's holder may do, within its tenant.
+// TokenRole says what the user of a token may do, within the token's tenant.
 type TokenRole string
 
 // The roles. A named token can have any of them except AgentRole.

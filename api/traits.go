@@ -1,7 +1,7 @@
 package api
 
-// EventTraits says how the core and the CLI treat an event. Each payload in
-// events.go declares its own. Source and Effect must be set.
+// EventTraits says how the core and the CLI treat an event. Each payload
+// in events.go declares its own traits. Source and Effect must be set.
 type EventTraits struct {
 	Source    EventSource
 	Effect    EventEffect
@@ -18,18 +18,18 @@ type EventSource int
 // The sources.
 const (
 	FromCore    EventSource = iota + 1 // no worker may report it
-	FromLiveRun                        // the session's worker may, during the session's current run
-	FromWorker                         // the session's worker may, even after the run has ended
+	FromLiveRun                        // the session's worker may report it, during the session's current run
+	FromWorker                         // the session's worker may report it, even after the run has ended
 )
 
 // EventEffect says what an event changes, apart from the log and the search index.
 type EventEffect int
 
-// The effects. The last two can be combined.
+// The effects. ChangesSession and ChangesTables can be combined.
 const (
 	LogOnly        EventEffect = 1 << iota // nothing
 	ChangesSession                         // the state of its session
-	ChangesTables                          // another projection, such as the messages or the races
+	ChangesTables                          // another table that is derived from the log, such as the messages or the races
 )
 
 // EventRetention says what pruning a session does to an event.
@@ -41,8 +41,8 @@ const (
 	// PrunedFirst is for the bulk of a history, which is deleted in small commits.
 	// Nothing that outlives the session may be derived from such an event.
 	PrunedFirst
-	// NeverPruned is for a repo's rule, which outlives its session, and
-	// for the removal, which keeps the session's id from being used again.
+	// NeverPruned is for approval rules, which can outlive their session, and
+	// for SessionRemoved, which keeps the session's id from being used again.
 	NeverPruned
 )
 

@@ -1,7 +1,7 @@
 package api
 
-// Spending returns the session's usage, or nil if it is not known to use a model:
-// a shell, a plain command, or an agent that never started.
+// Spending returns the session's usage. It returns nil for a shell, a plain
+// command or an agent that never started, if that session has reported no usage.
 func (s Session) Spending() *Usage {
 	neverStarted := s.EndReason == Failed && s.Turns == 0
 	if s.Usage == (Usage{}) && (s.IsPlain() || neverStarted) {
@@ -19,7 +19,7 @@ type UsageTotal struct {
 
 // Plus returns the total with one more session's usage.
 func (t UsageTotal) Plus(session Usage) UsageTotal {
-	// A session with no cost at all is counted in Unknown, and does not make the rest partial.
+	// A session that reported no cost is counted in Unknown. It does not mark the total as Partial.
 	partial := t.Usage.Partial || session.Partial
 	t.Usage = t.Usage.Plus(session)
 	t.Usage.Partial = partial

@@ -8,8 +8,9 @@ import (
 	"unicode"
 )
 
-// Lease is how long a worker may be silent. After that, its running sessions are shown as
-// unreachable, and the sessions that it has not started yet are assigned to another worker.
+// Lease is how long the core waits for a worker's next heartbeat. After
+// that time, the worker's running sessions are shown as unreachable, and
+// the sessions that it has not started yet are assigned to another worker.
 const Lease = 15 * time.Second
 
 const (
@@ -128,7 +129,7 @@ type Registration struct {
 	Runs   []LiveRun `json:"runs"`
 }
 
-// LiveRun is a run that an earlier process of the worker launched, and that is not known to have ended.
+// LiveRun is a run that an earlier process of the worker launched, and that may still be running.
 type LiveRun struct {
 	RunRef
 	Journal int64 `json:"journal"` // how many bytes of the run's journal the core has

@@ -1,11 +1,11 @@
-// Package client calls an Andon core over its public HTTP API. The CLI and the
-// plugins use it, and so can any Go program.
+// Package client calls the core, Andon's server, over its public HTTP
+// API. The CLI and the plugins use it, and so can any Go program.
 //
 // Make a [Client] with [Find], [Local] or [New]. Most of its methods are one route of the API.
 // When the core refuses a request, the error is an *api.Problem.
 //
-// Every request that changes something carries an idempotency key (a "nonce" in the API's
-// names), so the change is made only once even if the request is sent twice. See [WithNonce].
+// Every write request carries an idempotency key (a "nonce" in the API's names),
+// so it takes effect only once, even if it is sent twice. See [WithNonce].
 package client
 
 import (
@@ -66,7 +66,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 type nonceKey struct{}
 
-// WithNonce sets the idempotency key of a change that is sent with the returned context.
+// WithNonce sets the idempotency key of a write request that is sent with the returned context.
 // By default each call gets a new key. With a key of its own, a caller can safely repeat a call.
 func WithNonce(ctx context.Context, nonce string) context.Context {
 	return context.WithValue(ctx, nonceKey{}, nonce)

@@ -14,8 +14,9 @@ import (
 // ErrNoDesk is returned by CallDesk when the program is not running in a session.
 var ErrNoDesk = errors.New("this is not inside a session (" + api.DeskVariable + " is not set)")
 
-// CallDesk calls the controller (the "desk") of the session that this program runs in. It uses a local
-// socket, so it works without a core. Ending ctx withdraws the call. A refusal is an *api.Problem.
+// CallDesk reports a status to, or asks a question through, the controller of the session that
+// this program runs in. ("Desk" is an older name for the controller.) It uses a local socket,
+// so it works without a core. Ending ctx withdraws the call. A refusal is an *api.Problem.
 func CallDesk(ctx context.Context, call api.DeskCall) (reply api.DeskReply, err error) {
 	socket := os.Getenv(api.DeskVariable)
 	if socket == "" {

@@ -22,7 +22,7 @@ const (
 // ErrNoCore is wrapped in every error that says that no core could be reached. Test for it with errors.Is.
 var ErrNoCore = errors.New("the core is not running")
 
-// connectionError means that the response never came, or was cut off. The change may still have been made.
+// connectionError means that the response never came, or was cut off. The request may still have taken effect.
 type connectionError struct{ cause error }
 
 func (e connectionError) Error() string { return "lost the connection to the core: " + e.cause.Error() }
@@ -45,7 +45,7 @@ func Temporary(err error) bool {
 const RetryPause = 200 * time.Millisecond
 
 // Retry repeats a call for as long as its error is [Temporary], or until ctx ends.
-// If the call makes a change, use [WithNonce], so that the change is made only once.
+// If the call is a write request, use [WithNonce], so that it takes effect only once.
 func Retry[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	for {
 		result, err := call()

@@ -23,7 +23,8 @@ func (c *Client) Escalations(ctx context.Context, state api.EscalationState) ([]
 	})
 }
 
-// Respond answers an escalation. The first answer wins, and later ones are refused.
+// Respond answers an escalation: an approval, a question or an alert that
+// waits for a person. The first answer wins, and later ones are refused.
 func (c *Client) Respond(ctx context.Context, id string, response api.Response) (api.Escalation, error) {
 	return fetch[api.Escalation](ctx, c, post("/escalations/"+url.PathEscape(id)+"/respond", response))
 }
@@ -34,7 +35,7 @@ func (c *Client) Rules(ctx context.Context) ([]api.Rule, error) {
 	return list.Rules, err
 }
 
-// RemoveRule removes a rule, and returns it.
+// RemoveRule removes an approval rule, and returns it.
 func (c *Client) RemoveRule(ctx context.Context, id string) (api.Rule, error) {
 	return fetch[api.Rule](ctx, c, request{method: http.MethodDelete, path: "/rules/" + url.PathEscape(id)})
 }

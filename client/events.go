@@ -37,7 +37,7 @@ func (c *Client) Subscribe(ctx context.Context, query api.EventQuery) iter.Seq2[
 // subscription is the state that Subscribe keeps between connections.
 type subscription struct {
 	client   *Client
-	query    api.EventQuery // Cursor is that of the last event delivered
+	query    api.EventQuery // its Cursor points after the last event that was delivered
 	inOutage bool           // nothing has been received since the last failure
 }
 
@@ -63,7 +63,8 @@ func (s *subscription) readConnection(ctx context.Context, deliver func(api.Even
 	return nil
 }
 
-// waitToReconnect waits until the next attempt is due. It returns an error if there should be none.
+// waitToReconnect waits until the next attempt is due. It
+// returns an error if the subscription should not try again.
 func (s *subscription) waitToReconnect(ctx context.Context, failure error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()

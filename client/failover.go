@@ -11,7 +11,7 @@ import (
 // coreList holds the cores that share a store. One of them is the leader.
 type coreList struct {
 	urls  []string
-	index atomic.Int64 // of the core to try first
+	index atomic.Int64 // the position in urls of the core to try first
 }
 
 func parseCoreList(commaSeparated string) *coreList {
@@ -32,7 +32,7 @@ func (l *coreList) skip(url string) {
 }
 
 // shouldTryNextCore reports whether a request that failed with err may work on another core. A core that
-// is shutting down may already have made the change; the next core then recognizes the idempotency key.
+// is shutting down may already have carried out the request; the next core then recognizes the idempotency key.
 func shouldTryNextCore(r request, err error) bool {
 	if api.HasCode(err, api.CodeShuttingDown) {
 		return !r.aboutThisCore

@@ -72,7 +72,7 @@ func isHTTPURL(text string) bool {
 }
 
 // Local returns a client for the core that uses a data folder, with the operator's token.
-// It looks the core up for each request, so the core may start later, or restart.
+// It looks the core up for each request, so the client still works if the core starts later, or restarts.
 func Local(dataDir string) *Client {
 	return newClient(func() (api.CoreFile, error) { return readCoreFile(dataDir) })
 }

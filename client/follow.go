@@ -33,7 +33,7 @@ func (c *Client) Follow(ctx context.Context, snapshot *api.Snapshot, done func()
 			}
 		}
 		if end, ok := event.Payload.(api.SessionEnded); ok {
-			// The snapshot may not show this end, because the session may have been resumed or removed since.
+			// The snapshot may not show this end, because the session may have been resumed or removed after the event.
 			markEnded(session, event, end)
 		}
 		if stop, err := shouldStop(); stop || err != nil {

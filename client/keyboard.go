@@ -22,8 +22,8 @@ type Keyboard struct {
 	client      *Client
 	sessionID   string
 	socket      *websocket.Conn // nil while it is not connected
-	blocked     bool            // the WebSocket was refused, as by a proxy that does not pass them
-	noncePrefix string          // random; followed by count, it makes each idempotency key
+	blocked     bool            // the WebSocket was refused, for example by a proxy that does not support WebSockets
+	noncePrefix string          // each idempotency key is this random text followed by count
 	count       int
 }
 

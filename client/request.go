@@ -81,7 +81,7 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 		case c.cores == nil:
 			return response, err
 		case isConnectionError(err):
-			// The change may have been made, so it is for the caller to decide whether to repeat it.
+			// The request may have taken effect, so the caller must decide whether to repeat it.
 			c.cores.skip(core.URL)
 			return nil, err
 		case !shouldTryNextCore(r, err):

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// silenceTimeout is four missed heartbeats. After it, a connection counts as dead.
+	// silenceTimeout is how long a connection may be silent
+	// before it counts as dead. It equals four missed heartbeats.
 	silenceTimeout   = 20 * time.Second
 	streamBufferSize = 64 << 10
 )

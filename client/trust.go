@@ -12,11 +12,12 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// CAVariable is the environment variable that names a PEM file of certificate authorities to trust, in addition to the system's.
+// CAVariable is the environment variable that names a PEM file of certificate
+// authorities to trust, in addition to those that the system trusts.
 const CAVariable = "ANDON_CA"
 
 // Roots returns the system's certificate authorities together with those in a PEM file.
-// If file is empty it returns nil, which means the system's alone.
+// If file is empty it returns nil, which means that only the system's authorities are trusted.
 func Roots(file string) (*x509.CertPool, error) {
 	if file == "" {
 		return nil, nil

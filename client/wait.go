@@ -12,9 +12,9 @@ import (
 // failureHistory is how many of a session's latest events are searched for a failure.
 const failureHistory = 100
 
-// AwaitWork keeps a snapshot up to date until the session's work is finished, or has failed in a
-// way that a person must fix, or the session ends. It keeps waiting while an approval or a
-// question is open, and never takes a guessed status to mean that the work is finished.
+// AwaitWork keeps a snapshot up to date until one of three things happens: the session's work is
+// finished, the work fails in a way that a person must fix, or the session ends. It keeps waiting while
+// an approval or a question is open, and never takes a guessed status to mean that the work is finished.
 //
 // failure says why the work did not succeed. It is empty if the work succeeded.
 func (c *Client) AwaitWork(ctx context.Context, snapshot *api.Snapshot) (failure string, err error) {
@@ -64,7 +64,7 @@ func (c *Client) workFailure(ctx context.Context, s api.Session) (string, error)
 
 // lastFailure searches events, which are newest first, back to the last time that the agent was given work.
 func lastFailure(s api.Session, events []api.Event) string {
-	var latestOutcome api.Outcome // of the newest work.finished event
+	var latestOutcome api.Outcome // the outcome of the newest work.finished event
 	for _, event := range events {
 		if event.Seq > s.Seq {
 			continue
@@ -88,7 +88,7 @@ func lastFailure(s api.Session, events []api.Event) string {
 				continue
 			case e.State == api.MessageFailed:
 				return "a message was not delivered: " + e.Error
-			case e.State == api.MessageUncertain && s.Status != api.Ended: // If the session ended, the message may have made it exit before it could confirm.
+			case e.State == api.MessageUncertain && s.Status != api.Ended: // In an ended session, the message itself may have made the program exit before it confirmed the delivery.
 				return "a message may not have been delivered: " + e.Error
 			}
 			return ""

@@ -19,7 +19,7 @@ func (c *Client) Status(ctx context.Context, id string) (api.WorkStatus, error) 
 	return fetch[api.WorkStatus](ctx, c, get(sessionPath(id)+"/status", nil))
 }
 
-// Diff returns a session's changes. If path is not empty, it returns only that file's.
+// Diff returns a session's changes. If path is not empty, it returns only the changes to that file.
 func (c *Client) Diff(ctx context.Context, id, path string) (api.Diff, error) {
 	return c.Compare(ctx, id, api.DiffQuery{Path: path})
 }

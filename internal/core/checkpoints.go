@@ -33,7 +33,8 @@ func (c *Checkpoints) List(ctx context.Context, sessionID, cursor string, limit 
 	})
 }
 
-// Save saves a session's files, and returns the checkpoint that holds them. If no file has changed, that is an existing one.
+// Save saves a session's files, and returns the checkpoint that holds
+// them. If no file has changed, it returns the existing checkpoint.
 func (c *Checkpoints) Save(ctx context.Context, caller auth.Caller, sessionID string) (api.Checkpoint, error) {
 	return c.saveFor(ctx, caller, sessionID, api.OnRequest)
 }
@@ -50,7 +51,7 @@ func (c *Checkpoints) saveFor(ctx context.Context, caller auth.Caller, sessionID
 }
 
 // awaitLaunch waits up to launchTimeout for a session to launch or end. A timeout is
-// not an error here, because the rule that runs next refuses with a better one.
+// not an error here, because the rule that runs next refuses the request with a clearer error.
 func (c *Checkpoints) awaitLaunch(ctx context.Context, sessionID string) error {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
@@ -84,7 +85,7 @@ func (c *Checkpoints) Rewind(ctx context.Context, caller auth.Caller, sessionID 
 }
 
 // runTask applies a rule that queues a task, waits for that task, and returns the session after it.
-// It refuses if the worker is offline, because the files may have changed by the time that it is back.
+// It refuses if the worker is offline, because the files may have changed by the time that the worker is back.
 func (c *Checkpoints) runTask(ctx context.Context, caller auth.Caller, sessionID string, content any, rule transition.Rule) (api.Session, error) {
 	receipt, err := transition.Request(ctx, c.db, caller, sessionID, content, func(s session.Session) (session.Change, error) {
 		change, err := rule(s)
@@ -104,7 +105,8 @@ func (c *Checkpoints) runTask(ctx context.Context, caller auth.Caller, sessionID
 }
 
 // checkRestorable refuses to fork or rewind to a checkpoint that was made in the middle of a git operation.
-// It has the files but not git's state, so conflict markers and others' changes would look like finished work.
+// Such a checkpoint has the files but not git's state, so conflict
+// markers and other people's changes would look like finished work.
 func (c *Checkpoints) checkRestorable(ctx context.Context, sessionID string, checkpoint api.Checkpoint) error {
 	if checkpoint.HalfDone == "" {
 		return nil

@@ -1,5 +1,6 @@
-// Package core turns requests into events and tasks. It records and schedules,
-// and never runs git, tmux or an agent: workers do that.
+// Package core is Andon's server, without its HTTP layer. It turns requests into
+// events, which go into the log, and tasks, which are queued for workers. It
+// records and schedules, and never runs git, tmux or an agent: workers do that.
 //
 // Start reading at Open, which connects the parts, and then at SendMessage, a typical
 // request. Package session decides what a request does, package transition writes that
@@ -41,20 +42,20 @@ type Options struct {
 }
 
 // Core is the leader of one store. Its own methods are the requests that change
-// a session. Every other kind of request has its own field.
+// a session. Every other kind of request is handled by one of its fields.
 //
-// A Core lasts for one term as the leader. Nothing that it caches can
-// therefore be older than a change that another core has made.
+// A Core lasts for one term as the leader. No other core writes to
+// the store during that term, so its caches are never out of date.
 type Core struct {
 	Auth        *auth.Service    // tokens and sign-in
 	Fleet       *fleet.Fleet     // the workers
 	Scheduler   *fleet.Scheduler // the calls that workers make
 	Repos       *fleet.Repos     // which worker has which repo
 	Query       *query.Reader    // reads of the store
-	Relay       *relay.Relay     // terminals, and other live calls to a session's worker
-	Work        *Work            // live calls that also need the store
+	Relay       *relay.Relay     // terminals, and other requests that go straight to a session's worker
+	Work        *Work            // requests on a session's files that need both its worker and the store
 	Checkpoints *Checkpoints     // saving and rewinding a session's files
-	Races       *Races           // several sessions on one task
+	Races       *Races           // several sessions that compete on the same prompt
 	Review      *review.Service  // comments on a diff
 	Beads       *beads.Service   // backlogs and dispatch
 	Pruner      *prune.Pruner    // deleting old history
@@ -127,7 +128,7 @@ func (c *Core) Run(ctx context.Context) {
 // because another core has taken over or the database can't be reached.
 func (c *Core) Lost() <-chan struct{} { return c.db.Lost() }
 
-// Leads returns nil as long as no other core can have taken over. It does no I/O.
+// Leads returns nil while this core is certain to be the leader, and an error otherwise. It does no I/O.
 func (c *Core) Leads() error { return c.db.Leads() }
 
 // MayLeadLater reports whether an error from Open or from enrolling is temporary, so that a standby should try again.
@@ -135,7 +136,8 @@ func MayLeadLater(err error) bool {
 	return errors.Is(err, store.ErrStandby) || api.AsProblem(err).Status == http.StatusServiceUnavailable
 }
 
-// DefaultAgent returns the agent that clients use for a prompt that names none. It is empty if the config has none.
+// DefaultAgent returns the agent that clients use when their user gives a
+// prompt but no agent. It returns "" if the config sets no default_agent.
 func (c *Core) DefaultAgent() string {
 	if c.options.DefaultAgent == nil {
 		return ""

@@ -30,7 +30,7 @@ func (c *Core) CreateSession(ctx context.Context, caller auth.Caller, request ap
 	})
 }
 
-// creator has the steps that plain sessions, forks and races share when they are created.
+// creator has the steps that ordinary sessions, forks and races share when they are created.
 type creator struct {
 	db    *store.Store
 	envs  *sessionenv.Store
@@ -43,7 +43,7 @@ type creator struct {
 // createSessions calls add in a transaction, once for the idempotency key, with a new id for each request.
 //
 // A session's env is saved before the transaction, so that no worker can get the session
-// without it. If no session is created after all, the env is deleted again.
+// without its env. If no session is created after all, the env is deleted again.
 func createSessions[T any](
 	ctx context.Context, c *creator, key idempotent.Request, requests []api.NewSession, add func(tx *store.Tx, ids []string) (T, error),
 ) (answer T, err error) {

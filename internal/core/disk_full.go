@@ -27,7 +27,7 @@ func withReservedSpace(ctx context.Context) context.Context {
 // to the worker. The worker reports the outcome once there is space again.
 //
 // logErr is the error with which logging the request failed, or nil if the request was
-// logged. It is returned if the live call is impossible, or nothing is running yet.
+// logged. haltUnlogged returns logErr if the worker can't be reached, or if nothing is running yet.
 func (c *Core) haltUnlogged(ctx context.Context, id string, rule transition.Rule, logErr error) (api.Session, error) {
 	s, err := c.Query.Session(ctx, id)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 
 const raceIDLength = 7
 
-// Races has the requests on races. In a race, several sessions try the same task, and one of them lands.
+// Races has the requests on races. In a race, several sessions try the same piece of work, and one of them lands.
 type Races struct {
 	db      *store.Store
 	repos   *fleet.Repos
@@ -58,7 +58,8 @@ func (r *Races) Create(ctx context.Context, caller auth.Caller, request api.NewR
 }
 
 // checkRepo refuses a mistyped repo once, so that the entrants don't each fail with an alert of their own.
-// It skips what the connected workers can't judge: a URL, or entrants that may wait for another worker.
+// It does nothing when the connected workers can't tell: if the
+// repo is a URL, or if an entrant may wait for another worker.
 func (r *Races) checkRepo(ctx context.Context, request api.NewRace) error {
 	choosesWorker := func(entrant api.NewSession) bool {
 		return len(entrant.Labels) > 0 || cmp.Or(entrant.Runtime, api.DefaultRuntime) != api.DefaultRuntime
@@ -118,7 +119,7 @@ func pickEntrant(tx *store.Tx, actor, raceID string, pick api.Pick) (store.Appli
 	if err := race.CheckPick(race.Rank(stored, entrants, time.Now()), pick.SessionID); err != nil {
 		return store.Applied{}, err
 	}
-	// The winner is changed first, so that the others see that it still needs the bead, and don't release that.
+	// The winner is changed first, so that the others see that it still needs the bead, and don't release the bead.
 	winner, err := transition.Apply(tx, pick.SessionID, actor, func(s session.Session) (session.Change, error) {
 		return s.Win(newLandingID(s.ID), pick.NewLanding)
 	})

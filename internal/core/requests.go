@@ -136,7 +136,7 @@ func (c *Core) Land(ctx context.Context, caller auth.Caller, id string, request 
 }
 
 // queueLanding queues a session's work to land. Landing an entrant also picks it as
-// the winner, so that a race lands only one entrant, however the landing was requested.
+// the winner, so that a race lands only one entrant, no matter how the landing was requested.
 func queueLanding(tx *store.Tx, actor, id string, request api.NewLanding) (store.Applied, error) {
 	s, err := tx.Sessions().Get(id)
 	if err != nil {

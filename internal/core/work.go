@@ -12,7 +12,7 @@ import (
 )
 
 // Work has the requests on a session's files and terminal that need both a
-// live call to the worker and the store. Those that need only the call are on Relay.
+// live call to the worker and the store. Requests that need only the live call are methods of relay.Relay.
 type Work struct {
 	db    *store.Store
 	relay *relay.Relay
@@ -76,7 +76,7 @@ func (w *Work) Job(ctx context.Context, sessionID, jobID string, offset int64) (
 	return job, err
 }
 
-// WriteFile replaces a file in a session's worktree, and logs that it did.
+// WriteFile replaces a file in a session's worktree, and records the write in the event log.
 func (w *Work) WriteFile(ctx context.Context, caller auth.Caller, sessionID, path string, content []byte) error {
 	write := func() error {
 		worker, err := w.relay.WorkerOf(ctx, sessionID)

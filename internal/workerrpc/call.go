@@ -83,7 +83,7 @@ type replyStream struct {
 }
 
 // next decodes the next item into the pointer item. It returns io.EOF only after the
-// other end has said that it sent everything, so a cut stream never looks complete.
+// other end has said that it sent everything, so an interrupted stream never looks complete.
 func (r *replyStream) next(ctx context.Context, item any) error {
 	if r.err != nil {
 		return r.err

@@ -13,7 +13,7 @@ import (
 var errCoreLost = api.Unavailable(api.CodeCoreUnreachable, "the worker is not connected to a core")
 
 // Core is a remote worker's connection to whichever core is the leader. It dials again
-// when the connection breaks. Until that succeeds, calls fail at once with a 503 problem.
+// when the connection breaks. Until that succeeds, calls fail at once with an api.Problem that has the status 503.
 type Core struct {
 	locate      func(context.Context) (Cores, error)
 	live        chan *Live    // passes the worker's handlers from Register to Run
@@ -25,7 +25,7 @@ type Core struct {
 var _ Scheduler = (*Core)(nil)
 
 // NewCore returns a Core that connects once Run and Register have both been called.
-// It calls locate before each round of dialing. If locate fails, it only skips that round.
+// It calls locate before each round of dialing. If locate fails, that round is skipped.
 func NewCore(locate func(context.Context) (Cores, error)) *Core {
 	return &Core{
 		locate:      locate,
@@ -66,8 +66,8 @@ func (c *Core) Run(ctx context.Context) error {
 	}
 }
 
-// Register implements Scheduler. It waits for the first connection, which the
-// other calls do not, so it must be called before any of them.
+// Register implements Scheduler. It waits for the first connection. The other calls
+// don't wait for a connection, so Register must be called before any of them.
 func (c *Core) Register(ctx context.Context, info api.WorkerInfo, live *Live) (api.Registration, error) {
 	select {
 	case c.live <- live:
@@ -88,8 +88,8 @@ func (c *Core) Heartbeat(ctx context.Context, worker api.WorkerRef, info api.Wor
 	return c.current.Load().call(ctx, newRequest("Heartbeat", worker, info), nil)
 }
 
-// Poll implements Scheduler. If the task lets its programs call the core, Poll gives
-// them the URLs that work from this machine, which the core itself can't know.
+// Poll implements Scheduler. If the task lets its programs call the core, Poll adds the
+// URLs at which this machine reaches the cores. The core itself can't know those URLs.
 func (c *Core) Poll(ctx context.Context, worker api.WorkerRef, held ...api.TaskRef) (api.Task, error) {
 	conn := c.current.Load()
 	var task api.Task

@@ -29,7 +29,7 @@ const (
 type Cores struct {
 	URLs  []string // without a trailing slash
 	Token string
-	Roots *x509.CertPool // the trusted CAs, or nil for the system's
+	Roots *x509.CertPool // the trusted CAs, or nil to use the system's CAs
 }
 
 // connection is an open connection to the leader.
@@ -140,7 +140,7 @@ func (cores Cores) dial(ctx context.Context, url string) (*websocket.Conn, error
 	return nil, err
 }
 
-// problemIn returns the problem in the response to a failed handshake, or nil if it has none.
+// problemIn returns the api.Problem in the body of a failed handshake's response, or nil if the body has none.
 func problemIn(response *http.Response) *api.Problem {
 	if response == nil || response.Body == nil {
 		return nil

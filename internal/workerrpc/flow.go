@@ -12,7 +12,7 @@ type pacedWriter struct {
 	stream        io.Writer
 	credits       chan struct{} // closed when the caller has gone
 	window        int           // how many chunks may be in flight
-	inFlight      []time.Time   // when each whole chunk that has no credit yet was sent
+	inFlight      []time.Time   // the send time of each whole chunk that still waits for its credit
 	partial       int           // how many bytes of the next chunk have been sent
 	bestRoundTrip time.Duration // the shortest time from a chunk to its credit
 }
@@ -70,7 +70,7 @@ func (w *pacedWriter) Write(p []byte) (int, error) {
 }
 
 // adjustWindow widens the window while queueing adds at most a quarter to the round trip, and
-// narrows it otherwise. A credit is timed only when Write needs it, so a slow writer also narrows it.
+// narrows it otherwise. A credit is timed only when Write needs it, so a slow writer also narrows the window.
 func (w *pacedWriter) adjustWindow(roundTrip time.Duration) {
 	w.bestRoundTrip = min(w.bestRoundTrip, roundTrip)
 	if roundTrip <= w.bestRoundTrip+w.bestRoundTrip/4 {

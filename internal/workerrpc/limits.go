@@ -19,7 +19,7 @@ const (
 	unreadCost = 256 << 10
 	// messageCopies is how many copies of a message are in memory while it is decoded.
 	messageCopies = 3
-	// maxConcurrentReports keeps a worker that has much to report within the core's callMemory.
+	// maxConcurrentReports keeps a busy worker from using up the core's callMemory.
 	maxConcurrentReports = 16
 	// messageMemoryTimeout is how long a large message waits for memory.
 	messageMemoryTimeout = time.Minute
@@ -43,7 +43,7 @@ func (p *peer) reserveOrDisconnect(ctx context.Context, size int) bool {
 	return false
 }
 
-// reserveMessage takes the memory for a message in the name of client. The caller must release it.
+// reserveMessage takes the memory for a message, and charges it to client. The caller must release the memory.
 func reserveMessage(ctx context.Context, client *memory.Client, length int, timeout time.Duration) bool {
 	if length <= smallMessage {
 		return true

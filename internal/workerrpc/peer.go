@@ -18,7 +18,7 @@ import (
 type peer struct {
 	mux     *yamux.Session
 	errLost error                        // what a call returns when the connection breaks
-	spare   atomic.Pointer[yamux.Stream] // opened in advance, so that a keystroke does not wait for that
+	spare   atomic.Pointer[yamux.Stream] // opened in advance, so that a keystroke does not wait for a new stream
 	memory  memory.Client                // holds the memory of the calls that are being answered
 }
 
@@ -86,7 +86,7 @@ func (p *peer) answer(ctx context.Context, table handlers, stream *yamux.Stream)
 	}
 }
 
-// readRequest reserves memory for a request in the name of client, and then reads the request.
+// readRequest reserves memory for a request, charges that memory to client, and then reads the request.
 func (p *peer) readRequest(ctx context.Context, client *memory.Client, stream *yamux.Stream) (request[json.RawMessage], error) {
 	var req request[json.RawMessage]
 	length, err := readLength(stream)

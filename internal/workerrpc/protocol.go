@@ -1,5 +1,5 @@
-// Package workerrpc defines the calls between the core and a worker, and sends them
-// over the network when the two are separate processes. It runs in both.
+// Package workerrpc defines the calls between the core (Andon's server) and a worker (a process that
+// runs sessions), and sends them over the network when the two are separate processes. It runs in both.
 //
 // Start with protocol.go, which holds the whole protocol. core_conn.go is the
 // worker's end of a connection, and worker_conn.go is the core's end. The built-in
@@ -28,8 +28,8 @@ import (
 const (
 	// Path is the route that a worker dials, under /api.
 	Path = "/workers/link"
-	// Version must be raised when either end would misread the other. A new call does not
-	// need that, because an end that lacks it answers with an "unsupported" problem.
+	// Version must be raised when either end would misread the other. Adding a call does not need
+	// a new version, because an end that lacks the call answers with an "unsupported" problem.
 	Version       = "1"
 	versionHeader = "Andon-Protocol"
 )
@@ -46,7 +46,7 @@ const (
 // Scheduler is the core as a worker sees it.
 type Scheduler interface {
 	// Register announces a new worker process, and returns the worker's id and epoch.
-	// The core calls live from then on. live is not part of the message.
+	// From then on, the core uses live to call the worker. live is not part of the message.
 	Register(ctx context.Context, info api.WorkerInfo, live *Live) (api.Registration, error)
 	// Heartbeat keeps the worker online and renews its leases.
 	Heartbeat(ctx context.Context, worker api.WorkerRef, info api.WorkerInfo) error
@@ -62,7 +62,7 @@ type Scheduler interface {
 // Live is a worker as the core sees it. Each field declares one live call: a request that
 // someone is waiting for, and that would be useless later, so it is not queued as a task.
 //
-// The worker sets every field to a handler, and each of its features can set its own.
+// The worker sets every field to a handler, and each of its feature packages can set the fields that it implements.
 // For the built-in worker, the core calls those handlers directly. For a remote worker,
 // this package derives both ends of a call from the field alone:
 //
@@ -85,7 +85,8 @@ type Live struct {
 	Resize func(ctx context.Context, sessionID string, size api.Size) error
 	// Deltas sends the text that the agent is writing, from its start, until the run ends.
 	Deltas func(ctx context.Context, sessionID string, send func(api.Delta) error) error
-	// Halt stops a run and returns how it ended, or only cancels its turn. It needs no disk space.
+	// Halt stops a run, and returns how the run ended. With TurnOnly,
+	// it only cancels the current turn. It needs no disk space.
 	Halt func(ctx context.Context, halt api.Halt) (api.SessionEnded, error)
 
 	// Playback reads a part of a session's recording.
@@ -125,7 +126,7 @@ type Live struct {
 //	handler: {"value": {"files": [...]}}
 //
 // The caller cancels a call by closing the stream. If a stream ends without a last reply,
-// the caller returns a 503 problem, because the same call may work on a new connection.
+// the caller returns an api.Problem with the status 503, because the same call may work on a new connection.
 
 const (
 	lengthSize     = 4
@@ -173,9 +174,9 @@ type namedFrame[Frame any] struct {
 //
 // If one call sends more than the network can hold, the excess waits in the network's
 // queues, and delays the keystrokes and heartbeats of all other calls. So the caller writes
-// one byte, a credit, for each chunk of replies that it has read. The handler's end keeps
-// at most a window of chunks without credit, and widens the window only while the round
-// trip stays short.
+// one byte, a credit, for each chunk of replies that it has read. The handler's
+// end sends only a limited number of chunks, the window, before it waits for
+// credits. It widens the window only while the round trip stays short.
 
 const (
 	chunkSize = 8 << 10

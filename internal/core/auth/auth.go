@@ -5,7 +5,7 @@
 // There are five kinds of token:
 //   - the operator's token of a data folder, in core.json (enroll.go);
 //   - named tokens, which an operator creates (tokens.go);
-//   - browser tokens, each a child of one of those (signin.go);
+//   - browser tokens, each a child of one of the two kinds above (signin.go);
 //   - a session's own token, which is signed and not stored;
 //   - plugin tokens, which exist only in memory.
 package auth
@@ -93,8 +93,8 @@ func (s *Service) PluginToken(plugin, tenant string) string {
 	return secret
 }
 
-// CheckAgentAccess refuses an agent's request on a session, unless the agent
-// started that session. An agent may also make read-only requests on its own session.
+// CheckAgentAccess allows an agent's request only on a session that the agent
+// started. An agent may also make read-only requests on its own session.
 func (s *Service) CheckAgentAccess(ctx context.Context, caller Caller, sessionID string, readOnly bool) error {
 	target, err := store.Read(ctx, s.db, func(v store.View) (session.Session, error) { return v.Sessions().Get(sessionID) })
 	switch {

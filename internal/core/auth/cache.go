@@ -6,7 +6,7 @@ import (
 )
 
 // tokenCache remembers valid tokens, so that a keystroke needs no read of the store.
-// An entry is never out of date, because only the leader revokes tokens, and it does so here.
+// An entry is never out of date, because only the leader revokes tokens, and it always does so through this cache.
 type tokenCache struct {
 	entries sync.Map // the token's hash -> *cacheEntry
 	// revoking keeps load from adding a token again while it is being revoked.

@@ -13,7 +13,7 @@ import (
 )
 
 // givenTokenOwner takes the place of a folder's id for a token that the operator
-// chose. Choosing a new one therefore replaces the old one for every core.
+// chose. All cores share this owner, so choosing a new token replaces the old token for every core.
 const givenTokenOwner = "given"
 
 // leaderURLSetting is the store's setting from which standbys read the leader's URL.
@@ -71,7 +71,8 @@ func (s *Service) saveOperatorToken(tx *store.Tx, folder *datadir.Folder) (store
 }
 
 // revokeReplacedTokens revokes the earlier tokens of an owner or a folder, and the browser
-// tokens made from them. A store that is not shared has one folder, so there all are replaced.
+// tokens made from them. A store that is not shared has only
+// one folder, so it revokes the tokens of every earlier folder.
 func (s *Service) revokeReplacedTokens(tx *store.Tx, owner, folderID string) error {
 	tokens, err := tx.Tokens().Named()
 	if err != nil {
@@ -90,7 +91,7 @@ func (s *Service) revokeReplacedTokens(tx *store.Tx, owner, folderID string) err
 }
 
 // BuiltInWorkerToken returns the token with which a core's built-in worker connects to
-// the leader. It is derived from the operator's token, and is revoked together with that.
+// the leader. It is derived from the operator's token, and is revoked together with the operator's token.
 func BuiltInWorkerToken(folder *datadir.Folder) string {
 	return hex.EncodeToString(sign(folder.Token(), "built-in worker"))
 }

@@ -18,7 +18,7 @@ var errBadCode = api.NewProblem(http.StatusUnauthorized, api.CodeBadCode, "this 
 	WithHint("run andon for a new one")
 
 // NewSignInCode returns a code that a browser can exchange for a token of its own.
-// That token has the same rights as the caller's, and is revoked together with it.
+// That token has the same rights as the caller's token, and is revoked when the caller's token is revoked.
 func (s *Service) NewSignInCode(ctx context.Context, caller Caller) (api.SignInCode, error) {
 	secret := rand.Text()
 	err := s.db.Update(store.WithPriority(ctx, store.Urgent), func(tx *store.Tx) error {

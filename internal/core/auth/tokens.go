@@ -63,7 +63,7 @@ func (s *Service) CreateToken(ctx context.Context, caller Caller, callerSecret s
 }
 
 // readValidToken reads the caller's token again inside a transaction. Otherwise a request
-// that was authenticated just before a revocation could create a token that outlives it.
+// that was authenticated just before a revocation could create a token that stays valid after the revocation.
 func readValidToken(v store.View, caller Caller) (store.Token, error) {
 	token, err := v.Tokens().Get(caller.TokenID)
 	if err == nil && (token.ID == "" || token.Revoked) {
@@ -80,7 +80,8 @@ func checkNameFree(v store.View, wanted api.TokenInfo) error {
 	return err
 }
 
-// Tokens lists the valid tokens of the caller's tenant, oldest first. The administrator gets those of every tenant.
+// Tokens lists the valid tokens of the caller's tenant, oldest
+// first. The administrator gets the tokens of every tenant.
 func (s *Service) Tokens(ctx context.Context, caller Caller) (api.TokenList, error) {
 	tokens, err := store.Read(ctx, s.db, func(v store.View) ([]store.Token, error) { return v.Tokens().Named() })
 	list := api.TokenList{Tokens: []api.TokenInfo{}}

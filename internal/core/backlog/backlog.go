@@ -1,6 +1,6 @@
 // Package backlog combines a repo's beads, as the bd issue tracker lists them, with
 // what sessions have done for them. It runs in the core, and does no I/O.
-// Start reading at Stage, and then at Plan.
+// Start reading at AssignStages, and then at Plan.
 package backlog
 
 import (
@@ -14,7 +14,7 @@ import (
 
 // Work is what sessions have done for the beads of a repo.
 type Work struct {
-	Sessions []session.Session // those with a bead, oldest first
+	Sessions []session.Session // the sessions that have a bead, oldest first
 	// Stranded has the beads whose removed sessions left a branch that is still not merged.
 	Stranded map[string]bool
 	// Unchanged has the ids of the sessions whose bead is closed, and whose diff was found empty.
@@ -71,7 +71,7 @@ func (w Work) byBead() (latest map[string]session.Session, unlanded map[string]b
 		if ok && s.Race != "" && s.Race == current.Race && w.relevance(s) < w.relevance(current) {
 			continue
 		}
-		// A session that was refused the bead must not hide the one that has it.
+		// A session that failed to claim the bead must not hide the session that did claim it.
 		if !ok || s.Assignment != nil || current.Assignment == nil {
 			latest[s.Bead] = s
 			unlanded[s.Bead] = w.isUnlanded(s) || unlanded[s.Bead] && !s.LandedOnBase
@@ -109,8 +109,8 @@ func readyFirst(bead api.Bead) int {
 	return 1
 }
 
-// Plan returns what a dispatch starts next. It skips any bead that still has a session, however
-// that session ended, so a bead that fails waits for a human and is not retried in a loop.
+// Plan returns what a dispatch starts next. It skips any bead that still has a session, no matter
+// how that session ended. So a bead that fails waits for a human and is not retried in a loop.
 // A failed session counts against the limit until a human has dealt with its alert.
 func Plan(dispatch api.Dispatch, staged []api.Bead, work Work) api.DispatchPlan {
 	plan := api.DispatchPlan{Dispatch: dispatch, Next: []api.Bead{}}

@@ -25,20 +25,20 @@ func HasUnlandedWork(s session.Session) bool {
 }
 
 // HasCompletedBead reports whether a session's work is on its base, and the session is
-// not adding to it. Another session may then take the bead, if that is reopened.
+// not adding to it. Another session may then claim the bead, if the bead is reopened.
 func HasCompletedBead(s session.Session) bool {
 	return s.LandedOnBase && !HasUnlandedWork(s) && (s.Status == api.Ended || s.Status == api.Idle || s.Finished)
 }
 
 // MayBeUnchanged reports whether a session seems to have finished with no changes, while
 // it still blocks other beads or counts against its dispatch's limit. The log's count of
-// changes lags behind the files, so only the session's diff can confirm it.
+// changes lags behind the files, so only the session's diff can confirm that there are no changes.
 func MayBeUnchanged(s session.Session) bool {
 	return !isWorking(s) && s.Changes.Files == 0 && !s.Landing.UnderWay() && (HasUnlandedWork(s) || isInProgress(s))
 }
 
 // sinceReopening returns the sessions, without those that worked on a bead before
-// it was reopened. A session that still has work to land keeps its bead.
+// that bead was reopened. A session that still has work to land keeps its bead.
 func sinceReopening(beads []api.Bead, work Work) []session.Session {
 	latest, unlanded := work.byBead()
 	closedBy := map[string]session.Session{}

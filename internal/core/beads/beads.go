@@ -1,5 +1,5 @@
 // Package beads answers the core's requests about a repo's backlog and its dispatch.
-// A bead is a task in the repo's bd tracker, which only a worker can read. This package
+// A bead is an issue in the repo's bd tracker, which only a worker can read. This package
 // fetches the beads and the sessions, and package backlog combines them.
 // Start reading at Service.List.
 package beads
@@ -67,8 +67,8 @@ func (s *Service) readBacklog(ctx context.Context, root string) (staged []api.Be
 	if err != nil {
 		return nil, work, err
 	}
-	// bd is read before the store. In the other order, bd could show a bead as
-	// closed whose session is not in the list, and its work would look landed.
+	// bd is read before the store. In the other order, bd could show a bead as closed while the
+	// bead's session is missing from the list. That session's work would then seem to have landed.
 	listed, err := worker.Backlog(ctx, root)
 	if err != nil {
 		return nil, work, err

@@ -34,7 +34,9 @@ func (s *Service) Dispatches(ctx context.Context) (api.DispatchList, error) {
 	return list, err
 }
 
-// drainNeedsBacklog reports whether a dispatch that is off still has a session that only bd can show to be done.
+// drainNeedsBacklog reports whether the backlog must be read for a dispatch that
+// is turned off. That is the case if one of its sessions seems to have finished
+// with no changes, because only bd knows whether that session's bead is closed.
 func (s *Service) drainNeedsBacklog(ctx context.Context, dispatch api.Dispatch) bool {
 	sessions, _ := s.sessionsWithBeads(ctx, dispatch.Repo) // plan reads them too, and reports any error.
 	mayBeDone := func(s session.Session) bool { return s.Dispatched && backlog.MayBeUnchanged(s) }
@@ -42,7 +44,8 @@ func (s *Service) drainNeedsBacklog(ctx context.Context, dispatch api.Dispatch) 
 }
 
 // plan returns what a dispatch does next. If the backlog is not needed or can't be read,
-// the plan still counts the sessions in progress, because those must be finished without bd too.
+// the plan still counts the sessions in progress, because the
+// dispatch must finish those sessions even when bd does not work.
 func (s *Service) plan(ctx context.Context, dispatch api.Dispatch, needsBacklog bool) (api.DispatchPlan, error) {
 	var backlogErr error
 	if needsBacklog {
@@ -62,7 +65,7 @@ func (s *Service) SetDispatch(ctx context.Context, caller auth.Caller, requested
 	if err != nil {
 		return api.DispatchPlan{}, err
 	}
-	// Pausing a dispatch or turning it off must work even when bd does not.
+	// Pausing a dispatch or turning it off must succeed even when bd is broken.
 	needsBacklog := dryRun || dispatch.Enabled && !dispatch.Paused
 	plan, err := s.plan(ctx, dispatch, needsBacklog)
 	if err != nil || dryRun {
@@ -117,7 +120,7 @@ func (s *Service) completeDispatch(ctx context.Context, d api.Dispatch, dryRun b
 }
 
 // defaultBase chooses the base for a request that names none. A base that was named earlier
-// is kept. Otherwise the base is the checked-out branch, which is fixed while the dispatch is on.
+// is kept. Otherwise the base is the checked-out branch, and it does not change while the dispatch is on.
 func defaultBase(requested, previous api.Dispatch, checkedOut string) (base string, fromCheckout bool) {
 	wasNamed := previous.Base != "" && !previous.BaseFromCheckout
 	switch {

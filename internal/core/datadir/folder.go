@@ -28,7 +28,7 @@ const folderIDLength = 8
 // Files in a data folder.
 const (
 	IDFile    = "core.id"  // holds the folder's id
-	StoreFile = "andon.db" // the store, unless that is in PostgreSQL
+	StoreFile = "andon.db" // the SQLite store; not used with PostgreSQL
 )
 
 const (
@@ -47,7 +47,7 @@ type Folder struct {
 }
 
 // Claim locks a data folder against other cores. The operator's token is
-// givenToken or, if that is empty, the one in core.json, or else a new one.
+// the first of these that is not empty: givenToken, the token in core.json, and a new random token.
 func Claim(ctx context.Context, dir, givenToken string) (*Folder, error) {
 	lock, err := lockFolder(ctx, dir)
 	if err != nil {
@@ -70,7 +70,7 @@ func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
 // Release unlocks the folder.
 func (f *Folder) Release() error { return f.lock.Unlock() }
 
-// ID returns the id that tells this folder from those of other cores that share the store.
+// ID returns the id that distinguishes this folder from the folders of other cores that share the store.
 func (f *Folder) ID() string { return f.id }
 
 // LastURL returns the URL that was in core.json when the folder was claimed, or "".
@@ -79,7 +79,7 @@ func (f *Folder) LastURL() string { return f.lastCoreFile.URL }
 // Token returns the operator's token.
 func (f *Folder) Token() string { return *f.token.Load() }
 
-// TokenWasGiven reports whether the operator chose the token. Other cores may then have the same one.
+// TokenWasGiven reports whether the operator chose the token. Other cores may then have the same token.
 func (f *Folder) TokenWasGiven() bool { return f.tokenWasGiven }
 
 // ReplaceToken makes a new operator's token. The next Announce saves it.

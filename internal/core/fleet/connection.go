@@ -12,7 +12,7 @@ import (
 const MinKeyLength = 20
 
 // connection is the workerrpc.Scheduler of one remote worker. It accepts polls and reports only after
-// a registration or a heartbeat has shown a worker's key, and from then on only for that worker.
+// a registration or a heartbeat has presented a worker's secret key, and from then on only for that worker.
 type connection struct {
 	scheduler *Scheduler
 	fleet     *Fleet
@@ -24,7 +24,7 @@ type connection struct {
 var _ workerrpc.Scheduler = (*connection)(nil)
 
 // Connect serves a remote worker of ctx's tenant until serve returns. serve gets the
-// scheduler to pass the worker's calls to. It must return when its context ends, with no call still running.
+// scheduler to pass the worker's calls to. When its context ends, serve must finish all of its calls and return.
 func (s *Scheduler) Connect(ctx context.Context, live *workerrpc.Live, serve func(context.Context, workerrpc.Scheduler)) {
 	if !s.fleet.addConnection() {
 		return

@@ -9,8 +9,8 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// DiskAlerts keeps an alert open on each live session while the disk of the core,
-// or of that session's worker, is full. It is not safe for concurrent use.
+// DiskAlerts keeps an alert open on each live session while the core's disk or
+// the disk of that session's worker is full. It is not safe for concurrent use.
 type DiskAlerts struct {
 	db       *store.Store
 	registry *registry

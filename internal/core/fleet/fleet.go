@@ -5,7 +5,7 @@
 // Start reading at Scheduler, which has the calls that a worker makes. Fleet is what
 // the rest of the core uses, and the placer assigns queued sessions in the background.
 //
-// Locks are taken in this order: a member's changing lock, the store's writer, registry.mu.
+// Locks are taken in this order: member.changeMu, the store's writer, registry.mu.
 package fleet
 
 import (
@@ -21,8 +21,9 @@ import (
 	"github.com/andon/andon/internal/workerrpc"
 )
 
-// SweepsPerLease is how many sweeps a worker may be silent for. Silence is counted in sweeps
-// and not in seconds, so that workers are not timed out when the core's own machine was asleep.
+// SweepsPerLease is how many sweeps may pass without a heartbeat before a worker times
+// out. A sweep is one call of Fleet.Sweep. Silence is counted in sweeps and not in
+// seconds, so that workers are not timed out when the core's own machine was asleep.
 const SweepsPerLease = 3
 
 // SweepInterval is how often Sweep must be called.
@@ -41,7 +42,7 @@ type Fleet struct {
 }
 
 // Open loads the workers from the store, and starts the placer. Each worker that was
-// online gets a whole lease in which to connect again.
+// online gets the full time of api.Lease in which to connect again.
 func Open(ctx context.Context, db *store.Store, envs *sessionenv.Store) (*Fleet, error) {
 	saved, err := store.Read(ctx, db, func(v store.View) ([]store.Worker, error) { return v.Workers().All() })
 	if err != nil {
@@ -88,11 +89,12 @@ func (f *Fleet) CheckConnected(workerID string) error {
 	return err
 }
 
-// Agent returns what the workers of a tenant have reported about an agent, or nil if none knows it.
+// Agent returns what the workers of a tenant have reported about an agent, or nil if no worker knows the agent.
 // A worker that has the agent installed is preferred.
 func (f *Fleet) Agent(tenant, name string) *api.AgentInfo { return f.registry.findAgent(tenant, name) }
 
-// Sweep counts one interval of silence for each worker, and times out those that have been silent for a whole lease.
+// Sweep counts one interval of silence for each worker, and times
+// out those that have been silent for longer than api.Lease.
 func (f *Fleet) Sweep(ctx context.Context) (err error) {
 	for _, m := range f.registry.list(allTenants) {
 		err = errors.Join(err, f.sweepMember(ctx, m))

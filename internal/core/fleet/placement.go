@@ -83,7 +83,7 @@ func (r *registry) waitReason(tenant string, needs session.Needs) string {
 }
 
 // reserve chooses the least loaded worker that can take a task, and adds the task to its load.
-// If it returns neither a worker nor a reason, a worker could take the task but is not polling right now.
+// If both results are empty, some worker could take the task, but that worker is not polling right now.
 func (r *registry) reserve(tenant string, needs session.Needs) (chosen *member, reason string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -99,7 +99,7 @@ func (r *registry) reserve(tenant string, needs session.Needs) (chosen *member, 
 	return chosen, reason
 }
 
-// areAllBuiltIn reports whether there are workers, and none of them is a remote one.
+// areAllBuiltIn reports whether there is at least one worker, and every worker runs in a core's own process.
 func areAllBuiltIn(members []*member) bool {
 	return len(members) > 0 && !slices.ContainsFunc(members, func(m *member) bool { return !m.Info.BuiltIn })
 }
@@ -188,7 +188,8 @@ func validatePlacement(s session.Session) error {
 }
 
 // checkRuntimeOffered refuses a session whose runtime the built-in worker lacks. If there are
-// remote workers, or the session's labels ask for one, a suitable worker may still register, so the session waits.
+// remote workers, or the session has labels, a
+// suitable worker may still register, and so the session waits.
 func (r *registry) checkRuntimeOffered(s session.Session) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -17,15 +17,16 @@ const (
 	placerRetryDelay = 500 * time.Millisecond
 )
 
-// placer leases each queued start to a worker, or records why it has to wait. It is
-// one goroutine, and nothing else raises a worker's load, so no capacity is ever exceeded.
+// placer leases each queued start to a worker, or records why it has to wait.
+// It is one goroutine, and nothing else raises a worker's load (its number of
+// sessions), so a worker never gets more sessions than its capacity.
 //
 // It keeps the queue in memory, grouped by what the tasks need. A pass therefore
-// checks the workers once for each group, however many sessions are waiting.
+// checks the workers once for each group, no matter how many sessions are waiting.
 type placer struct {
 	registry   *registry
 	db         *store.Store
-	groups     map[string][]store.Unplaced // each oldest first
+	groups     map[string][]store.Unplaced // the tasks of each group, oldest first
 	lastTaskID int64                       // the newest task in groups so far
 }
 
@@ -53,7 +54,7 @@ func (p *placer) run(ctx context.Context) {
 			}
 			p.invalidateAll()
 			retry = time.After(placerRetryDelay)
-			wakeups = nil // invalidateAll has sent one, which would skip the delay.
+			wakeups = nil // invalidateAll has sent a wakeup, which would skip the delay.
 		} else if hasMore {
 			p.registry.wakePlacer()
 		}

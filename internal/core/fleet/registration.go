@@ -33,7 +33,7 @@ func keyHash(proof api.WorkerProof) string {
 }
 
 // findOrAdd returns the worker that a key belongs to, or adds a new one. Only a worker
-// in this process comes with an id, and it gets that id even if its key is new.
+// in this process supplies its own id. It keeps that id even if its key is new.
 func (r *registry) findOrAdd(tenant string, info api.WorkerInfo) (*member, error) {
 	hash := keyHash(info.Proof)
 	r.mu.Lock()
@@ -83,7 +83,7 @@ func (f *Fleet) register(ctx context.Context, info api.WorkerInfo, live *workerr
 	}
 	defer m.changing.Unlock()
 	// The epoch is raised first. From then on the old process's reports are
-	// refused, so the runs that the new process is told about can't change behind it.
+	// refused, so the old process can't change the list of runs that the new process gets.
 	saved := f.registry.update(m, func(s *status) {
 		if info.Proof.Life == "" || info.Proof.Life != s.Life {
 			s.Epoch++
@@ -113,7 +113,7 @@ func (f *Fleet) register(ctx context.Context, info api.WorkerInfo, live *workerr
 	return registration, nil
 }
 
-// liveRuns returns the runs that a worker has launched, and that are not known to have ended.
+// liveRuns returns the runs that a worker has launched, and that may still be running.
 func liveRuns(v store.View, workerID string) (runs []api.LiveRun, err error) {
 	sessions, err := v.Sessions().LiveOnWorker(workerID)
 	if err != nil {
@@ -171,7 +171,7 @@ func (f *Fleet) heartbeat(ctx context.Context, m *member, epoch int64, info api.
 	return nil
 }
 
-// checkEpoch refuses a call from a process of the worker that a newer one has replaced.
+// checkEpoch refuses a call from a worker process that has been replaced by a newer process.
 func (s *status) checkEpoch(epoch int64) error {
 	if epoch != s.Epoch {
 		return api.Conflict(api.CodeStale, "a newer process has registered as worker %s", s.Info.ID).
@@ -181,7 +181,7 @@ func (s *status) checkEpoch(epoch int64) error {
 }
 
 // markOnline records how to reach a worker, and closes any earlier connection of that worker.
-// The caller must hold m.changing.
+// The caller must hold m.changeMu.
 func (f *Fleet) markOnline(m *member, live *workerrpc.Live, conn *connection) {
 	f.registry.update(m, func(s *status) {
 		if s.connection != nil && s.connection != conn {

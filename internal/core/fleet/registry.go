@@ -34,11 +34,11 @@ type status struct {
 	connection *connection     // nil for a worker that runs in this process
 
 	silentSweeps int  // sweeps since the last heartbeat
-	timedOut     bool // set before Silent is stored as true, and cleared after it is stored as false
+	timedOut     bool // like the stored Silent, but set before that is written, and cleared only after that is cleared
 	disconnected bool // it had a connection to this process, which has closed
 
 	waitingPolls  int  // calls of Poll that are waiting for a task
-	load          int  // its sessions, as counted by the placer
+	load          int  // how many sessions it has, as counted by the placer
 	loadIsCurrent bool // false once load may have dropped
 }
 
@@ -72,7 +72,7 @@ func newRegistry(saved []store.Worker) *registry {
 	return r
 }
 
-// tenantOf returns the tenant of a request. The core's own work counts as the default tenant's.
+// tenantOf returns the tenant of a request. The core's own work belongs to the default tenant.
 func tenantOf(ctx context.Context) string { return cmp.Or(store.TenantOf(ctx), api.DefaultTenant) }
 
 func (r *registry) addLocked(saved store.Worker) *member {
@@ -82,7 +82,7 @@ func (r *registry) addLocked(saved store.Worker) *member {
 	return m
 }
 
-// remove drops a worker. The caller must hold m.changing.
+// remove drops a worker. The caller must hold m.changeMu.
 func (r *registry) remove(m *member) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -92,7 +92,7 @@ func (r *registry) remove(m *member) {
 	r.wakePlacer()
 }
 
-// lockMember locks m.changing. If the worker has been removed meanwhile, it unlocks again and returns false.
+// lockMember locks m.changeMu. If the worker has been removed meanwhile, it unlocks again and returns false.
 func (r *registry) lockMember(m *member) bool {
 	m.changing.Lock()
 	if r.find(m.id) != m {
@@ -195,7 +195,7 @@ func (r *registry) invalidateLoad(m *member) {
 	r.wakePlacer()
 }
 
-// invalidateQueue makes the placer read the whole queue again. Call it when tasks have been put back there.
+// invalidateQueue makes the placer read the whole queue again. Call it when tasks have been put back in the queue.
 func (r *registry) invalidateQueue() {
 	r.mu.Lock()
 	r.queueIsStale = true

@@ -15,7 +15,7 @@ import (
 func workerActor(id string) string { return "worker:" + id }
 
 // Report records a worker's report. A report that is sent again changes nothing.
-// One from a replaced worker process, or under an old lease, is refused.
+// A report from a replaced worker process, or under an old lease, is refused.
 func (s *Scheduler) Report(ctx context.Context, worker api.WorkerRef, report api.Report) error {
 	m := s.fleet.registry.find(worker.ID)
 	if m == nil {
@@ -45,7 +45,7 @@ func (s *Scheduler) Report(ctx context.Context, worker api.WorkerRef, report api
 	return nil
 }
 
-// warnOfIgnoredEvents logs a report that has an event which no worker may report. The rest
+// warnOfIgnoredEvents logs a warning if a report has an event that workers are not allowed to send. The rest
 // of such a report is accepted, because the worker would otherwise send it again for ever.
 func warnOfIgnoredEvents(workerID string, report api.Report) {
 	for _, event := range report.Events {
@@ -150,8 +150,8 @@ func applyEvents(tx *store.Tx, workerID string, report api.Report) (applied stor
 	return applied, recorded, err
 }
 
-// checkClaim refuses a report on an unassigned session from a worker that holds no lease
-// for it, and a report that assigns a session to a worker other than the sender.
+// checkClaim refuses two kinds of report. One is about a session that has no worker yet, and
+// comes without a task's lease. The other assigns a session to a worker other than the sender.
 func checkClaim(s session.Session, workerID string, report api.Report) error {
 	allowed := s.Worker != "" || report.Task != nil
 	for _, event := range report.Events {

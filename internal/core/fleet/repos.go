@@ -25,7 +25,7 @@ func NewRepos(f *Fleet, defaultRepo string) *Repos {
 	return &Repos{db: f.db, registry: f.registry, defaultRepo: defaultRepo}
 }
 
-// Default returns the repo of a session that names none.
+// Default returns the repo for a session whose request names no repo.
 func (r *Repos) Default() string { return r.defaultRepo }
 
 // Resolve joins an empty or relative path to the default repo, so that it means the same in every process.
@@ -49,14 +49,15 @@ func (r *Repos) CheckAccess(ctx context.Context, caller auth.Caller, repo string
 	return err
 }
 
-// Describe returns the description of a repo from the first worker of ctx's tenant that has it.
+// Describe returns the description of a repo from the first worker
+// that has the repo. It asks only the workers of ctx's tenant.
 func (r *Repos) Describe(ctx context.Context, repo string) (api.RepoInfo, error) {
 	_, info, err := r.find(ctx, r.Resolve(repo))
 	return info, err
 }
 
-// WorkerFor returns a worker that has a repo. It returns the same one for as long as
-// that is online, so that the repo's backlog always comes from the same bd database.
+// WorkerFor returns a worker that has a repo. It keeps returning the same worker while that
+// worker is online, so that the repo's backlog always comes from the same bd database.
 func (r *Repos) WorkerFor(ctx context.Context, root string) (*workerrpc.Live, error) {
 	if home := r.registry.repoHome(repoKey{tenantOf(ctx), root}); home != nil {
 		if current := r.registry.statusOf(home); current.isOnline() {
@@ -68,7 +69,7 @@ func (r *Repos) WorkerFor(ctx context.Context, root string) (*workerrpc.Live, er
 }
 
 // find asks each online worker for a repo, starting with the one that had it last.
-// If none has it, the error is that of the first worker.
+// If no worker has the repo, it returns the first worker's error.
 func (r *Repos) find(ctx context.Context, repo string) (*workerrpc.Live, api.RepoInfo, error) {
 	if api.IsGitURL(repo) {
 		if err := api.CheckGitURL(repo); err != nil {

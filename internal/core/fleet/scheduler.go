@@ -44,8 +44,9 @@ func errNoHeartbeat(worker api.WorkerRef) error {
 	return api.Unavailable(api.CodeWorkerOffline, "worker %.60s must send a heartbeat first", worker.ID)
 }
 
-// checkCurrent refuses a worker process that has been replaced or has timed out. A worker is
-// swept only once for each silence, so nothing would undo what it did before its next heartbeat.
+// checkCurrent refuses a worker process that has been replaced or has timed
+// out. Sweep takes back a silent worker's tasks only once. If that worker
+// could do more before its next heartbeat, no later sweep would undo it.
 func (s *Scheduler) checkCurrent(m *member, worker api.WorkerRef) error {
 	current := s.fleet.registry.statusOf(m)
 	if err := current.checkEpoch(worker.Epoch); err != nil {
@@ -57,7 +58,7 @@ func (s *Scheduler) checkCurrent(m *member, worker api.WorkerRef) error {
 	return nil
 }
 
-// Poll waits for a task that is leased to the worker and is not among those that it holds.
+// Poll waits for a task that is leased to the worker and is not listed in held.
 // It never writes to the store, so a task whose answer was lost is simply returned again.
 func (s *Scheduler) Poll(ctx context.Context, worker api.WorkerRef, held ...api.TaskRef) (api.Task, error) {
 	registry := s.fleet.registry
@@ -121,8 +122,8 @@ func (s *Scheduler) addCallerEnv(task *api.Task, worker api.WorkerInfo) {
 	task.CallerEnv = env
 }
 
-// addEnv adds the session's env and its access to the core to a task that runs a program.
-// It returns only temporary errors. An env that is lost for good is left empty: the worker
+// addEnv fills in the Env and Access of a task that runs a program.
+// It returns only temporary errors. An env that is permanently lost is left empty: the worker
 // has the variables' names, so it notices that and fails the session.
 func (s *Scheduler) addEnv(task *api.Task) error {
 	if !task.Kind().NeedsEnv {

@@ -39,8 +39,8 @@ func (f *Fleet) Drain(ctx context.Context, caller auth.Caller, id string, drain 
 	defer f.registry.wakePlacer()
 	wasDraining := f.registry.statusOf(m).Draining
 	worker, err := idempotent.Update(ctx, f.db, caller.Request("drain", id, drain), func(tx *store.Tx) (api.Worker, error) {
-		// The flag is set inside this transaction, and the placer checks it inside
-		// its own. So no placement that commits after this one can miss it.
+		// The flag is set inside this transaction, and the placer checks the flag inside
+		// the placer's transaction. So every placement that commits later sees the flag.
 		current := f.registry.update(m, func(s *status) { s.Draining = drain.Draining })
 		if wasDraining != drain.Draining {
 			if _, err := tx.Append("", caller.Actor, api.WorkerDrained{Worker: id, Drain: drain}); err != nil {
@@ -55,8 +55,9 @@ func (f *Fleet) Drain(ctx context.Context, caller auth.Caller, id string, drain 
 	return worker, err
 }
 
-// Forget removes a worker that has gone silent. If the worker has sessions, it needs force,
-// and removes them too. Their events stay in the log, and nothing on the worker's machine is touched.
+// Forget removes a worker that has gone silent. If the worker has sessions,
+// Forget refuses unless force is set, and then removes the sessions too. Their
+// events stay in the log, and nothing on the worker's machine is touched.
 func (f *Fleet) Forget(ctx context.Context, caller auth.Caller, id string, force bool) (api.WorkerForgotten, error) {
 	key := caller.Request("forget", id, force)
 	if forgotten, isRepeat, err := idempotent.Lookup[api.WorkerForgotten](ctx, f.db, key); isRepeat || err != nil {
@@ -99,7 +100,7 @@ func (f *Fleet) Forget(ctx context.Context, caller auth.Caller, id string, force
 	return forgotten, err
 }
 
-// lockWorker finds a worker of ctx's tenant, and locks its changing mutex.
+// lockWorker finds a worker of ctx's tenant, and locks its changeMu.
 func (f *Fleet) lockWorker(ctx context.Context, id string) (*member, error) {
 	if m := f.registry.find(id); m != nil && m.tenant == tenantOf(ctx) {
 		if locked := f.registry.lockMember(m); locked {

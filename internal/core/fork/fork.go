@@ -13,7 +13,7 @@ import (
 
 const titleSuffix = " (fork)"
 
-// Inherit fills in the fields that a fork's request leaves out with those of its origin.
+// Inherit fills in the fields that a fork's request leaves out with the values of its origin.
 func Inherit(origin session.Session, r api.NewSession) (api.NewSession, error) {
 	if r.Base != "" || r.Repo != "" && r.Repo != origin.Repo || r.Worktree != nil && !*r.Worktree {
 		return r, api.Invalid(api.CodeBadFork, "a fork has a worktree of its own, with the repo and the base of its origin").
@@ -54,7 +54,8 @@ func Inherit(origin session.Session, r api.NewSession) (api.NewSession, error) {
 // canLoadHistory says whether the fork's agent can continue the origin's conversation.
 func Source(origin session.Session, checkpoint api.Checkpoint, canLoadHistory bool) api.Fork {
 	source := api.Fork{SessionID: origin.ID, Checkpoint: checkpoint.ID, Commit: checkpoint.Commit, Worker: origin.Worker, LeftOut: checkpoint.LeftOut}
-	// A history has only finished turns. In the middle of a turn, it would lack what the agent was asked to do.
+	// An agent's history has only finished turns. For a checkpoint in the middle
+	// of a turn, the history would lack the message that started that turn.
 	source.History = canLoadHistory && origin.Can(api.CanHistory) && !checkpoint.MidTurn
 	if source.History {
 		source.Mark = checkpoint.Conversation.Mark

@@ -17,7 +17,7 @@ const (
 	maxTask  = 16 << 10
 	maxStep  = 2 << 10
 	maxSteps = 24 << 10
-	maxQuote = maxStep / 4 // of a tool's title or output, within a step
+	maxQuote = maxStep / 4 // a tool's title or output that is quoted in a step
 	// Questions and plans have their own limit, so that later steps never push them out.
 	maxDecision  = 16 << 10
 	maxDecisions = 32 << 10
@@ -39,7 +39,7 @@ type Handover struct {
 	lastSeq   int64 // later events are not part of the checkpoint
 	takenBack []api.Stretch
 
-	firstMessage string                 // the first that the user wrote
+	firstMessage string                 // the first message that the user wrote
 	task         string                 // the first of the user's messages that reached the agent
 	unsettled    map[string]string      // the text of each message that is not settled, by id
 	tools        map[string]string      // unfinished calls, by id
@@ -228,7 +228,7 @@ func (h *Handover) withRelativePaths(text string) string {
 	if !path.IsAbs(folder) {
 		return text
 	}
-	// The folder must be neither the tail of a longer path nor the start of a longer name.
+	// Match only the whole path: for /work, don't match /home/work or /workshop.
 	mention := regexp.MustCompile(`(^|[^\w./-])(?:file://)?` + regexp.QuoteMeta(folder) + `($|[^\w.-]|\.\s)`)
 	return mention.ReplaceAllString(text, "$1.$2")
 }

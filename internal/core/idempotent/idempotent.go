@@ -21,8 +21,8 @@ type Request struct {
 // A hash of the content's JSON is stored, so a route's content must keep its shape across releases.
 func NewRequest(key string, content ...any) Request { return Request{key: key, content: content} }
 
-// Update runs change in a transaction, and commits the answer together with it.
-// If the request was made before, it returns the earlier answer and does not run change.
+// Update runs write in a transaction, and stores the answer in the same transaction.
+// If the request was made before, it returns the earlier answer and does not run write.
 func Update[T any](ctx context.Context, db *store.Store, request Request, change func(*store.Tx) (T, error)) (T, error) {
 	var answer T
 	nonce, err := store.NewNonce(request.key, request.content...)
@@ -54,10 +54,11 @@ func Lookup[T any](ctx context.Context, db *store.Store, request Request) (answe
 	return answer, isRepeat, err
 }
 
-// Call makes a call outside the store, and then commits record together with the key.
+// Call runs call, which acts outside the store. It then runs
+// record in the transaction that stores the idempotency key.
 //
-// Two attempts that overlap may both make the call, so that must be harmless.
-// A later repeat does not make it, because by then it could undo a newer change.
+// Two attempts that overlap may both run call, so running it twice must be harmless. A
+// later repeat does not run call, because that could undo the effect of a newer request.
 func Call(ctx context.Context, db *store.Store, request Request, call func() error, record func(*store.Tx) error) error {
 	if _, isRepeat, err := Lookup[any](ctx, db, request); isRepeat || err != nil {
 		return err

@@ -78,7 +78,8 @@ func (p *Pruner) removeOld(ctx context.Context, caller auth.Caller, request api.
 	return entries, nil
 }
 
-// inspect fills in what pruning a session would delete. A session that has been resumed since the cutoff is not due.
+// inspect fills in what pruning a session would delete. isDue
+// is false if the session has run again after the cutoff.
 func inspect(v store.View, pruned *api.Pruned, cutoff time.Time) (isDue bool, _ error) {
 	s, err := v.Sessions().Get(pruned.SessionID)
 	pruned.Title = s.Title

@@ -92,7 +92,7 @@ func (r *Reader) Rules(ctx context.Context) (api.RuleList, error) {
 	return api.RuleList{Rules: rules}, err
 }
 
-// Usage returns the usage that the list of sessions does not show: that of removed sessions.
+// Usage returns the total usage of removed sessions, which the list of sessions does not show.
 func (r *Reader) Usage(ctx context.Context) (api.UsageReport, error) {
 	removed, err := store.Read(ctx, r.db, func(v store.View) (api.UsageTotal, error) { return v.Sessions().RemovedUsage() })
 	return api.UsageReport{Removed: removed}, err

@@ -8,8 +8,9 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Adjust makes an entrant's change respect what the race shares. Every entrant starts from the commit
-// that was pinned first, and the bead is released only by the last entrant that needs it.
+// Adjust edits one entrant's change so that it agrees with the two things that all
+// entrants share: the starting commit and the bead. Every entrant starts from the first
+// commit that was reported. The bead is released only by the last entrant that needs it.
 func Adjust(race api.Race, entrants []session.Session, s session.Session, change session.Change) session.Change {
 	for i, event := range change.Events {
 		if pinned, ok := event.(api.RacePinned); ok {

@@ -1,5 +1,5 @@
-// Package race holds the rules of a race, in which several sessions try the same
-// task. It runs in the core, and does no I/O. Start reading at Rank.
+// Package race holds the rules of a race, in which several sessions (the entrants) try
+// the same piece of work. It runs in the core, and does no I/O. Start reading at Rank.
 package race
 
 import (
@@ -68,7 +68,7 @@ func isAwaited(e api.Entry) bool { return e.State == api.EntryRunning || e.State
 
 // The tiers by which entries are ranked, best first. Within a tier, the smaller diff is better.
 const (
-	passed = iota // or the repo has no check
+	passed = iota // the check passed, or the repo has no check
 	failed
 	unchanged
 	unfinished

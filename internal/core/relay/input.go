@@ -22,7 +22,7 @@ func (r *Relay) Input(ctx context.Context, actor, idempotencyKey, sessionID stri
 	if err != nil {
 		return err
 	}
-	// A caller that disconnects must not leave the input half typed, or without its audit.
+	// A caller that disconnects must not leave the input half typed, or without its audit event.
 	ctx = context.WithoutCancel(ctx)
 	// A repeated request waits here until the first one has been audited.
 	unlock, err := r.inputLocks.Lock(ctx, idempotencyKey)

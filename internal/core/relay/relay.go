@@ -1,5 +1,6 @@
-// Package relay passes a client's live calls, such as terminal input, to the worker that has the
-// session. It runs in the core. workerrpc.Live declares the calls.
+// Package relay passes a client's live calls, such as terminal input, to the worker
+// that has the session. A live call is a request that someone is waiting for, so it
+// is not queued as a task. It runs in the core. workerrpc.Live declares the calls.
 //
 // Start with Relay.WorkerOf, which is all that most calls need. The other files hold the calls
 // that do more than pass a request on: they audit it, or follow a session across restarts.
@@ -51,7 +52,7 @@ func (r *Relay) WorkerOf(ctx context.Context, sessionID string) (*workerrpc.Live
 	if workerID, ok := r.cachedWorkerID(ctx, sessionID); ok {
 		return r.workers.Live(workerID)
 	}
-	// This comes before the read, so that no change between the two is missed.
+	// Subscribe before reading the session, so that a change right after the read is not missed.
 	outdated := r.store.Changed(store.SessionTopic(sessionID))
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
@@ -71,7 +72,8 @@ func (r *Relay) WorkerOf(ctx context.Context, sessionID string) (*workerrpc.Live
 	return r.workers.Live(s.Worker)
 }
 
-// cachedWorkerID returns false unless the cache has a current entry that the caller's tenant may see.
+// cachedWorkerID returns the id of a session's worker, if the
+// cache has a current entry that the caller's tenant may see.
 func (r *Relay) cachedWorkerID(ctx context.Context, sessionID string) (string, bool) {
 	entry, _ := r.assignments.Load(sessionID)
 	cached, ok := entry.(assignment)
@@ -91,7 +93,8 @@ func (r *Relay) cachedWorkerID(ctx context.Context, sessionID string) (string, b
 	}
 }
 
-// isPastLaunch reports whether there is no more reason to wait for a session to start.
+// isPastLaunch reports whether a call should stop waiting for a session
+// to start: the session has launched, has ended or is unreachable.
 func isPastLaunch(s session.Session) bool {
 	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
 }

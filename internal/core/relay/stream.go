@@ -13,11 +13,11 @@ import (
 )
 
 // endTimeout is how long Stream waits, after a terminal has closed, for the event that says how
-// the session ended. If none comes, the viewer is told to reconnect.
+// the session ended. If that event does not come, the viewer is told to reconnect.
 const endTimeout = 2 * time.Second
 
 // runState is the part of a session that a stream needs. Each viewer
-// keeps one in memory, and a whole session can take megabytes.
+// keeps a runState in memory, because a whole session can take megabytes.
 type runState struct {
 	number      int
 	workerID    string

@@ -9,8 +9,9 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// A comment records where in the diff it was written, so that the workspace can find its line
-// after the file has changed. web/src/features/diff/anchor.ts records the same, and reads it.
+// A comment records where in the diff it was written, so that the web page can find its line
+// after the file has changed. web/src/features/diff/anchor.ts
+// records the same information, and uses it to find the line.
 
 // maxExcerpt is how many characters of a line are compared with a comment's excerpt.
 const maxExcerpt = 500
@@ -20,7 +21,7 @@ func isSameLine(a, b api.NewComment) bool {
 	return a.Path == b.Path && a.Line == b.Line && a.Excerpt == b.Excerpt && (a.Side == "old") == (b.Side == "old")
 }
 
-// Occurrences returns a comment's line, and the nearest others with its text, in
+// Occurrences returns a comment's line, and the nearest other lines with the same text, in
 // the order of the file. It returns nil if the patch does not show that line.
 func Occurrences(patch string, comment api.NewComment) []api.Occurrence {
 	lines := parseSide(patch, comment.Side == "old")

@@ -66,7 +66,7 @@ func (r *Service) SaveComment(ctx context.Context, caller auth.Caller, sessionID
 				return api.Comment{}, err
 			}
 			if isSameLine(old.NewComment, comment) && len(old.Occurrences) > 0 && !clientSentOccurrences {
-				comment.Occurrences = old.Occurrences // Only the text was edited, and the file may have changed since.
+				comment.Occurrences = old.Occurrences // Only the text was edited, and the file may have changed after the comment was written.
 			}
 		}
 		_, err := transition.Apply(tx, sessionID, caller.Actor, func(s session.Session) (session.Change, error) {

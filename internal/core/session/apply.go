@@ -270,7 +270,7 @@ func applyTimeline(s *Session, event api.Event) bool {
 		s.Rewound = &e
 		t.Files = t.Rewind.Files
 		t.SavedTurns = s.Turns
-		// An agent that can't rewind its conversation is now ahead of the checkpoint.
+		// An agent that can't rewind its conversation still remembers what came after the checkpoint.
 		t.ConversationChanged = !e.Conversation && !s.IsPlain()
 		if e.Conversation {
 			t.Conversation = api.Conversation{Seq: event.Seq, TakenBack: e.TakenBack, Mark: t.Rewind.Conversation.Mark}
@@ -327,7 +327,7 @@ func trackEntrant(s *Session, event api.Event) {
 }
 
 // isCleanExit reports whether an exit means that the work is complete. A shell's
-// exit code is only that of its last command, so it is ignored.
+// exit code only repeats the exit code of its last command, so it is ignored.
 func isCleanExit(s *Session, end api.SessionEnded) bool {
 	badCode := end.ExitCode != nil && *end.ExitCode != 0 && s.Agent != api.DefaultAgent
 	badTurn := s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCompleted

@@ -2,7 +2,8 @@ package session
 
 import "github.com/andon/andon/api"
 
-// onBeadAssigned records a claim. If the agent still needs the bead's text, that becomes a message.
+// onBeadAssigned records that the session has claimed its bead. If the agent
+// still needs the brief (the bead's text), the brief is sent as a message.
 func (c Change) onBeadAssigned(e api.BeadAssigned) Change {
 	needsBrief := c.next.needsBrief(e)
 	brief := e.Brief
@@ -14,7 +15,8 @@ func (c Change) onBeadAssigned(e api.BeadAssigned) Change {
 	return c
 }
 
-// needsBrief reports whether a claim has the bead's text, and that text has neither reached the agent nor is on its way.
+// needsBrief reports whether the bead's text in e must be sent to the agent. It
+// must not be sent if the agent already has it, or if it is already in the outbox.
 func (s Session) needsBrief(e api.BeadAssigned) bool {
 	return e.Brief != "" && !s.Briefed && !s.Outbox.has(api.BriefID(s.ID))
 }
@@ -25,11 +27,12 @@ func (c Change) releaseBeadIfAbandoned(reason api.EndReason) Change {
 	if s.Bead == "" || s.Worker == "" || !s.AbandonsBead(reason) {
 		return c
 	}
-	return c.queue(api.Work{Bead: &api.BeadWork{ID: s.Bead}})
+	release := &api.BeadWork{ID: s.Bead} // With no CloseAs, the bead is released, not closed.
+	return c.queue(api.Work{Bead: release})
 }
 
 // AbandonsBead reports whether a session that ends for this reason gives up its bead.
-// One that finished with work to land, or was lost, keeps the bead for a landing or a resume.
+// A session that finished with work to land, or was lost, keeps the bead for a landing or a resume.
 func (s Session) AbandonsBead(reason api.EndReason) bool {
 	if s.LandedOnBase || s.Landing.UnderWay() {
 		return false

@@ -2,9 +2,10 @@ package session
 
 import "github.com/andon/andon/api"
 
-// Change is the decision of a rule. Its events and tasks are committed together.
+// Change is what a rule has decided: the events to log and the
+// tasks to queue. They are committed together.
 //
-// A rule builds it step by step. Each method returns the longer change, and
+// A rule builds it step by step. Each method returns the change with one more step, and
 // each recorded event is applied at once, so that later steps see its effect.
 type Change struct {
 	Events []api.Payload

@@ -9,20 +9,21 @@ import (
 // Timeline relates a session's files and conversation to its checkpoints.
 type Timeline struct {
 	Checkpoints  int              `json:"checkpoints,omitempty"` // how many there are
-	Files        api.Saved        `json:"files,omitzero"`        // of the current checkpoint
-	Conversation api.Conversation `json:"conversation,omitzero"` // at the end of the last finished turn
+	Files        api.Saved        `json:"files,omitzero"`        // the files of the current checkpoint
+	Conversation api.Conversation `json:"conversation,omitzero"` // the conversation at the end of the last finished turn
 	// SavedTurns is the last turn whose work is in a checkpoint already.
 	SavedTurns int `json:"saved_turns,omitempty"`
 	// MidTurn says that the last turn has not finished. Unlike Session.InTurn, it stays set if the run ends during the turn.
 	MidTurn bool `json:"mid_turn,omitempty"`
 	// ConversationChanged says that the conversation has moved on since the current checkpoint.
 	ConversationChanged bool `json:"talked,omitempty"`
-	// NeedsHistoryReset says that the agent's own history may not be at Conversation.Mark, so the next start must put it there.
+	// NeedsHistoryReset says that the agent's own history may not be at
+	// Conversation.Mark, so the next start must reset the history to that mark.
 	NeedsHistoryReset bool           `json:"astray,omitempty"`
 	Rewind            *pendingRewind `json:"rewind,omitempty"`
 }
 
-// CheckpointID returns the id of a session's checkpoint with a number.
+// CheckpointID returns the id of the session's checkpoint that has this number.
 func CheckpointID(sessionID string, number int) string { return sessionID + "-" + strconv.Itoa(number) }
 
 // Save queues a checkpoint.

@@ -14,7 +14,7 @@ type BuiltinAgent struct {
 	// NPMPackage is set only for an agent that Andon can drive through its own terminal interface.
 	// A command becomes a session of the agent only if this is set.
 	NPMPackage string
-	// BatchWords are the flags and subcommands with which it does something other than hold a conversation.
+	// BatchWords are the flags and subcommands with which the agent does something other than hold a conversation.
 	BatchWords []string
 }
 
@@ -23,7 +23,7 @@ var launchers = []string{"env", "nice", "nohup", "time", "npx", "bunx"}
 
 // withAgentOfCommand sets the agent of a session that was requested as a command. A command that
 // starts a conversation with a built-in terminal agent becomes a session of that agent. Any other
-// is named after its program, or "command" if that name would be mistaken for a built-in agent.
+// command is named after its program, or "command" if that name would be mistaken for a built-in agent.
 func withAgentOfCommand(spec api.SessionCreated, builtins []BuiltinAgent) api.SessionCreated {
 	if agent := agentStartedBy(spec.Command, builtins); agent != "" {
 		spec.Agent = agent

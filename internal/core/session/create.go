@@ -64,7 +64,8 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 	if spec.Bead != "" {
 		spec.Untitled = oneLine(request.Title) == ""
 		spec.Title = cmp.Or(oneLine(request.Title), spec.Bead)
-		// An agent gets the prompt after the bead's text. A shell never gets that text, so it keeps its prompt.
+		// An agent gets the prompt after the bead's text. A shell
+		// never gets that text, so its prompt stays the first message.
 		if !request.IsPlain() {
 			spec.Note = request.Prompt
 			request.Prompt = ""
@@ -155,7 +156,7 @@ func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
 }
 
 // checkSpawn limits the sessions that an agent may start, so that it can't avoid
-// its own approvals by starting a session that needs none.
+// asking for approval by starting a session that never asks.
 func checkSpawn(r api.NewSession, origin Origin) error {
 	refuse := func(why string) error { return api.Forbidden("a session that an agent starts %s", why) }
 	switch parent := origin.Parent; {
@@ -185,7 +186,7 @@ func CheckTitle(title string) error {
 	return nil
 }
 
-// TitleOf returns title or, if that is empty, a title made from the prompt, or else one made from fallback.
+// TitleOf returns a title that is made from the first of its arguments that is not empty.
 func TitleOf(title, prompt, fallback string) string {
 	return cmp.Or(oneLine(title), Headline(prompt), Headline(fallback))
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// escalate opens an escalation. An approval that a rule or the session's settings allow is answered at once instead.
+// escalate opens an escalation: an approval, a question or an alert that waits for a person. If an approval
+// rule or the session's settings already allow a tool call, escalate approves the call at once instead.
 func (c Change) escalate(request api.Request, rules []api.Rule) Change {
 	s := c.next
 	request.Options = append([]string{}, request.Options...)
@@ -36,7 +37,7 @@ func ruleAllows(rule api.Rule, s api.Session, request api.Request) bool {
 }
 
 // Respond answers one of the session's escalations. Only the first answer is accepted.
-// newID is used for the rule or the message that the response may create.
+// newID is used for the approval rule or the message that the response may create.
 func (s Session) Respond(escalation api.Escalation, response api.Response, newID string) (Change, error) {
 	switch escalation.State {
 	case api.EscalationAnswered:
@@ -70,7 +71,7 @@ func (s Session) Respond(escalation api.Escalation, response api.Response, newID
 	return change.advance(), nil
 }
 
-// sendNote sends an approval's note as a message, because no agent's protocol has a field for one.
+// sendNote sends an approval's note as a message, because the agents' protocols have no field for such a note.
 // The message is queued before the answer, so that the agent has it when the tool finishes.
 func (c Change) sendNote(escalationID, note string) Change {
 	note = strings.TrimSpace(StripControls(note))
@@ -157,8 +158,8 @@ func (c Change) raiseAlert(alert api.Request) Change {
 	return c.withdraw(causedBy(alert.Cause)).escalate(alert, nil)
 }
 
-// alertOnBadEnd opens an alert if a run ended in a way that needs attention. A shell gets
-// one only if it could not start, because its exit code is just that of its last command.
+// alertOnBadEnd opens an alert if a run ended in a way that needs attention. A shell gets an alert
+// only if it could not start, because its exit code only repeats the exit code of its last command.
 func (c Change) alertOnBadEnd(ended api.SessionEnded) Change {
 	switch {
 	case ended.Reason == api.Failed:

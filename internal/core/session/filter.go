@@ -7,7 +7,7 @@ import (
 )
 
 // shouldRecord reports whether an event from a worker goes into the log.
-// runIsLive says that the report is about the current run, and that this has not ended.
+// runIsLive says that the report is about the current run, and that this run has not ended.
 func shouldRecord(s *Session, event api.Payload, runIsLive bool) bool {
 	source := api.TraitsOf(event).Source
 	allowed := source == api.FromWorker || source == api.FromLiveRun && runIsLive

@@ -51,12 +51,13 @@ func (s Session) PlanLanding(request api.NewLanding) (api.LandRequested, error) 
 	return landing, nil
 }
 
-// IsBase reports whether landing on a branch completes the session's task. With no base, any branch does.
+// IsBase reports whether landing on a branch counts as landing on the
+// session's base. If the session has no base, every branch counts.
 func (s Session) IsBase(branch string) bool {
 	return s.Worktree == nil || s.Worktree.Base == "" || s.Worktree.Base == branch
 }
 
-// onLanded records a landing. One on the base also closes the bead, and stops a dispatched session.
+// onLanded records a landing. A landing on the base also closes the bead, and stops a dispatched session.
 func (c Change) onLanded(e api.LandSucceeded) Change {
 	c = c.record(e)
 	if !c.next.IsBase(e.Into) {
@@ -72,7 +73,7 @@ func (c Change) onLanded(e api.LandSucceeded) Change {
 }
 
 // onLandFailed records a failed landing, and opens an alert. If the agent
-// can fix the cause, the alert has the message that would ask it to.
+// can fix the cause, the alert has a message that asks the agent to fix it.
 func (c Change) onLandFailed(e api.LandFailed) Change {
 	into := c.next.Landing.Into
 	files := strings.Join(e.Paths, "\n")
@@ -93,7 +94,7 @@ func (c Change) onLandFailed(e api.LandFailed) Change {
 	case api.LandDirtyBase, api.LandChanged, api.LandError:
 	}
 	if c.next.IsPlain() {
-		alert.Feedback = "" // A shell would run it.
+		alert.Feedback = "" // A shell would run the message as a command.
 	}
 	return c.record(e).raiseAlert(alert).releaseBeadIfAbandoned(c.next.EndReason)
 }

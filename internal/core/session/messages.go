@@ -90,14 +90,16 @@ func (c Change) advanceConversation() Change {
 	return c
 }
 
-// isComposed reports whether Andon wrote a message. That includes a fork's handover,
+// isComposed reports whether Andon wrote a message. That includes a bead's brief.
+// It also includes a fork's handover (the summary of its origin's conversation),
 // which is sent as an ordinary message if the fork's first start failed.
 func (s Session) isComposed(message Outgoing) bool {
 	isHandover := s.Fork != nil && !s.Fork.History && message.Original != nil
 	return message.Composed || isHandover || message.ID == api.BriefID(s.ID)
 }
 
-// cancelUndispatched fails the messages that have not left the core. The session's holder reports on the others.
+// cancelUndispatched fails the messages that have not left the core. The other
+// messages are with the session's holder, which reports what happens to them.
 func (c Change) cancelUndispatched() Change {
 	for _, message := range c.next.Outbox {
 		if !message.Dispatched {

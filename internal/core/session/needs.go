@@ -16,14 +16,15 @@ type Needs struct {
 	Room    bool              `json:"room,omitempty"`  // the task counts against the worker's capacity
 }
 
-// Needs returns the requirements of a task that has to be placed.
+// Needs returns the requirements of a task for which the core must choose a worker.
 // It returns nil for a task that simply goes to the session's worker.
 func (s Session) Needs(work api.Work) *Needs {
 	switch {
 	case work.Start == nil && work.Pin == nil:
 		return nil
 	case s.Worker != "":
-		// The session's files are on that worker. If its runtime or agent is gone, the start fails with the reason.
+		// The session's files are on that worker. If that worker no longer
+		// has the runtime or the agent, the start fails with the reason.
 		return &Needs{Worker: s.Worker, Room: work.Start != nil}
 	}
 	needs := &Needs{Runtime: s.Runtime, Labels: s.Labels}

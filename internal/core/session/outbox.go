@@ -7,6 +7,7 @@ import (
 )
 
 // Outbox holds a user's messages from their creation until they are settled, oldest first.
+// A message is settled when it gets its final state: delivered, failed or uncertain.
 type Outbox []Outgoing
 
 // Outgoing is a message in the Outbox.
@@ -33,7 +34,8 @@ func (o Outbox) withDispatched(messageID string) Outbox {
 	return o
 }
 
-// withoutOriginals returns an outbox whose messages a resume will not send again.
+// withoutOriginals returns a copy of the outbox with every Original
+// cleared, so that a resume does not send those messages again.
 func (o Outbox) withoutOriginals() Outbox {
 	o = slices.Clone(o)
 	for i := range o {

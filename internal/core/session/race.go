@@ -36,8 +36,8 @@ func (c Change) checkIfDue() Change {
 	return c.record(check).queue(api.Work{Check: &api.CheckWork{CheckStarted: check, Session: s.Spec}})
 }
 
-// changedSinceCheck reports whether a later checkpoint has other files than those
-// that were checked, as after an edit by hand.
+// changedSinceCheck reports whether a later checkpoint differs from
+// the files that were checked, for example after an edit by hand.
 func (s Session) changedSinceCheck() bool {
 	e := s.Entrant
 	if e.Result == nil || s.Landed || s.Landing.UnderWay() || s.Rewinding {

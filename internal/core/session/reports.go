@@ -2,7 +2,7 @@ package session
 
 import "github.com/andon/andon/api"
 
-// Observe records the events of a worker's report that pass shouldRecord. It refuses a worker
+// Observe records the events in a worker's report, except those that shouldRecord rejects. It refuses a worker
 // that the session does not belong to. rules are the approval rules that may apply to the report.
 func (s Session) Observe(worker string, report api.Report, rules []api.Rule) (Change, error) {
 	if s.Worker != "" && s.Worker != worker {
@@ -82,7 +82,7 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 }
 
 // WorkerLost marks a session as unreachable, because its worker has gone silent.
-// The session is never given to another worker, since its agent may still be editing files.
+// The session is never given to another worker, because its agent may still be editing files.
 func (s Session) WorkerLost() Change {
 	if s.Status != api.Starting && !s.Status.Running() {
 		return s.Record()

@@ -14,7 +14,7 @@ func (s Session) Cancel() (Change, error) {
 	case s.Status == api.Queued, s.Status == api.Starting, s.Status == api.Unreachable && s.PreviousStatus.Status == api.Starting:
 		change := s.Record()
 		if len(s.Outbox) > 0 {
-			change = change.record(api.TurnCancelled{}) // so that a resume does not send them
+			change = change.record(api.TurnCancelled{}) // so that a resume does not send the queued messages
 		}
 		stop, err := change.next.Stop()
 		return change.merge(stop), err

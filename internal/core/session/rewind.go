@@ -12,11 +12,11 @@ var errRewinding = api.Conflict(api.CodeRewinding, "the session is being rewound
 // pendingRewind is a rewind that has been requested and has not ended.
 type pendingRewind struct {
 	api.RewindRequested
-	Seq  int64  `json:"seq"`            // of the request
+	Seq  int64  `json:"seq"`            // the seq of the RewindRequested event
 	Undo string `json:"undo,omitempty"` // set once the rewind has started
 }
 
-// Rewind queues putting the session back to one of its checkpoints.
+// Rewind queues a task that restores the session to one of its checkpoints.
 func (s Session) Rewind(to api.Checkpoint) (Change, error) {
 	if err := s.checkHasCheckpoints(); err != nil {
 		return Change{}, err

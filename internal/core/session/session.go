@@ -21,7 +21,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Session is the state of a session: what clients see, and what the rules need in addition.
+// Session is the state of a session: what clients see, and the extra fields that only the rules need.
 type Session struct {
 	api.Session
 	Spec api.SessionCreated `json:"spec"` // the event that created it
@@ -40,7 +40,7 @@ type Session struct {
 	// ReadyToFinish says that the agent has stopped working. The work
 	// counts as finished as soon as no message or escalation is waiting.
 	ReadyToFinish bool `json:"resting,omitempty"`
-	// Alerts counts the alerts about failures. The next one's id is made from it.
+	// Alerts counts the alerts about failures. The id of the next alert is made from this count.
 	Alerts int `json:"alerts,omitempty"`
 
 	Timeline Timeline `json:"timeline,omitzero"`

@@ -12,8 +12,8 @@ import (
 	"github.com/andon/andon/internal/lib/jsonfile"
 )
 
-// Folder is a folder with one JSON file for each session. Files are used with
-// SQLite because a deleted row would stay readable in the database's free pages.
+// Folder is a folder with one JSON file for each session. When the store is SQLite, envs are
+// kept in files, because a deleted row would stay readable in the database's free pages.
 type Folder string
 
 // FolderIn returns the folder that holds each session's env in a data folder.

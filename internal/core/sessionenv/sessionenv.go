@@ -58,7 +58,7 @@ func (s *Store) Remove(sessionID string) error {
 	return errors.Join(s.env.remove(sessionID), s.callerEnv.remove(sessionID))
 }
 
-// OutsideDatabase returns every env that a copy of the database would lack.
+// OutsideDatabase returns the envs that are kept in files. A backup must add them to its copy of the database.
 func (s *Store) OutsideDatabase() (store.Envs, error) {
 	if folder, ok := s.env.(Folder); ok {
 		return folder.LoadAll()

@@ -28,7 +28,8 @@ func CheckBeadFree(v store.View, s session.Session) error {
 }
 
 // checkRemovalConflicts keeps a removal and a task that needs the session's files from
-// being queued together. A removal drops the session's later tasks, so none may be accepted after it.
+// being queued together. A removal drops the session's later
+// tasks, so no such task may be accepted after the removal.
 func checkRemovalConflicts(v store.View, s session.Session, tasks []api.Work) error {
 	if s.Status != api.Ended {
 		return nil

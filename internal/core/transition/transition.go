@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// Rule decides what happens to a session, or refuses.
+// Rule decides what happens to a session, or refuses the request. It is unrelated to an approval rule (api.Rule).
 type Rule func(session.Session) (session.Change, error)
 
 // Apply loads a session, runs the rule on it, and writes the events and tasks that result.
@@ -52,7 +52,7 @@ func ReceiptOf(applied store.Applied) Receipt {
 }
 
 // Request runs Apply in a transaction of its own, once for the caller's idempotency key.
-// content tells this request from the other requests on the session.
+// content distinguishes this request from the other requests on the session.
 func Request(ctx context.Context, db *store.Store, caller auth.Caller, sessionID string, content any, rule Rule) (Receipt, error) {
 	return idempotent.Update(ctx, db, caller.Request(sessionID, content), func(tx *store.Tx) (Receipt, error) {
 		applied, err := Apply(tx, sessionID, caller.Actor, rule)
@@ -60,7 +60,8 @@ func Request(ctx context.Context, db *store.Store, caller auth.Caller, sessionID
 	})
 }
 
-// AwaitTask waits until a worker has finished a task. If the task failed, the error is the worker's problem.
+// AwaitTask waits until a worker has finished a task. If the task
+// failed, the error is the api.Problem that the worker reported.
 func AwaitTask(ctx context.Context, db *store.Store, taskID int64) (store.Outcome, error) {
 	outcome, err := store.Await(ctx, db, store.QueueTopic, func(v store.View) (store.Outcome, bool, error) {
 		return v.Tasks().Outcome(taskID)
