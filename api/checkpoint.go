@@ -44,8 +44,7 @@ type Saved struct {
 	HalfDone string   `json:"half_done,omitempty" doc:"What git was in the middle of, such as a rebase or a merge. A fork or a rewind refuses such a checkpoint."`
 }
 
-// Bytes returns the id of the git tree that holds the saved
-// files byte for byte, with no conversion of line endings.
+// Bytes returns the id of the git tree that holds the saved files byte for byte, with no conversion of line endings.
 func (s Saved) Bytes() string { return cmp.Or(s.Verbatim, s.Tree) }
 
 // Conversation is a point in a session's conversation, between two turns.
@@ -86,8 +85,8 @@ type NewRewind struct {
 	Checkpoint string `json:"checkpoint" minLength:"1" maxLength:"100"`
 }
 
-// NewFork asks for a session that starts from a checkpoint of another
-// session, its origin. Fields that are left out are copied from the origin.
+// NewFork asks for a session that starts from a checkpoint of another session, its origin. Fields that
+// are left out are copied from the origin.
 type NewFork struct {
 	Checkpoint string `json:"checkpoint,omitempty" maxLength:"100" doc:"By default, a new checkpoint of the current files."`
 	NewSession

@@ -61,9 +61,9 @@ func (e SessionCreated) traits() EventTraits {
 	return EventTraits{Source: FromCore, Effect: ChangesSession | ChangesTables, Search: HitTitle, Text: e.Title}
 }
 
-// SessionConfigured changes a session's settings. New values for the approvals
-// and the budget apply at once. A new model is only requested: ModelChanged
-// follows when the agent accepts the model, or at once if the session has ended.
+// SessionConfigured changes a session's settings. New values for the approvals and the budget apply at
+// once. A new model is only requested: ModelChanged follows when the agent accepts the model, or at once
+// if the session has ended.
 type SessionConfigured struct {
 	Settings
 }
@@ -698,8 +698,8 @@ func (Rewound) traits() EventTraits {
 	return EventTraits{Source: FromWorker, Effect: ChangesSession}
 }
 
-// RewindFailed ends a rewind that did not complete. If the event follows
-// RewindStarted, the rewind was interrupted. Otherwise the rewind was refused.
+// RewindFailed ends a rewind that did not complete. If the event follows RewindStarted, the rewind was
+// interrupted. Otherwise the rewind was refused.
 type RewindFailed struct {
 	Checkpoint string `json:"checkpoint"`
 	Error      string `json:"error"`
@@ -726,8 +726,8 @@ func (RaceStarted) traits() EventTraits {
 	return EventTraits{Source: FromCore, Effect: ChangesTables}
 }
 
-// RacePinned fixes the commit that a race starts from. An entrant's
-// worker reports the commit that it found at the race's base.
+// RacePinned sets the commit that a race starts from. An entrant's worker reports the commit that it
+// found at the race's base.
 // All entrants start from the first commit that is reported.
 type RacePinned struct {
 	Commit string `json:"commit"`
@@ -748,8 +748,8 @@ func (RacePicked) traits() EventTraits {
 	return EventTraits{Source: FromCore, Effect: ChangesSession | ChangesTables}
 }
 
-// CheckStarted queues the repo's check, the command that must
-// pass before work lands, for a race's entrant that has finished.
+// CheckStarted queues the repo's check, the command that must pass before work lands, for a race's
+// entrant that has finished.
 type CheckStarted struct {
 	ID string `json:"id"`
 }

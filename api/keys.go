@@ -52,8 +52,8 @@ func (in Input) KeyNames() []string { return strings.Fields(in.Keys) }
 // MaxKeys is how many key names one input may have.
 const MaxKeys = 1000
 
-// ErrInputUncertain is the answer to a repeated input, when it
-// is not known whether the first attempt reached the terminal.
+// ErrInputUncertain is the answer to a repeated input, when it is not known whether the first attempt
+// reached the terminal.
 var ErrInputUncertain = Conflict(CodeInputUncertain, "this input may have been typed already, so it was not typed again").
 	WithHint("look at the terminal; if the input is missing, send it as a new one")
 

@@ -2,8 +2,7 @@ package api
 
 import "encoding/json"
 
-// Span is a range of bytes in a journal, the file on the
-// worker's machine to which a run's events are first written.
+// Span is a range of bytes in a journal, the file on the worker's machine to which a run's events are first written.
 type Span struct {
 	From int64 `json:"from"`
 	To   int64 `json:"to"`

@@ -122,8 +122,8 @@ type Session struct {
 	Error         string            `json:"error,omitempty"`
 }
 
-// IsPlain reports whether the session runs a shell or a plain command, and
-// not a coding agent. Such a program would execute a message as input.
+// IsPlain reports whether the session runs a shell or a plain command, and not a coding agent. Such a
+// program would execute a message as input.
 func (s Session) IsPlain() bool { return s.Agent == DefaultAgent || len(s.Command) > 0 }
 
 // IsOverBudget reports whether the session has used up its budget. It then takes no messages until the budget is raised.

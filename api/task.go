@@ -23,8 +23,8 @@ type Task struct {
 	Access map[string]string `json:"access,omitempty"`
 }
 
-// Work says what a task does. Exactly one field is set. (It is
-// unrelated to a session's "work", which means its changes to files.)
+// Work says what a task does. Exactly one field is set. (It is unrelated to a session's "work", which
+// means its changes to files.)
 //
 // To add a task, add a field here, a TaskKind below and a case in Kind. Then handle that
 // kind in one of the worker's features. A worker does not start while a field has no handler.
@@ -143,8 +143,8 @@ type BeadWork struct {
 // StartWork starts or resumes a session.
 type StartWork struct {
 	SessionCreated
-	// Beside is the id of the only worker that can start the session. It is
-	// set for a fork, which needs the worker that has its origin's files.
+	// Beside is the id of the only worker that can start the session. It is set for a fork, which needs the
+	// worker that has its origin's files.
 	Beside   string  `json:"beside,omitempty"`
 	SpentUSD float64 `json:"spent_usd,omitempty"`
 	Claimed  bool    `json:"claimed,omitempty"` // an earlier run claimed the session's bead

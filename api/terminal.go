@@ -43,9 +43,9 @@ func (k Keystroke) String() string { return k.Nonce + " " + string(k.Mode) + " "
 
 // ParseKeystroke parses a message, and reports whether it is well formed.
 func ParseKeystroke(message string) (_ Keystroke, ok bool) {
-	nonce, rest, _ := strings.Cut(message, " ")
+	idempotencyKey, rest, _ := strings.Cut(message, " ")
 	mode, keys, ok := strings.Cut(rest, " ")
-	return Keystroke{nonce, Input{keys, InputMode(mode)}}, ok && nonce != "" && utf8.ValidString(message)
+	return Keystroke{idempotencyKey, Input{keys, InputMode(mode)}}, ok && idempotencyKey != "" && utf8.ValidString(message)
 }
 
 // KeystrokeAnswer is the reply to one Keystroke. Replies come in the order of the keystrokes.
@@ -59,8 +59,8 @@ type Size struct {
 	Rows int `json:"rows" minimum:"1" maximum:"1000"`
 }
 
-// Backscroll is how many lines of scrollback a Screen holds. The web page
-// keeps the same number, so it loses no lines when it gets a new Screen.
+// Backscroll is how many lines of scrollback a Screen holds. The web page keeps the same number, so it
+// loses no lines when it gets a new Screen.
 const Backscroll = 10_000
 
 // Frame is one piece of a terminal's stream.

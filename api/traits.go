@@ -1,7 +1,7 @@
 package api
 
-// EventTraits says how the core and the CLI treat an event. Each payload
-// in events.go declares its own traits. Source and Effect must be set.
+// EventTraits says how the core and the CLI treat an event. Each payload in events.go declares its own
+// traits. Source and Effect must be set.
 type EventTraits struct {
 	Source    EventSource
 	Effect    EventEffect
@@ -41,8 +41,8 @@ const (
 	// PrunedFirst is for the bulk of a history, which is deleted in small commits.
 	// Nothing that outlives the session may be derived from such an event.
 	PrunedFirst
-	// NeverPruned is for approval rules, which can outlive their session, and
-	// for SessionRemoved, which keeps the session's id from being used again.
+	// NeverPruned is for approval rules, which can outlive their session, and for SessionRemoved, which
+	// keeps the session's id from being used again.
 	NeverPruned
 )
 

@@ -1,7 +1,7 @@
 package api
 
-// Spending returns the session's usage. It returns nil for a shell, a plain
-// command or an agent that never started, if that session has reported no usage.
+// Spending returns the session's usage. It returns nil for a shell, a plain command or an agent that
+// never started, if that session has reported no usage.
 func (s Session) Spending() *Usage {
 	neverStarted := s.EndReason == Failed && s.Turns == 0
 	if s.Usage == (Usage{}) && (s.IsPlain() || neverStarted) {

@@ -8,9 +8,9 @@ import (
 	"unicode"
 )
 
-// Lease is how long the core waits for a worker's next heartbeat. After
-// that time, the worker's running sessions are shown as unreachable, and
-// the sessions that it has not started yet are assigned to another worker.
+// Lease is how long the core waits for a worker's next heartbeat. After that time, the worker's running
+// sessions are shown as unreachable, and the sessions that it has not started yet are assigned to
+// another worker.
 const Lease = 15 * time.Second
 
 const (

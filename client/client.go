@@ -1,5 +1,5 @@
-// Package client calls the core, Andon's server, over its public HTTP
-// API. The CLI and the plugins use it, and so can any Go program.
+// Package client calls the core, Andon's server, over its public HTTP API. The CLI and the plugins use
+// it, and so can any Go program.
 //
 // Make a [Client] with [Find], [Local] or [New]. Most of its methods are one route of the API.
 // When the core refuses a request, the error is an *api.Problem.
@@ -64,15 +64,15 @@ func newClient(locate func() (api.CoreFile, error)) *Client {
 // Close closes the idle connections. The client can still be used afterwards.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-type nonceKey struct{}
+type idempotencyContextKey struct{}
 
 // WithNonce sets the idempotency key of a write request that is sent with the returned context.
 // By default each call gets a new key. With a key of its own, a caller can safely repeat a call.
-func WithNonce(ctx context.Context, nonce string) context.Context {
-	return context.WithValue(ctx, nonceKey{}, nonce)
+func WithNonce(ctx context.Context, idempotencyKey string) context.Context {
+	return context.WithValue(ctx, idempotencyContextKey{}, idempotencyKey)
 }
 
-func nonceFrom(ctx context.Context) (nonce string, ok bool) {
-	nonce, ok = ctx.Value(nonceKey{}).(string)
-	return nonce, ok
+func idempotencyKeyFrom(ctx context.Context) (idempotencyKey string, ok bool) {
+	idempotencyKey, ok = ctx.Value(idempotencyContextKey{}).(string)
+	return idempotencyKey, ok
 }

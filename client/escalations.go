@@ -23,8 +23,8 @@ func (c *Client) Escalations(ctx context.Context, state api.EscalationState) ([]
 	})
 }
 
-// Respond answers an escalation: an approval, a question or an alert that
-// waits for a person. The first answer wins, and later ones are refused.
+// Respond answers an escalation: an approval, a question or an alert that waits for a person. The first
+// answer wins, and later ones are refused.
 func (c *Client) Respond(ctx context.Context, id string, response api.Response) (api.Escalation, error) {
 	return fetch[api.Escalation](ctx, c, post("/escalations/"+url.PathEscape(id)+"/respond", response))
 }

@@ -63,8 +63,7 @@ func (s *subscription) readConnection(ctx context.Context, deliver func(api.Even
 	return nil
 }
 
-// waitToReconnect waits until the next attempt is due. It
-// returns an error if the subscription should not try again.
+// waitToReconnect waits until the next attempt is due. It returns an error if the subscription should not try again.
 func (s *subscription) waitToReconnect(ctx context.Context, failure error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -19,30 +19,30 @@ const maxKeystrokeSize = 1024
 // WebSocket. If the WebSocket can't send an input, Keyboard falls back to Input with the same
 // idempotency key. It is not safe for concurrent use.
 type Keyboard struct {
-	client      *Client
-	sessionID   string
-	socket      *websocket.Conn // nil while it is not connected
-	blocked     bool            // the WebSocket was refused, for example by a proxy that does not support WebSockets
-	noncePrefix string          // each idempotency key is this random text followed by count
-	count       int
+	client    *Client
+	sessionID string
+	socket    *websocket.Conn // nil while it is not connected
+	blocked   bool            // the WebSocket was refused, for example by a proxy that does not support WebSockets
+	keyPrefix string          // each idempotency key is this random text followed by count
+	count     int
 }
 
 // Keyboard returns a keyboard for a session. It connects at the first input, and again after a disconnection.
 func (c *Client) Keyboard(id string) *Keyboard {
-	return &Keyboard{client: c, sessionID: id, noncePrefix: rand.Text()}
+	return &Keyboard{client: c, sessionID: id, keyPrefix: rand.Text()}
 }
 
 // Type returns once the input has been typed and recorded in the event log.
 func (k *Keyboard) Type(ctx context.Context, input api.Input) error {
-	nonce, hasNonce := nonceFrom(ctx)
-	if !hasNonce {
+	idempotencyKey, hasKey := idempotencyKeyFrom(ctx)
+	if !hasKey {
 		k.count++
-		nonce = k.noncePrefix + strconv.Itoa(k.count)
+		idempotencyKey = k.keyPrefix + strconv.Itoa(k.count)
 	}
 	if k.socket == nil && !k.blocked {
 		k.connect(ctx)
 	}
-	message, fits := encodeKeystroke(api.Keystroke{Nonce: nonce, Input: input})
+	message, fits := encodeKeystroke(api.Keystroke{Nonce: idempotencyKey, Input: input})
 	if fits && k.socket != nil && ctx.Err() == nil {
 		answer, err := k.exchange(ctx, []byte(message))
 		if err == nil && answer.Problem == nil {
@@ -54,7 +54,7 @@ func (k *Keyboard) Type(ctx context.Context, input api.Input) error {
 			return answer.Problem
 		}
 	}
-	return k.client.Input(WithNonce(ctx, nonce), k.sessionID, input)
+	return k.client.Input(WithNonce(ctx, idempotencyKey), k.sessionID, input)
 }
 
 // encodeKeystroke returns a keystroke's message. fits is false if the

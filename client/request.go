@@ -68,7 +68,7 @@ func (c *Client) send(ctx context.Context, r request) error {
 // open sends a request, and returns the response if its status is a success. The caller
 // must close the body. With several cores, it tries each at most once to find the leader.
 func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
-	if _, hasNonce := nonceFrom(ctx); !hasNonce && r.method != http.MethodGet {
+	if _, hasKey := idempotencyKeyFrom(ctx); !hasKey && r.method != http.MethodGet {
 		ctx = WithNonce(ctx, rand.Text())
 	}
 	for attempt := 1; ; attempt++ {
@@ -138,8 +138,8 @@ func (r request) build(ctx context.Context, core api.CoreFile) (*http.Request, e
 		req.Header.Set("Accept", r.accept)
 	}
 	if r.method != http.MethodGet {
-		nonce, _ := nonceFrom(ctx)
-		req.Header.Set(api.NonceHeader, nonce)
+		idempotencyKey, _ := idempotencyKeyFrom(ctx)
+		req.Header.Set(api.NonceHeader, idempotencyKey)
 	}
 	return req, nil
 }

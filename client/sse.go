@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	// silenceTimeout is how long a connection may be silent
-	// before it counts as dead. It equals four missed heartbeats.
+	// silenceTimeout is how long a connection may be silent before it counts as dead. It equals four missed heartbeats.
 	silenceTimeout   = 20 * time.Second
 	streamBufferSize = 64 << 10
 )

@@ -33,8 +33,8 @@ func (c *Checkpoints) List(ctx context.Context, sessionID, cursor string, limit 
 	})
 }
 
-// Save saves a session's files, and returns the checkpoint that holds
-// them. If no file has changed, it returns the existing checkpoint.
+// Save saves a session's files, and returns the checkpoint that holds them. If no file has changed, it
+// returns the existing checkpoint.
 func (c *Checkpoints) Save(ctx context.Context, caller auth.Caller, sessionID string) (api.Checkpoint, error) {
 	return c.saveFor(ctx, caller, sessionID, api.OnRequest)
 }
@@ -43,7 +43,7 @@ func (c *Checkpoints) saveFor(ctx context.Context, caller auth.Caller, sessionID
 	if err := c.awaitLaunch(ctx, sessionID); err != nil {
 		return api.Checkpoint{}, err
 	}
-	saved, err := c.runTask(ctx, caller, sessionID, "checkpoint", func(s session.Session) (session.Change, error) { return s.Save(reason) })
+	saved, err := c.runTask(ctx, caller, sessionID, "checkpoint", func(s session.Session) (session.Change, error) { return s.QueueCheckpoint(reason) })
 	if err != nil {
 		return api.Checkpoint{}, err
 	}
@@ -105,8 +105,8 @@ func (c *Checkpoints) runTask(ctx context.Context, caller auth.Caller, sessionID
 }
 
 // checkRestorable refuses to fork or rewind to a checkpoint that was made in the middle of a git operation.
-// Such a checkpoint has the files but not git's state, so conflict
-// markers and other people's changes would look like finished work.
+// Such a checkpoint has the files but not git's state, so conflict markers and other people's changes
+// would look like finished work.
 func (c *Checkpoints) checkRestorable(ctx context.Context, sessionID string, checkpoint api.Checkpoint) error {
 	if checkpoint.HalfDone == "" {
 		return nil

@@ -1,6 +1,6 @@
-// Package core is Andon's server, without its HTTP layer. It turns requests into
-// events, which go into the log, and tasks, which are queued for workers. It
-// records and schedules, and never runs git, tmux or an agent: workers do that.
+// Package core is Andon's server, without its HTTP layer. It turns requests into events, which go into
+// the log, and tasks, which are queued for workers. It records and schedules, and never runs git, tmux
+// or an agent: workers do that.
 //
 // Start reading at Open, which connects the parts, and then at SendMessage, a typical
 // request. Package session decides what a request does, package transition writes that
@@ -44,8 +44,8 @@ type Options struct {
 // Core is the leader of one store. Its own methods are the requests that change
 // a session. Every other kind of request is handled by one of its fields.
 //
-// A Core lasts for one term as the leader. No other core writes to
-// the store during that term, so its caches are never out of date.
+// A Core lasts for one term as the leader. No other core writes to the store during that term, so its
+// caches are never out of date.
 type Core struct {
 	Auth        *auth.Service    // tokens and sign-in
 	Fleet       *fleet.Fleet     // the workers
@@ -136,8 +136,8 @@ func MayLeadLater(err error) bool {
 	return errors.Is(err, store.ErrStandby) || api.AsProblem(err).Status == http.StatusServiceUnavailable
 }
 
-// DefaultAgent returns the agent that clients use when their user gives a
-// prompt but no agent. It returns "" if the config sets no default_agent.
+// DefaultAgent returns the agent that clients use when their user gives a prompt but no agent. It
+// returns "" if the config sets no default_agent.
 func (c *Core) DefaultAgent() string {
 	if c.options.DefaultAgent == nil {
 		return ""

@@ -98,20 +98,20 @@ func unusedSessionID(v store.View) (string, error) {
 }
 
 // add writes one new session, and queues its start.
-func (c *creator) add(tx *store.Tx, caller auth.Caller, id string, request api.NewSession, origin session.Origin) (api.Session, error) {
-	origin.PromptID = randomid.Message()
-	origin.Agent = c.agentFor(caller, request)
-	origin.BuiltinAgents = c.builtinAgents
+func (c *creator) add(tx *store.Tx, caller auth.Caller, id string, request api.NewSession, options session.Origin) (api.Session, error) {
+	options.PromptID = randomid.Message()
+	options.Agent = c.agentFor(caller, request)
+	options.BuiltinAgents = c.builtinAgents
 	if caller.Agent != "" {
 		parent, err := readParent(tx.View, caller.Agent)
 		if err != nil {
 			return api.Session{}, err
 		}
-		origin.Parent = &parent
+		options.Parent = &parent
 		request = inheritFromParent(request, parent)
 	}
 	request.Repo = c.repos.Resolve(request.Repo)
-	change, err := session.Create(request, origin)
+	change, err := session.Create(request, options)
 	if err != nil {
 		return api.Session{}, err
 	}

@@ -16,8 +16,8 @@ import (
 // It is shorter than other message ids, because people type the id of a rule.
 const responseIDLength = 12
 
-// Respond answers an escalation: an approval, a question or an
-// alert that waits for a person. Only the first answer is accepted.
+// Respond answers an escalation: an approval, a question or an alert that waits for a person. Only the
+// first answer is accepted.
 func (c *Core) Respond(ctx context.Context, caller auth.Caller, id string, response api.Response) (api.Escalation, error) {
 	return idempotent.Update(ctx, c.db, caller.Request(id, response), func(tx *store.Tx) (api.Escalation, error) {
 		escalation, err := tx.Escalations().Get(id)

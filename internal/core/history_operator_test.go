@@ -98,7 +98,7 @@ func (h *history) request(s session.Session) error {
 	}
 	return oneOf(h,
 		request(session.Session.Cancel), request(session.Session.Stop), request(session.Session.Resume), request(session.Session.Resume),
-		request(func(s session.Session) (session.Change, error) { return s.Save(api.OnRequest) }),
+		request(func(s session.Session) (session.Change, error) { return s.QueueCheckpoint(api.OnRequest) }),
 		request(func(s session.Session) (session.Change, error) { return s.Remove(api.RemoveOptions{}) }),
 		func() error {
 			if to := checkpoint(); to.ID != "" {

@@ -58,8 +58,8 @@ func (r *Races) Create(ctx context.Context, caller auth.Caller, request api.NewR
 }
 
 // checkRepo refuses a mistyped repo once, so that the entrants don't each fail with an alert of their own.
-// It does nothing when the connected workers can't tell: if the
-// repo is a URL, or if an entrant may wait for another worker.
+// It does nothing when the connected workers can't tell: if the repo is a URL, or if an entrant may wait
+// for another worker.
 func (r *Races) checkRepo(ctx context.Context, request api.NewRace) error {
 	choosesWorker := func(entrant api.NewSession) bool {
 		return len(entrant.Labels) > 0 || cmp.Or(entrant.Runtime, api.DefaultRuntime) != api.DefaultRuntime

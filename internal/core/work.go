@@ -11,8 +11,8 @@ import (
 	"github.com/andon/andon/internal/core/store"
 )
 
-// Work has the requests on a session's files and terminal that need both a
-// live call to the worker and the store. Requests that need only the live call are methods of relay.Relay.
+// Work has the requests on a session's files and terminal that need both a live call to the worker and
+// the store. Requests that need only the live call are methods of relay.Relay.
 type Work struct {
 	db    *store.Store
 	relay *relay.Relay

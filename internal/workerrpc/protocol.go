@@ -80,13 +80,13 @@ type Live struct {
 	Watch func(ctx context.Context, sessionID string) (api.Viewer, error)
 	// Input types into a session's terminal, at most once for each idempotency key, and reports
 	// whether the key was used before. A broken connection must not leave the input half typed.
-	Input func(ctx context.Context, sessionID, nonce string, input api.Input) (repeat bool, err error) `rpc:"nocancel"`
+	Input func(ctx context.Context, sessionID, idempotencyKey string, input api.Input) (repeat bool, err error) `rpc:"nocancel"`
 	// Resize sets the size of a session's terminal.
 	Resize func(ctx context.Context, sessionID string, size api.Size) error
 	// Deltas sends the text that the agent is writing, from its start, until the run ends.
 	Deltas func(ctx context.Context, sessionID string, send func(api.Delta) error) error
-	// Halt stops a run, and returns how the run ended. With TurnOnly,
-	// it only cancels the current turn. It needs no disk space.
+	// Halt stops a run, and returns how the run ended. With TurnOnly, it only cancels the current turn. It
+	// needs no disk space.
 	Halt func(ctx context.Context, halt api.Halt) (api.SessionEnded, error)
 
 	// Playback reads a part of a session's recording.
@@ -172,11 +172,10 @@ type namedFrame[Frame any] struct {
 
 // # Flow control
 //
-// If one call sends more than the network can hold, the excess waits in the network's
-// queues, and delays the keystrokes and heartbeats of all other calls. So the caller writes
-// one byte, a credit, for each chunk of replies that it has read. The handler's
-// end sends only a limited number of chunks, the window, before it waits for
-// credits. It widens the window only while the round trip stays short.
+// If one call sends more than the network can hold, the excess waits in the network's queues, and delays
+// the keystrokes and heartbeats of all other calls. So the caller writes one byte, a credit, for each
+// chunk of replies that it has read. The handler's end sends only a limited number of chunks, the
+// window, before it waits for credits. It widens the window only while the round trip stays short.
 
 const (
 	chunkSize = 8 << 10

@@ -9,8 +9,8 @@ import (
 // An entry is never out of date, because only the leader revokes tokens, and it always does so through this cache.
 type tokenCache struct {
 	entries sync.Map // the token's hash -> *cacheEntry
-	// revoking keeps load from adding a token again while it is being revoked.
-	revoking sync.RWMutex
+	// revokeMu keeps load from adding a token again while it is being revoked.
+	revokeMu sync.RWMutex
 }
 
 type cacheEntry struct {
@@ -28,8 +28,8 @@ func (c *tokenCache) get(hash string) (Caller, bool) {
 
 // load calls read, and caches the caller that it finds.
 func (c *tokenCache) load(hash string, read func() (Caller, error)) (Caller, error) {
-	c.revoking.RLock()
-	defer c.revoking.RUnlock()
+	c.revokeMu.RLock()
+	defer c.revokeMu.RUnlock()
 	caller, err := read()
 	if err != nil {
 		return Caller{}, err
@@ -48,8 +48,8 @@ func (c *tokenCache) add(hash string, caller Caller) Caller {
 // revoke calls commit, which must revoke the token in the store. It then drops
 // the token and its children from the cache, and cancels their open requests.
 func (c *tokenCache) revoke(tokenID string, commit func() error) error {
-	c.revoking.Lock()
-	defer c.revoking.Unlock()
+	c.revokeMu.Lock()
+	defer c.revokeMu.Unlock()
 	if err := commit(); err != nil {
 		return err
 	}

@@ -70,9 +70,9 @@ func (s *Service) saveOperatorToken(tx *store.Tx, folder *datadir.Folder) (store
 	return token, tx.Tokens().Save(token)
 }
 
-// revokeReplacedTokens revokes the earlier tokens of an owner or a folder, and the browser
-// tokens made from them. A store that is not shared has only
-// one folder, so it revokes the tokens of every earlier folder.
+// revokeReplacedTokens revokes the earlier tokens of an owner or a folder, and the browser tokens made
+// from them. A store that is not shared has only one folder, so in that case all earlier operator tokens
+// are revoked.
 func (s *Service) revokeReplacedTokens(tx *store.Tx, owner, folderID string) error {
 	tokens, err := tx.Tokens().Named()
 	if err != nil {

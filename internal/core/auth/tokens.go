@@ -80,8 +80,8 @@ func checkNameFree(v store.View, wanted api.TokenInfo) error {
 	return err
 }
 
-// Tokens lists the valid tokens of the caller's tenant, oldest
-// first. The administrator gets the tokens of every tenant.
+// Tokens lists the valid tokens of the caller's tenant, oldest first. The administrator gets the tokens
+// of every tenant.
 func (s *Service) Tokens(ctx context.Context, caller Caller) (api.TokenList, error) {
 	tokens, err := store.Read(ctx, s.db, func(v store.View) ([]store.Token, error) { return v.Tokens().Named() })
 	list := api.TokenList{Tokens: []api.TokenInfo{}}

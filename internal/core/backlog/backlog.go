@@ -15,16 +15,16 @@ import (
 // Work is what sessions have done for the beads of a repo.
 type Work struct {
 	Sessions []session.Session // the sessions that have a bead, oldest first
-	// Stranded has the beads whose removed sessions left a branch that is still not merged.
-	Stranded map[string]bool
-	// Unchanged has the ids of the sessions whose bead is closed, and whose diff was found empty.
-	Unchanged map[string]bool
+	// UnmergedBeads has the beads whose removed sessions left a branch that is still not merged.
+	UnmergedBeads map[string]bool
+	// UnchangedSessions has the ids of the sessions whose bead is closed, and whose diff was found empty.
+	UnchangedSessions map[string]bool
 }
 
-// Stage sets the stage of each bead, and sorts them: ready ones first, and then by
+// AssignStages sets the stage of each bead, and sorts them: ready ones first, and then by
 // priority. It leaves out the beads that are closed and have no unlanded work.
-func Stage(beads []api.Bead, work Work) []api.Bead {
-	work.Sessions = sinceReopening(beads, work)
+func AssignStages(beads []api.Bead, work Work) []api.Bead {
+	work.Sessions = sessionsSinceReopening(beads, work)
 	latest, unlanded := work.byBead()
 	isPending := map[string]bool{}
 	for _, bead := range beads {
@@ -65,7 +65,7 @@ func Stage(beads []api.Bead, work Work) []api.Bead {
 func (w Work) byBead() (latest map[string]session.Session, unlanded map[string]bool) {
 	latest = map[string]session.Session{}
 	unlanded = map[string]bool{}
-	maps.Copy(unlanded, w.Stranded)
+	maps.Copy(unlanded, w.UnmergedBeads)
 	for _, s := range w.Sessions {
 		current, ok := latest[s.Bead]
 		if ok && s.Race != "" && s.Race == current.Race && w.relevance(s) < w.relevance(current) {
@@ -80,7 +80,9 @@ func (w Work) byBead() (latest map[string]session.Session, unlanded map[string]b
 	return latest, unlanded
 }
 
-func (w Work) isUnlanded(s session.Session) bool { return HasUnlandedWork(s) && !w.Unchanged[s.ID] }
+func (w Work) isUnlanded(s session.Session) bool {
+	return HasUnlandedWork(s) && !w.UnchangedSessions[s.ID]
+}
 
 // relevance scores the entrants of a race. The one with the highest score represents the bead.
 func (w Work) relevance(s session.Session) int {
@@ -117,14 +119,14 @@ func Plan(dispatch api.Dispatch, staged []api.Bead, work Work) api.DispatchPlan 
 	for _, s := range work.Sessions {
 		switch {
 		case !isInProgress(s):
-		case work.Unchanged[s.ID]:
+		case work.UnchangedSessions[s.ID]:
 			plan.Unneeded = append(plan.Unneeded, s.ID)
 		default:
 			plan.InProgress++
 		}
 	}
 	for _, bead := range staged {
-		if bead.Ready && bead.SessionID == "" && !work.Stranded[bead.ID] && dispatch.Wants(bead) && plan.InProgress+len(plan.Next) < dispatch.Max {
+		if bead.Ready && bead.SessionID == "" && !work.UnmergedBeads[bead.ID] && dispatch.Wants(bead) && plan.InProgress+len(plan.Next) < dispatch.Max {
 			plan.Next = append(plan.Next, bead)
 		}
 	}

@@ -57,7 +57,7 @@ func TestADependentWaitsUntilItsBlockersCodeHasLanded(t *testing.T) {
 		{"closed by hand", closed, by(), "b:ready"},
 		{"closed by an agent still at work", closed, by(onA("1", claimed, working)), "a:running b:blocked"},
 		{"closed, not merged", closed, by(onA("1", claimed, edited, exited)), "a:unmerged b:blocked"},
-		{"closed, and its session removed", closed, Work{Stranded: map[string]bool{"a": true}}, "a:unmerged b:blocked"},
+		{"closed, and its session removed", closed, Work{UnmergedBeads: map[string]bool{"a": true}}, "a:unmerged b:blocked"},
 		{"closed, and refused to a later session", closed, by(onA("1", claimed, edited, exited), onA("2", failed)), "a:unmerged b:blocked"},
 		{"closed by a later session with no work", closed, by(onA("1", claimed, edited, stopped), onA("2", claimed, exited)), "a:unmerged b:blocked"},
 		{"landed", closed, by(onA("1", claimed, edited, landing, landed, stopped)), "b:ready"},
@@ -67,13 +67,13 @@ func TestADependentWaitsUntilItsBlockersCodeHasLanded(t *testing.T) {
 			{ID: "a", Status: c.status, Ready: c.status == open},
 			{ID: "b", Status: open, Ready: c.status == closed, BlockedBy: []string{"a", "missing"}},
 		}
-		assert.Equal(t, c.want, outline(Stage(listed, c.work)), c.name)
+		assert.Equal(t, c.want, outline(AssignStages(listed, c.work)), c.name)
 		assert.Equal(t, []string{"a", "missing"}, listed[1].BlockedBy, "the worker's list is shared")
 	}
 }
 
 func TestReadyBeadsComeFirstAndThenByPriority(t *testing.T) {
-	staged := Stage([]api.Bead{{ID: "a"}, {ID: "b", Priority: 3, Ready: true}, {ID: "c", Priority: 1, Ready: true}, {ID: "d", Priority: 1, Ready: true}}, Work{})
+	staged := AssignStages([]api.Bead{{ID: "a"}, {ID: "b", Priority: 3, Ready: true}, {ID: "c", Priority: 1, Ready: true}, {ID: "d", Priority: 1, Ready: true}}, Work{})
 	assert.Equal(t, "c:ready d:ready b:ready a:other", outline(staged))
 }
 
@@ -97,9 +97,9 @@ func TestAPlanKeepsToItsLimitAndFiltersAndNeverLoops(t *testing.T) {
 		{"a failure counts until it is seen to", two, by(onA("1", failed, alerted)), "b:ready"},
 		{"and is not tried again", two, by(onA("1", failed)), "b:ready c:ready"},
 		{"landed work does not count", two, by(onA("1", claimed, edited, landing, landed)), "b:ready c:ready"},
-		{"a branch that was left is not done over", two, Work{Stranded: map[string]bool{"a": true}}, "b:ready c:ready"},
+		{"a branch that was left is not done over", two, Work{UnmergedBeads: map[string]bool{"a": true}}, "b:ready c:ready"},
 	} {
-		assert.Equal(t, c.want, outline(Plan(c.dispatch, Stage(listed, c.work), c.work).Next), c.name)
+		assert.Equal(t, c.want, outline(Plan(c.dispatch, AssignStages(listed, c.work), c.work).Next), c.name)
 	}
 }
 

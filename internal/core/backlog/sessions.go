@@ -37,9 +37,9 @@ func MayBeUnchanged(s session.Session) bool {
 	return !isWorking(s) && s.Changes.Files == 0 && !s.Landing.UnderWay() && (HasUnlandedWork(s) || isInProgress(s))
 }
 
-// sinceReopening returns the sessions, without those that worked on a bead before
+// sessionsSinceReopening returns the sessions, without those that worked on a bead before
 // that bead was reopened. A session that still has work to land keeps its bead.
-func sinceReopening(beads []api.Bead, work Work) []session.Session {
+func sessionsSinceReopening(beads []api.Bead, work Work) []session.Session {
 	latest, unlanded := work.byBead()
 	closedBy := map[string]session.Session{}
 	for _, bead := range beads {

@@ -83,18 +83,18 @@ func (s *Service) readBacklog(ctx context.Context, root string) (staged []api.Be
 	if err != nil {
 		return nil, work, err
 	}
-	work.Stranded = map[string]bool{}
+	work.UnmergedBeads = map[string]bool{}
 	for _, branch := range branches {
-		if work.Stranded[branch.Bead] {
+		if work.UnmergedBeads[branch.Bead] {
 			continue
 		}
-		work.Stranded[branch.Bead], err = worker.IsUnmerged(ctx, root, branch.Worktree)
+		work.UnmergedBeads[branch.Bead], err = worker.IsUnmerged(ctx, root, branch.Worktree)
 		if err != nil {
 			return nil, work, err
 		}
 	}
-	work.Unchanged = s.findUnchanged(ctx, listed.Beads, work.Sessions)
-	return backlog.Stage(listed.Beads, work), work, nil
+	work.UnchangedSessions = s.findUnchanged(ctx, listed.Beads, work.Sessions)
+	return backlog.AssignStages(listed.Beads, work), work, nil
 }
 
 // findUnchanged returns the ids of the sessions whose bead is closed and whose diff is

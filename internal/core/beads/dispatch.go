@@ -21,7 +21,7 @@ func (s *Service) Dispatches(ctx context.Context) (api.DispatchList, error) {
 	all, err := store.Read(ctx, s.db, func(v store.View) ([]api.Dispatch, error) { return v.Beads().Dispatches() })
 	list := api.DispatchList{Dispatches: []api.DispatchPlan{}}
 	for _, dispatch := range all {
-		needsBacklog := dispatch.Enabled || s.drainNeedsBacklog(ctx, dispatch)
+		needsBacklog := dispatch.Enabled || s.needsBacklogWhileOff(ctx, dispatch)
 		plan, planErr := s.plan(ctx, dispatch, needsBacklog)
 		if !dispatch.Enabled {
 			plan.Next = []api.Bead{}
@@ -34,18 +34,18 @@ func (s *Service) Dispatches(ctx context.Context) (api.DispatchList, error) {
 	return list, err
 }
 
-// drainNeedsBacklog reports whether the backlog must be read for a dispatch that
+// needsBacklogWhileOff reports whether the backlog must be read for a dispatch that
 // is turned off. That is the case if one of its sessions seems to have finished
 // with no changes, because only bd knows whether that session's bead is closed.
-func (s *Service) drainNeedsBacklog(ctx context.Context, dispatch api.Dispatch) bool {
+func (s *Service) needsBacklogWhileOff(ctx context.Context, dispatch api.Dispatch) bool {
 	sessions, _ := s.sessionsWithBeads(ctx, dispatch.Repo) // plan reads them too, and reports any error.
 	mayBeDone := func(s session.Session) bool { return s.Dispatched && backlog.MayBeUnchanged(s) }
 	return !dispatch.Paused && slices.ContainsFunc(sessions, mayBeDone)
 }
 
-// plan returns what a dispatch does next. If the backlog is not needed or can't be read,
-// the plan still counts the sessions in progress, because the
-// dispatch must finish those sessions even when bd does not work.
+// plan returns what a dispatch does next. If the backlog is not needed or can't be read, the plan still
+// counts the sessions in progress, because the dispatch must finish those sessions even when bd does not
+// work.
 func (s *Service) plan(ctx context.Context, dispatch api.Dispatch, needsBacklog bool) (api.DispatchPlan, error) {
 	var backlogErr error
 	if needsBacklog {

@@ -46,8 +46,8 @@ type Folder struct {
 	tokenWasGiven bool
 }
 
-// Claim locks a data folder against other cores. The operator's token is
-// the first of these that is not empty: givenToken, the token in core.json, and a new random token.
+// Claim locks a data folder against other cores. The operator's token is the first of these that is not
+// empty: givenToken, the token in core.json, and a new random token.
 func Claim(ctx context.Context, dir, givenToken string) (*Folder, error) {
 	lock, err := lockFolder(ctx, dir)
 	if err != nil {

@@ -37,7 +37,7 @@ type Fleet struct {
 
 	ctx     context.Context // ends when the fleet closes
 	cancel  context.CancelFunc
-	closing sync.Mutex     // keeps a connection from being added to running after Close has begun
+	closeMu sync.Mutex     // keeps a connection from being added to running after Close has begun
 	running sync.WaitGroup // the placer and the connections
 }
 
@@ -57,16 +57,16 @@ func Open(ctx context.Context, db *store.Store, envs *sessionenv.Store) (*Fleet,
 
 // Close stops the placer, closes every connection, and waits for them.
 func (f *Fleet) Close() {
-	f.closing.Lock()
+	f.closeMu.Lock()
 	f.cancel()
-	f.closing.Unlock()
+	f.closeMu.Unlock()
 	f.running.Wait()
 }
 
 // addConnection counts a connection as running. It returns false if the fleet is closing.
 func (f *Fleet) addConnection() bool {
-	f.closing.Lock()
-	defer f.closing.Unlock()
+	f.closeMu.Lock()
+	defer f.closeMu.Unlock()
 	if f.ctx.Err() != nil {
 		return false
 	}
@@ -93,8 +93,8 @@ func (f *Fleet) CheckConnected(workerID string) error {
 // A worker that has the agent installed is preferred.
 func (f *Fleet) Agent(tenant, name string) *api.AgentInfo { return f.registry.findAgent(tenant, name) }
 
-// Sweep counts one interval of silence for each worker, and times
-// out those that have been silent for longer than api.Lease.
+// Sweep counts one interval of silence for each worker, and times out those that have been silent for
+// longer than api.Lease.
 func (f *Fleet) Sweep(ctx context.Context) (err error) {
 	for _, m := range f.registry.list(allTenants) {
 		err = errors.Join(err, f.sweepMember(ctx, m))
@@ -103,8 +103,8 @@ func (f *Fleet) Sweep(ctx context.Context) (err error) {
 }
 
 func (f *Fleet) sweepMember(ctx context.Context, m *member) error {
-	m.changing.Lock()
-	defer m.changing.Unlock()
+	m.changeMu.Lock()
+	defer m.changeMu.Unlock()
 	current := f.registry.update(m, func(s *status) {
 		s.silentSweeps++
 		s.timedOut = s.timedOut || s.silentSweeps > SweepsPerLease

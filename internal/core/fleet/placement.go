@@ -54,7 +54,7 @@ func filtersFor(needs session.Needs, allBuiltIn bool) []filter {
 		// A worker that has not yet connected to a new leader passes, because it is expected soon.
 		{func(m *member) bool { return !m.timedOut && !m.disconnected }, fixedReason("%s", offline)},
 		{func(m *member) bool { return !m.Draining }, fixedReason("%s", draining)},
-		{func(m *member) bool { return !needs.Room || m.Info.Capacity == 0 || m.load < m.Info.Capacity }, fixedReason("%s", full)},
+		{func(m *member) bool { return !needs.UsesCapacity || m.Info.Capacity == 0 || m.load < m.Info.Capacity }, fixedReason("%s", full)},
 	}
 }
 
@@ -62,8 +62,8 @@ func filtersFor(needs session.Needs, allBuiltIn bool) []filter {
 func (r *registry) candidatesLocked(tenant string, needs session.Needs) (_ []*member, reason string) {
 	candidates := slices.Clone(r.byTenant[tenant])
 	// A bead must be claimed in the same bd database that the backlog was read from.
-	if home := r.repoHomes[repoKey{tenant, needs.Beads}]; home != nil && needs.Worker == "" && len(needs.Labels) == 0 {
-		needs.Worker = home.id
+	if repoWorker := r.repoWorkers[repoKey{tenant, needs.BeadsRepo}]; repoWorker != nil && needs.Worker == "" && len(needs.Labels) == 0 {
+		needs.Worker = repoWorker.id
 	}
 	for _, filter := range filtersFor(needs, areAllBuiltIn(candidates)) {
 		if !slices.ContainsFunc(candidates, filter.passes) {
@@ -93,7 +93,7 @@ func (r *registry) reserve(tenant string, needs session.Needs) (chosen *member, 
 			chosen = m
 		}
 	}
-	if chosen != nil && needs.Room {
+	if chosen != nil && needs.UsesCapacity {
 		chosen.load++
 	}
 	return chosen, reason
@@ -166,7 +166,7 @@ func (f *Fleet) Admit(tx *store.Tx, s session.Session, tasks []api.Work) (sessio
 			reason = f.registry.waitReason(s.Tenant, *needs)
 		}
 	}
-	applied, err := tx.Apply(s, store.CoreActor, s.Wait(reason))
+	applied, err := tx.Apply(s, store.CoreActor, s.RecordWaitReason(reason))
 	return applied.Session, err
 }
 
@@ -187,9 +187,8 @@ func validatePlacement(s session.Session) error {
 	return nil
 }
 
-// checkRuntimeOffered refuses a session whose runtime the built-in worker lacks. If there are
-// remote workers, or the session has labels, a
-// suitable worker may still register, and so the session waits.
+// checkRuntimeOffered refuses a session whose runtime the built-in worker lacks. If there are remote
+// workers, or the session has labels, a suitable worker may still register, and so the session waits.
 func (r *registry) checkRuntimeOffered(s session.Session) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -201,6 +201,6 @@ func recordWaitReason(tx *store.Tx, sessionID, reason string) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Apply(s, store.CoreActor, s.Wait(reason))
+	_, err = tx.Apply(s, store.CoreActor, s.RecordWaitReason(reason))
 	return err
 }

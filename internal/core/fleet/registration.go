@@ -81,9 +81,9 @@ func (f *Fleet) register(ctx context.Context, info api.WorkerInfo, live *workerr
 	if !f.registry.lockMember(m) {
 		return registration, api.Unavailable(api.CodeWorkerForgotten, "the worker was forgotten as it registered")
 	}
-	defer m.changing.Unlock()
-	// The epoch is raised first. From then on the old process's reports are
-	// refused, so the old process can't change the list of runs that the new process gets.
+	defer m.changeMu.Unlock()
+	// The epoch is raised first. From then on the old process's reports are refused, so the old process
+	// can't change the list of runs that the new process gets.
 	saved := f.registry.update(m, func(s *status) {
 		if info.Proof.Life == "" || info.Proof.Life != s.Life {
 			s.Epoch++
@@ -141,7 +141,7 @@ func (f *Fleet) heartbeat(ctx context.Context, m *member, epoch int64, info api.
 	if !f.registry.lockMember(m) {
 		return errUnknownWorker(m.id)
 	}
-	defer m.changing.Unlock()
+	defer m.changeMu.Unlock()
 	before := f.registry.statusOf(m)
 	if err := before.checkEpoch(epoch); err != nil {
 		return err
@@ -203,8 +203,8 @@ func (f *Fleet) markOnline(m *member, live *workerrpc.Live, conn *connection) {
 // markDisconnected records that a worker's connection has closed. The worker is
 // not merely slow, so it gets only a sweep or two in which to connect again.
 func (f *Fleet) markDisconnected(m *member, conn *connection) {
-	m.changing.Lock()
-	defer m.changing.Unlock()
+	m.changeMu.Lock()
+	defer m.changeMu.Unlock()
 	if f.registry.statusOf(m).connection != conn {
 		return // A newer connection has replaced this one.
 	}

@@ -20,9 +20,9 @@ const allTenants = ""
 type member struct {
 	id, tenant string
 
-	// changing is held from a decision about the worker until that decision is
-	// committed, so that a sweep and a heartbeat can't interleave.
-	changing sync.Mutex
+	// changeMu is held from a decision about the worker until that decision is committed, so that a sweep
+	// and a heartbeat can't interleave.
+	changeMu sync.Mutex
 	status   // guarded by registry.mu
 }
 
@@ -34,7 +34,7 @@ type status struct {
 	connection *connection     // nil for a worker that runs in this process
 
 	silentSweeps int  // sweeps since the last heartbeat
-	timedOut     bool // like the stored Silent, but set before that is written, and cleared only after that is cleared
+	timedOut     bool // set before Silent=true is stored, and cleared only after Silent=false is stored
 	disconnected bool // it had a connection to this process, which has closed
 
 	waitingPolls  int  // calls of Poll that are waiting for a task
@@ -55,7 +55,7 @@ type registry struct {
 	mu           sync.Mutex // never held during I/O
 	members      map[string]*member
 	byTenant     map[string][]*member // in the order in which they were added
-	repoHomes    map[repoKey]*member  // the worker that last found each repo
+	repoWorkers  map[repoKey]*member  // the worker that last found each repo
 	queueIsStale bool                 // the placer must read the whole queue again
 }
 
@@ -64,7 +64,7 @@ func newRegistry(saved []store.Worker) *registry {
 		placerWakeups: make(chan struct{}, 1),
 		members:       map[string]*member{},
 		byTenant:      map[string][]*member{},
-		repoHomes:     map[repoKey]*member{},
+		repoWorkers:   map[repoKey]*member{},
 	}
 	for _, worker := range saved {
 		r.addLocked(worker)
@@ -88,15 +88,15 @@ func (r *registry) remove(m *member) {
 	defer r.mu.Unlock()
 	delete(r.members, m.id)
 	r.byTenant[m.tenant] = slices.DeleteFunc(r.byTenant[m.tenant], func(other *member) bool { return other == m })
-	maps.DeleteFunc(r.repoHomes, func(_ repoKey, home *member) bool { return home == m })
+	maps.DeleteFunc(r.repoWorkers, func(_ repoKey, repoWorker *member) bool { return repoWorker == m })
 	r.wakePlacer()
 }
 
 // lockMember locks m.changeMu. If the worker has been removed meanwhile, it unlocks again and returns false.
 func (r *registry) lockMember(m *member) bool {
-	m.changing.Lock()
+	m.changeMu.Lock()
 	if r.find(m.id) != m {
-		m.changing.Unlock()
+		m.changeMu.Unlock()
 		return false
 	}
 	return true
@@ -169,16 +169,16 @@ func agentNamed(worker api.WorkerInfo, name string) *api.AgentInfo {
 	return nil
 }
 
-func (r *registry) repoHome(repo repoKey) *member {
+func (r *registry) repoWorker(repo repoKey) *member {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.repoHomes[repo]
+	return r.repoWorkers[repo]
 }
 
-func (r *registry) setRepoHome(repo repoKey, m *member) {
+func (r *registry) setRepoWorker(repo repoKey, m *member) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.repoHomes[repo] = m
+	r.repoWorkers[repo] = m
 }
 
 // wakePlacer makes the placer run another pass. It never blocks.

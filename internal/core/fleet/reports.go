@@ -64,14 +64,14 @@ func commitReport(ctx context.Context, db *store.Store, report api.Report, apply
 	if !api.HasCode(err, api.CodeStorageFull) {
 		return err
 	}
-	if report.Done || slices.ContainsFunc(report.Events, is[api.SessionEnded]) || isHalting(ctx, db, report.SessionID) {
+	if report.Done || slices.ContainsFunc(report.Events, hasType[api.SessionEnded]) || isHalting(ctx, db, report.SessionID) {
 		return db.Update(store.WithPriority(ctx, store.Urgent), apply)
 	}
 	return err
 }
 
-// is reports whether an event has the type T.
-func is[T api.Payload](event api.Payload) bool {
+// hasType reports whether an event has the type T.
+func hasType[T api.Payload](event api.Payload) bool {
 	_, ok := event.(T)
 	return ok
 }
@@ -110,19 +110,19 @@ func applyReportOnce(tx *store.Tx, workerID string, report api.Report) (applied 
 			return applied, err
 		}
 	}
-	var nonce store.Nonce
+	var reportKey store.Nonce
 	if report.ID != "" {
-		nonce, err = store.NewNonce(workerActor(workerID) + "\x00" + report.ID)
+		reportKey, err = store.NewNonce(workerActor(workerID) + "\x00" + report.ID)
 		if err != nil {
 			return applied, err
 		}
-		if isRepeat, err := tx.Nonces().Recall(nonce, new(any)); isRepeat || err != nil {
+		if isRepeat, err := tx.Nonces().Recall(reportKey, new(any)); isRepeat || err != nil {
 			return applied, err
 		}
 	}
 	applied, recorded, err := applyEvents(tx, workerID, report)
 	if err == nil && recorded {
-		err = tx.Nonces().Remember(nonce, nil)
+		err = tx.Nonces().Remember(reportKey, nil)
 	}
 	if err == nil && report.Done && report.Task != nil {
 		err = tx.Tasks().Finish(lease, outcomeOf(report, applied.Session))
@@ -133,14 +133,14 @@ func applyReportOnce(tx *store.Tx, workerID string, report api.Report) (applied 
 // applyEvents passes a report's events to their session. recorded says whether that added any event to the log.
 func applyEvents(tx *store.Tx, workerID string, report api.Report) (applied store.Applied, recorded bool, err error) {
 	var rules []api.Rule
-	if slices.ContainsFunc(report.Events, is[api.EscalationOpened]) { // No other event needs the approval rules.
+	if slices.ContainsFunc(report.Events, hasType[api.EscalationOpened]) { // No other event needs the approval rules.
 		rules, err = tx.Escalations().Rules()
 		if err != nil {
 			return applied, false, err
 		}
 	}
 	applied, err = transition.Apply(tx, report.SessionID, workerActor(workerID), func(s session.Session) (session.Change, error) {
-		if err := checkClaim(s, workerID, report); err != nil {
+		if err := checkAssignment(s, workerID, report); err != nil {
 			return session.Change{}, err
 		}
 		change, err := s.Observe(workerID, report, rules)
@@ -150,12 +150,12 @@ func applyEvents(tx *store.Tx, workerID string, report api.Report) (applied stor
 	return applied, recorded, err
 }
 
-// checkClaim refuses two kinds of report. One is about a session that has no worker yet, and
+// checkAssignment refuses two kinds of report. One is about a session that has no worker yet, and
 // comes without a task's lease. The other assigns a session to a worker other than the sender.
-func checkClaim(s session.Session, workerID string, report api.Report) error {
+func checkAssignment(s session.Session, workerID string, report api.Report) error {
 	allowed := s.Worker != "" || report.Task != nil
 	for _, event := range report.Events {
-		if claim, ok := event.(api.SessionAssigned); ok && claim.Worker != workerID {
+		if assigned, ok := event.(api.SessionAssigned); ok && assigned.Worker != workerID {
 			allowed = false
 		}
 	}

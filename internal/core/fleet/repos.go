@@ -49,8 +49,8 @@ func (r *Repos) CheckAccess(ctx context.Context, caller auth.Caller, repo string
 	return err
 }
 
-// Describe returns the description of a repo from the first worker
-// that has the repo. It asks only the workers of ctx's tenant.
+// Describe returns the description of a repo from the first worker that has the repo. It asks only the
+// workers of ctx's tenant.
 func (r *Repos) Describe(ctx context.Context, repo string) (api.RepoInfo, error) {
 	_, info, err := r.find(ctx, r.Resolve(repo))
 	return info, err
@@ -59,8 +59,8 @@ func (r *Repos) Describe(ctx context.Context, repo string) (api.RepoInfo, error)
 // WorkerFor returns a worker that has a repo. It keeps returning the same worker while that
 // worker is online, so that the repo's backlog always comes from the same bd database.
 func (r *Repos) WorkerFor(ctx context.Context, root string) (*workerrpc.Live, error) {
-	if home := r.registry.repoHome(repoKey{tenantOf(ctx), root}); home != nil {
-		if current := r.registry.statusOf(home); current.isOnline() {
+	if repoWorker := r.registry.repoWorker(repoKey{tenantOf(ctx), root}); repoWorker != nil {
+		if current := r.registry.statusOf(repoWorker); current.isOnline() {
 			return current.live, nil
 		}
 	}
@@ -78,9 +78,9 @@ func (r *Repos) find(ctx context.Context, repo string) (*workerrpc.Live, api.Rep
 	}
 	tenant := tenantOf(ctx)
 	members := r.registry.list(tenant)
-	if home := r.registry.repoHome(repoKey{tenant, repo}); home != nil {
-		others := slices.DeleteFunc(members, func(m *member) bool { return m == home })
-		members = append([]*member{home}, others...)
+	if repoWorker := r.registry.repoWorker(repoKey{tenant, repo}); repoWorker != nil {
+		others := slices.DeleteFunc(members, func(m *member) bool { return m == repoWorker })
+		members = append([]*member{repoWorker}, others...)
 	}
 	var firstErr error
 	for _, m := range members {
@@ -90,7 +90,7 @@ func (r *Repos) find(ctx context.Context, repo string) (*workerrpc.Live, api.Rep
 		}
 		info, err := current.live.Repo(ctx, repo)
 		if err == nil {
-			r.registry.setRepoHome(repoKey{tenant, info.Root}, m)
+			r.registry.setRepoWorker(repoKey{tenant, info.Root}, m)
 			return current.live, info, nil
 		}
 		firstErr = cmp.Or(firstErr, err)

@@ -44,9 +44,9 @@ func errNoHeartbeat(worker api.WorkerRef) error {
 	return api.Unavailable(api.CodeWorkerOffline, "worker %.60s must send a heartbeat first", worker.ID)
 }
 
-// checkCurrent refuses a worker process that has been replaced or has timed
-// out. Sweep takes back a silent worker's tasks only once. If that worker
-// could do more before its next heartbeat, no later sweep would undo it.
+// checkCurrent refuses a worker process that has been replaced or has timed out. Sweep takes back a
+// silent worker's tasks only once. If that worker could do more before its next heartbeat, no later
+// sweep would undo it.
 func (s *Scheduler) checkCurrent(m *member, worker api.WorkerRef) error {
 	current := s.fleet.registry.statusOf(m)
 	if err := current.checkEpoch(worker.Epoch); err != nil {

@@ -35,7 +35,7 @@ func (f *Fleet) Drain(ctx context.Context, caller auth.Caller, id string, drain 
 	if err != nil {
 		return api.Worker{}, err
 	}
-	defer m.changing.Unlock()
+	defer m.changeMu.Unlock()
 	defer f.registry.wakePlacer()
 	wasDraining := f.registry.statusOf(m).Draining
 	worker, err := idempotent.Update(ctx, f.db, caller.Request("drain", id, drain), func(tx *store.Tx) (api.Worker, error) {
@@ -55,9 +55,9 @@ func (f *Fleet) Drain(ctx context.Context, caller auth.Caller, id string, drain 
 	return worker, err
 }
 
-// Forget removes a worker that has gone silent. If the worker has sessions,
-// Forget refuses unless force is set, and then removes the sessions too. Their
-// events stay in the log, and nothing on the worker's machine is touched.
+// Forget removes a worker that has gone silent. If the worker has sessions, Forget refuses unless force
+// is set, and then removes the sessions too. Their events stay in the log, and nothing on the worker's
+// machine is touched.
 func (f *Fleet) Forget(ctx context.Context, caller auth.Caller, id string, force bool) (api.WorkerForgotten, error) {
 	key := caller.Request("forget", id, force)
 	if forgotten, isRepeat, err := idempotent.Lookup[api.WorkerForgotten](ctx, f.db, key); isRepeat || err != nil {
@@ -67,7 +67,7 @@ func (f *Fleet) Forget(ctx context.Context, caller auth.Caller, id string, force
 	if err != nil {
 		return api.WorkerForgotten{}, err
 	}
-	defer m.changing.Unlock()
+	defer m.changeMu.Unlock()
 	var sessions []session.Session
 	forgotten, err := idempotent.Update(ctx, f.db, key, func(tx *store.Tx) (forgotten api.WorkerForgotten, err error) {
 		if !f.registry.statusOf(m).Silent {

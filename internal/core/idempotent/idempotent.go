@@ -23,22 +23,22 @@ func NewRequest(key string, content ...any) Request { return Request{key: key, c
 
 // Update runs write in a transaction, and stores the answer in the same transaction.
 // If the request was made before, it returns the earlier answer and does not run write.
-func Update[T any](ctx context.Context, db *store.Store, request Request, change func(*store.Tx) (T, error)) (T, error) {
+func Update[T any](ctx context.Context, db *store.Store, request Request, write func(*store.Tx) (T, error)) (T, error) {
 	var answer T
-	nonce, err := store.NewNonce(request.key, request.content...)
+	storedKey, err := store.NewNonce(request.key, request.content...)
 	if err != nil {
 		return answer, err
 	}
 	err = db.Update(ctx, func(tx *store.Tx) error {
-		isRepeat, err := tx.Nonces().Recall(nonce, &answer)
+		isRepeat, err := tx.Nonces().Recall(storedKey, &answer)
 		if isRepeat || err != nil {
 			return err
 		}
-		answer, err = change(tx)
+		answer, err = write(tx)
 		if err != nil {
 			return err
 		}
-		return tx.Nonces().Remember(nonce, answer)
+		return tx.Nonces().Remember(storedKey, answer)
 	})
 	return answer, err
 }
@@ -46,16 +46,15 @@ func Update[T any](ctx context.Context, db *store.Store, request Request, change
 // Lookup returns the earlier answer to a request, if it is a repeat. A request
 // that has side effects before its Update calls this first.
 func Lookup[T any](ctx context.Context, db *store.Store, request Request) (answer T, isRepeat bool, err error) {
-	nonce, err := store.NewNonce(request.key, request.content...)
+	storedKey, err := store.NewNonce(request.key, request.content...)
 	if err != nil {
 		return answer, false, err
 	}
-	isRepeat, err = store.Read(ctx, db, func(v store.View) (bool, error) { return v.Nonces().Recall(nonce, &answer) })
+	isRepeat, err = store.Read(ctx, db, func(v store.View) (bool, error) { return v.Nonces().Recall(storedKey, &answer) })
 	return answer, isRepeat, err
 }
 
-// Call runs call, which acts outside the store. It then runs
-// record in the transaction that stores the idempotency key.
+// Call runs call, which acts outside the store. It then runs record in the transaction that stores the idempotency key.
 //
 // Two attempts that overlap may both run call, so running it twice must be harmless. A
 // later repeat does not run call, because that could undo the effect of a newer request.

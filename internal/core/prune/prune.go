@@ -78,8 +78,7 @@ func (p *Pruner) removeOld(ctx context.Context, caller auth.Caller, request api.
 	return entries, nil
 }
 
-// inspect fills in what pruning a session would delete. isDue
-// is false if the session has run again after the cutoff.
+// inspect fills in what pruning a session would delete. isDue is false if the session has run again after the cutoff.
 func inspect(v store.View, pruned *api.Pruned, cutoff time.Time) (isDue bool, _ error) {
 	s, err := v.Sessions().Get(pruned.SessionID)
 	pruned.Title = s.Title

@@ -8,10 +8,10 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// Adjust edits one entrant's change so that it agrees with the two things that all
+// ApplySharedState edits one entrant's change so that it agrees with the two things that all
 // entrants share: the starting commit and the bead. Every entrant starts from the first
 // commit that was reported. The bead is released only by the last entrant that needs it.
-func Adjust(race api.Race, entrants []session.Session, s session.Session, change session.Change) session.Change {
+func ApplySharedState(race api.Race, entrants []session.Session, s session.Session, change session.Change) session.Change {
 	for i, event := range change.Events {
 		if pinned, ok := event.(api.RacePinned); ok {
 			race.Commit = cmp.Or(race.Commit, pinned.Commit)

@@ -1,6 +1,6 @@
 // Package relay passes a client's live calls, such as terminal input, to the worker
-// that has the session. A live call is a request that someone is waiting for, so it
-// is not queued as a task. It runs in the core. workerrpc.Live declares the calls.
+// that has the session. A live call is a request that someone is waiting for, so it is
+// not queued as a task. This package runs in the core. workerrpc.Live declares the calls.
 //
 // Start with Relay.WorkerOf, which is all that most calls need. The other files hold the calls
 // that do more than pass a request on: they audit it, or follow a session across restarts.
@@ -72,8 +72,8 @@ func (r *Relay) WorkerOf(ctx context.Context, sessionID string) (*workerrpc.Live
 	return r.workers.Live(s.Worker)
 }
 
-// cachedWorkerID returns the id of a session's worker, if the
-// cache has a current entry that the caller's tenant may see.
+// cachedWorkerID returns the id of a session's worker, if the cache has a current entry that the
+// caller's tenant may see.
 func (r *Relay) cachedWorkerID(ctx context.Context, sessionID string) (string, bool) {
 	entry, _ := r.assignments.Load(sessionID)
 	cached, ok := entry.(assignment)
@@ -93,8 +93,8 @@ func (r *Relay) cachedWorkerID(ctx context.Context, sessionID string) (string, b
 	}
 }
 
-// isPastLaunch reports whether a call should stop waiting for a session
-// to start: the session has launched, has ended or is unreachable.
+// isPastLaunch reports whether a call should stop waiting for a session to start: the session has
+// launched, has ended or is unreachable.
 func isPastLaunch(s session.Session) bool {
 	return s.Launched || s.Status == api.Ended || s.Status == api.Unreachable
 }

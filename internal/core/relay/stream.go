@@ -16,22 +16,22 @@ import (
 // the session ended. If that event does not come, the viewer is told to reconnect.
 const endTimeout = 2 * time.Second
 
-// runState is the part of a session that a stream needs. Each viewer
-// keeps a runState in memory, because a whole session can take megabytes.
+// runState is the part of a session that a stream needs. Each viewer keeps a runState in memory, because
+// a whole session can take megabytes.
 type runState struct {
-	number      int
-	workerID    string
-	status      api.Status
-	hasLaunched bool
-	size        api.Size
-	exitCode    *int
+	number       int
+	workerID     string
+	status       api.Status
+	everLaunched bool
+	size         api.Size
+	exitCode     *int
 }
 
 // awaitRun waits until a session meets a condition, and returns its state at that time.
 func (r *Relay) awaitRun(ctx context.Context, sessionID string, condition func(session.Session) bool) (runState, error) {
 	return store.Await(ctx, r.store, store.SessionTopic(sessionID), func(v store.View) (runState, bool, error) {
 		s, err := v.Sessions().Get(sessionID)
-		run := runState{number: s.Run, workerID: s.Worker, status: s.Status, hasLaunched: s.HasLaunched, size: s.Spec.Size, exitCode: s.ExitCode}
+		run := runState{number: s.Run, workerID: s.Worker, status: s.Status, everLaunched: s.HasLaunched, size: s.Spec.Size, exitCode: s.ExitCode}
 		return run, condition(s), err
 	})
 }
@@ -43,7 +43,7 @@ func (r *Relay) Stream(ctx context.Context, sessionID string, send func(api.Fram
 	if err != nil {
 		return err
 	}
-	if run.status == api.Ended && !run.hasLaunched {
+	if run.status == api.Ended && !run.everLaunched {
 		err = send(api.Screen{Data: []byte{}, Size: run.size}) // The session never had a terminal.
 	} else {
 		err = r.forwardFrames(ctx, sessionID, run.workerID, send)

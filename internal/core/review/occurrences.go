@@ -9,9 +9,9 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// A comment records where in the diff it was written, so that the web page can find its line
-// after the file has changed. web/src/features/diff/anchor.ts
-// records the same information, and uses it to find the line.
+// A comment records where in the diff it was written, so that the web page can find its line after the
+// file has changed. web/src/features/diff/anchor.ts records the same information, and uses it to find
+// the line.
 
 // maxExcerpt is how many characters of a line are compared with a comment's excerpt.
 const maxExcerpt = 500

@@ -2,8 +2,8 @@ package session
 
 import "github.com/andon/andon/api"
 
-// onBeadAssigned records that the session has claimed its bead. If the agent
-// still needs the brief (the bead's text), the brief is sent as a message.
+// onBeadAssigned records that the session has claimed its bead. If the agent still needs the brief (the
+// bead's text), the brief is sent as a message.
 func (c Change) onBeadAssigned(e api.BeadAssigned) Change {
 	needsBrief := c.next.needsBrief(e)
 	brief := e.Brief

@@ -2,8 +2,7 @@ package session
 
 import "github.com/andon/andon/api"
 
-// Change is what a rule has decided: the events to log and the
-// tasks to queue. They are committed together.
+// Change is what a rule has decided: the events to log and the tasks to queue. They are committed together.
 //
 // A rule builds it step by step. Each method returns the change with one more step, and
 // each recorded event is applied at once, so that later steps see its effect.
@@ -46,7 +45,7 @@ func (c Change) merge(more Change) Change {
 
 // advance does whatever the new state allows: it dispatches waiting messages,
 // records that the work is finished, and starts the check of a race's entrant.
-func (c Change) advance() Change { return c.advanceConversation().checkIfDue() }
+func (c Change) advance() Change { return c.advanceConversation().queueCheckIfDue() }
 
 // end records the end of a run, and everything that follows from it.
 func (c Change) end(ended api.SessionEnded) Change {

@@ -17,8 +17,8 @@ type Timeline struct {
 	MidTurn bool `json:"mid_turn,omitempty"`
 	// ConversationChanged says that the conversation has moved on since the current checkpoint.
 	ConversationChanged bool `json:"talked,omitempty"`
-	// NeedsHistoryReset says that the agent's own history may not be at
-	// Conversation.Mark, so the next start must reset the history to that mark.
+	// NeedsHistoryReset says that the agent's own history may not be at Conversation.Mark, so the next start
+	// must reset the history to that mark.
 	NeedsHistoryReset bool           `json:"astray,omitempty"`
 	Rewind            *pendingRewind `json:"rewind,omitempty"`
 }
@@ -26,8 +26,8 @@ type Timeline struct {
 // CheckpointID returns the id of the session's checkpoint that has this number.
 func CheckpointID(sessionID string, number int) string { return sessionID + "-" + strconv.Itoa(number) }
 
-// Save queues a checkpoint.
-func (s Session) Save(reason api.CheckpointReason) (Change, error) {
+// QueueCheckpoint queues a checkpoint.
+func (s Session) QueueCheckpoint(reason api.CheckpointReason) (Change, error) {
 	if err := s.checkHasCheckpoints(); err != nil {
 		return Change{}, err
 	}

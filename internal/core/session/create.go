@@ -13,7 +13,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Origin is what the core knows about a new session, apart from its request.
+// Origin holds the facts about a new session that come from the core, and not from the request.
 type Origin struct {
 	PromptID string         // the id for the first message, if there is one
 	Agent    *api.AgentInfo // nil if no worker has reported the agent
@@ -25,8 +25,8 @@ type Origin struct {
 }
 
 // Create returns the change that creates a session and queues its start.
-func Create(request api.NewSession, origin Origin) (Change, error) {
-	if err := cmp.Or(validateNew(request), CheckTitle(request.Title), checkAgent(request, origin.Agent), checkSpawn(request, origin)); err != nil {
+func Create(request api.NewSession, options Origin) (Change, error) {
+	if err := cmp.Or(validateNew(request), CheckTitle(request.Title), checkAgent(request, options.Agent), checkSpawn(request, options)); err != nil {
 		return Change{}, err
 	}
 	spec := api.SessionCreated{
@@ -46,26 +46,25 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 		MaySpawn:   request.MaySpawn,
 		Bead:       request.Bead,
 		Dispatched: request.Dispatched,
-		Fork:       origin.Fork,
-		Race:       origin.Race,
+		Fork:       options.Fork,
+		Race:       options.Race,
 	}
 	spec.Approvals = cmp.Or(spec.Approvals, api.AskHuman)
-	if origin.Agent != nil {
-		spec.Protocol = origin.Agent.Protocol
+	if options.Agent != nil {
+		spec.Protocol = options.Agent.Protocol
 	}
-	if origin.Parent != nil {
-		spec.Parent = origin.Parent.ID
+	if options.Parent != nil {
+		spec.Parent = options.Parent.ID
 	}
 	if len(spec.Command) > 0 {
-		spec = withAgentOfCommand(spec, origin.BuiltinAgents)
+		spec = withAgentOfCommand(spec, options.BuiltinAgents)
 	}
 	spec.Title = TitleOf(request.Title, request.Prompt, spec.Agent+" in "+filepath.Base(spec.Repo))
 
 	if spec.Bead != "" {
 		spec.Untitled = oneLine(request.Title) == ""
 		spec.Title = cmp.Or(oneLine(request.Title), spec.Bead)
-		// An agent gets the prompt after the bead's text. A shell
-		// never gets that text, so its prompt stays the first message.
+		// An agent gets the prompt after the bead's text. A shell never gets that text, so its prompt stays the first message.
 		if !request.IsPlain() {
 			spec.Note = request.Prompt
 			request.Prompt = ""
@@ -74,14 +73,14 @@ func Create(request api.NewSession, origin Origin) (Change, error) {
 
 	change := Session{}.Record(spec)
 	if request.Prompt != "" {
-		change = change.record(api.MessageCreated{ID: origin.PromptID, Role: api.RoleUser, Text: request.Prompt})
+		change = change.record(api.MessageCreated{ID: options.PromptID, Role: api.RoleUser, Text: request.Prompt})
 	}
-	return change.start(), nil
+	return change.queueStart(), nil
 }
 
-// start queues the start of the session's run. For an entrant that does not know
+// queueStart queues the start of the session's run. For an entrant that does not know
 // its race's commit yet, it first queues the task that finds that commit.
-func (c Change) start() Change {
+func (c Change) queueStart() Change {
 	s := c.next
 	if s.Race != "" && !s.Entrant.Pinned {
 		return c.queue(api.Work{Pin: &s.Spec})
@@ -157,14 +156,14 @@ func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
 
 // checkSpawn limits the sessions that an agent may start, so that it can't avoid
 // asking for approval by starting a session that never asks.
-func checkSpawn(r api.NewSession, origin Origin) error {
+func checkSpawn(r api.NewSession, options Origin) error {
 	refuse := func(why string) error { return api.Forbidden("a session that an agent starts %s", why) }
-	switch parent := origin.Parent; {
+	switch parent := options.Parent; {
 	case parent == nil:
 		return nil
 	case !parent.MaySpawn:
 		return api.Forbidden("this session may not start others").WithHint("the operator can start a new session that may, with `andon new --may-spawn`")
-	case len(r.Command) > 0 || origin.Agent == nil || !origin.Agent.Asks || r.Approvals == api.AutoApprove:
+	case len(r.Command) > 0 || options.Agent == nil || !options.Agent.Asks || r.Approvals == api.AutoApprove:
 		return refuse("must run an agent that asks for approvals")
 	case r.Repo != parent.Repo || r.Worktree != nil && !*r.Worktree:
 		return refuse("must have a worktree of the same repo")

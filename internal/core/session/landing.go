@@ -51,8 +51,8 @@ func (s Session) PlanLanding(request api.NewLanding) (api.LandRequested, error) 
 	return landing, nil
 }
 
-// IsBase reports whether landing on a branch counts as landing on the
-// session's base. If the session has no base, every branch counts.
+// IsBase reports whether landing on a branch counts as landing on the session's base. If the session has
+// no base, every branch counts.
 func (s Session) IsBase(branch string) bool {
 	return s.Worktree == nil || s.Worktree.Base == "" || s.Worktree.Base == branch
 }
@@ -72,8 +72,8 @@ func (c Change) onLanded(e api.LandSucceeded) Change {
 	return c
 }
 
-// onLandFailed records a failed landing, and opens an alert. If the agent
-// can fix the cause, the alert has a message that asks the agent to fix it.
+// onLandFailed records a failed landing, and opens an alert. If the agent can fix the cause, the alert
+// has a message that asks the agent to fix it.
 func (c Change) onLandFailed(e api.LandFailed) Change {
 	into := c.next.Landing.Into
 	files := strings.Join(e.Paths, "\n")

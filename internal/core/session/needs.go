@@ -8,12 +8,12 @@ import (
 
 // Needs is what a task requires of the worker that takes it. An empty field requires nothing.
 type Needs struct {
-	Worker  string            `json:"worker,omitempty"`
-	Runtime string            `json:"runtime,omitempty"`
-	Agent   string            `json:"agent,omitempty"`
-	Labels  map[string]string `json:"labels,omitempty"`
-	Beads   string            `json:"beads,omitempty"` // the repo in which the task will claim a bead
-	Room    bool              `json:"room,omitempty"`  // the task counts against the worker's capacity
+	Worker       string            `json:"worker,omitempty"`
+	Runtime      string            `json:"runtime,omitempty"`
+	Agent        string            `json:"agent,omitempty"`
+	Labels       map[string]string `json:"labels,omitempty"`
+	BeadsRepo    string            `json:"beads,omitempty"` // the repo in which the task will claim a bead
+	UsesCapacity bool              `json:"room,omitempty"`  // the task counts against the worker's capacity
 }
 
 // Needs returns the requirements of a task for which the core must choose a worker.
@@ -23,27 +23,27 @@ func (s Session) Needs(work api.Work) *Needs {
 	case work.Start == nil && work.Pin == nil:
 		return nil
 	case s.Worker != "":
-		// The session's files are on that worker. If that worker no longer
-		// has the runtime or the agent, the start fails with the reason.
-		return &Needs{Worker: s.Worker, Room: work.Start != nil}
+		// The session's files are on that worker. If that worker no longer has the runtime or the agent, the
+		// start fails with the reason.
+		return &Needs{Worker: s.Worker, UsesCapacity: work.Start != nil}
 	}
 	needs := &Needs{Runtime: s.Runtime, Labels: s.Labels}
 	if work.Start != nil {
 		needs.Worker = work.Start.Beside
-		needs.Room = true
+		needs.UsesCapacity = true
 	}
 	// A session with its own PATH or command may find an agent that no worker reports as installed.
 	if !s.IsPlain() && len(s.Spec.AgentCommand) == 0 && !slices.Contains(s.Spec.EnvNames, "PATH") {
 		needs.Agent = s.Agent
 	}
 	if s.Bead != "" {
-		needs.Beads = s.Repo
+		needs.BeadsRepo = s.Repo
 	}
 	return needs
 }
 
-// Wait records why no worker has taken a queued session, if that reason is new.
-func (s Session) Wait(reason string) Change {
+// RecordWaitReason records why no worker has taken a queued session, if that reason is new.
+func (s Session) RecordWaitReason(reason string) Change {
 	if s.Status != api.Queued || s.QueueReason == reason {
 		return s.Record()
 	}

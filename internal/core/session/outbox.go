@@ -34,8 +34,8 @@ func (o Outbox) withDispatched(messageID string) Outbox {
 	return o
 }
 
-// withoutOriginals returns a copy of the outbox with every Original
-// cleared, so that a resume does not send those messages again.
+// withoutOriginals returns a copy of the outbox with every Original cleared, so that a resume does not
+// send those messages again.
 func (o Outbox) withoutOriginals() Outbox {
 	o = slices.Clone(o)
 	for i := range o {

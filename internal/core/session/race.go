@@ -25,8 +25,8 @@ type Entrant struct {
 	OldLanding string `json:"old_landing,omitempty"`
 }
 
-// checkIfDue queues the repo's check for an entrant that has finished. Only one check runs at a time.
-func (c Change) checkIfDue() Change {
+// queueCheckIfDue queues the repo's check for an entrant that has finished. Only one check runs at a time.
+func (c Change) queueCheckIfDue() Change {
 	s := c.next
 	isDue := s.Entrant.CheckDue || s.changedSinceCheck()
 	if !isDue || s.Entrant.Checking != "" || s.Removed {
@@ -36,8 +36,8 @@ func (c Change) checkIfDue() Change {
 	return c.record(check).queue(api.Work{Check: &api.CheckWork{CheckStarted: check, Session: s.Spec}})
 }
 
-// changedSinceCheck reports whether a later checkpoint differs from
-// the files that were checked, for example after an edit by hand.
+// changedSinceCheck reports whether a later checkpoint differs from the files that were checked, for
+// example after an edit by hand.
 func (s Session) changedSinceCheck() bool {
 	e := s.Entrant
 	if e.Result == nil || s.Landed || s.Landing.UnderWay() || s.Rewinding {

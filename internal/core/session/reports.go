@@ -11,7 +11,7 @@ func (s Session) Observe(worker string, report api.Report, rules []api.Rule) (Ch
 	change := s.Record()
 	for _, event := range report.Events {
 		runIsLive := report.Run == s.Run && change.next.Status != api.Ended
-		if _, isClaim := event.(api.SessionAssigned); isClaim && !runIsLive {
+		if _, isAssignment := event.(api.SessionAssigned); isAssignment && !runIsLive {
 			return Change{}, api.Conflict(api.CodeStale, "run %d of session %s is over", report.Run, s.ID)
 		}
 		if shouldRecord(&change.next, event, runIsLive) {
@@ -49,7 +49,7 @@ func (c Change) observe(event api.Payload, rules []api.Rule) Change {
 	case api.Rewound:
 		return c.onRewound(e)
 	case api.RacePinned:
-		return c.record(e).start()
+		return c.record(e).queueStart()
 	case api.CheckFinished:
 		if e.Tree == c.next.Timeline.Files.Tree {
 			e.Checkpoint = c.next.Checkpoint

@@ -45,7 +45,7 @@ func (s Session) Resume() (Change, error) {
 		return Change{}, errRewinding
 	}
 	change := s.Record().withdraw(anyEscalation).record(api.SessionResumed{})
-	return change.requeueUndelivered().start(), nil
+	return change.requeueUndelivered().queueStart(), nil
 }
 
 // Configure changes a session's settings. Setting approvals to auto does not

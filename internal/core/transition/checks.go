@@ -27,9 +27,9 @@ func CheckBeadFree(v store.View, s session.Session) error {
 	return err
 }
 
-// checkRemovalConflicts keeps a removal and a task that needs the session's files from
-// being queued together. A removal drops the session's later
-// tasks, so no such task may be accepted after the removal.
+// checkRemovalConflicts keeps a removal and a task that needs the session's files from being queued
+// together. A removal drops the session's later tasks, so no such task may be accepted after the
+// removal.
 func checkRemovalConflicts(v store.View, s session.Session, tasks []api.Work) error {
 	if s.Status != api.Ended {
 		return nil
@@ -63,14 +63,14 @@ func checkNoForkStarting(v store.View, sessionID string) error {
 	return err
 }
 
-// adjustForRace fills in the parts of an entrant's change that depend on the other entrants.
-func adjustForRace(v store.View, s session.Session, change session.Change) (session.Change, error) {
+// applyRaceState fills in the parts of an entrant's change that depend on the other entrants.
+func applyRaceState(v store.View, s session.Session, change session.Change) (session.Change, error) {
 	dependsOnRace := func(work api.Work) bool { return work.Start != nil || work.Bead != nil || work.Remove != nil }
 	if s.Race == "" || !slices.ContainsFunc(change.Tasks, dependsOnRace) {
 		return change, nil
 	}
 	r, entrants, err := ReadRace(v, s.Race)
-	return race.Adjust(r, entrants, s, change), err
+	return race.ApplySharedState(r, entrants, s, change), err
 }
 
 // ReadRace returns a race as it is stored, and those of its entrants that have not been removed.

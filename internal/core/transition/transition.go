@@ -29,7 +29,7 @@ func Apply(tx *store.Tx, sessionID, actor string, rule Rule) (store.Applied, err
 	if err := checkRemovalConflicts(tx.View, s, change.Tasks); err != nil {
 		return store.Applied{}, err
 	}
-	change, err = adjustForRace(tx.View, s, change)
+	change, err = applyRaceState(tx.View, s, change)
 	if err != nil {
 		return store.Applied{}, err
 	}
@@ -60,8 +60,8 @@ func Request(ctx context.Context, db *store.Store, caller auth.Caller, sessionID
 	})
 }
 
-// AwaitTask waits until a worker has finished a task. If the task
-// failed, the error is the api.Problem that the worker reported.
+// AwaitTask waits until a worker has finished a task. If the task failed, the error is the api.Problem
+// that the worker reported.
 func AwaitTask(ctx context.Context, db *store.Store, taskID int64) (store.Outcome, error) {
 	outcome, err := store.Await(ctx, db, store.QueueTopic, func(v store.View) (store.Outcome, bool, error) {
 		return v.Tasks().Outcome(taskID)
