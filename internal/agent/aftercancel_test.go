@@ -19,7 +19,7 @@ func TestAnAgentDoesNotResumeCancelledWorkUntilItGetsAMessage(t *testing.T) {
 		f.follow(api.Instruction{Cancel: true})
 		f.Turn.End(api.OutcomeCancelled, "")
 
-		f.Turn.StartOwn()
+		f.Turn.StartWithoutSettling()
 		assert.Equal(f.t, []string{"begin", "cancel", "cancel"}, f.driverCalls())
 		answer, err := f.Policy.Authorize(f.t.Context(), agent.ToolUse{ToolStarted: api.ToolStarted{Kind: api.ToolEdit}, Paths: []string{"file"}})
 		require.NoError(f.t, err)
@@ -28,7 +28,7 @@ func TestAnAgentDoesNotResumeCancelledWorkUntilItGetsAMessage(t *testing.T) {
 
 		f.send("go on", false)
 		f.Turn.End(api.OutcomeCompleted, "")
-		f.Turn.StartOwn()
+		f.Turn.StartWithoutSettling()
 		f.Turn.End(api.OutcomeCompleted, "")
 		var outcomes []api.Outcome
 		for _, finished := range journaled[api.TurnFinished](f) {

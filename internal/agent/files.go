@@ -42,8 +42,8 @@ func (f *Files) WriteToHome(name string, data []byte) (string, error) {
 	return path, f.WriteFile(path, data)
 }
 
-// ShortPath returns a file's path relative to the worktree's root, as git shows it. Any other path is returned unchanged.
-func (f *Files) ShortPath(path string) string {
+// RelativePath returns a file's path relative to the worktree's root, as git shows it. Any other path is returned unchanged.
+func (f *Files) RelativePath(path string) string {
 	if relative, err := filepath.Rel(f.config.WorktreeRoot(), path); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
@@ -70,8 +70,8 @@ func (f *Files) resolve(path string) (resolved string, ok bool) {
 	return resolved, true
 }
 
-// FollowCommand starts to track a command line that the agent has left running in the background. It needs no lock.
-func (c *Controller) FollowCommand(line string) *background.Command {
+// TrackCommand starts to track a command line that the agent has left running in the background. It needs no lock.
+func (c *Controller) TrackCommand(line string) *background.Command {
 	processes, _ := c.Files.Disk.(background.Processes) // If this is nil, only the command's text is used.
 	return background.NewCommand(line, processes)
 }

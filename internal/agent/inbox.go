@@ -42,9 +42,9 @@ func newInbox(c *Controller, steersDuringTools bool) *Inbox {
 	return in
 }
 
-// Entering notes that the driver is about to enter the current message in a terminal agent.
+// MarkEntering notes that the driver is about to enter the current message in a terminal agent.
 // From now on, the start of a turn shows that the message arrived.
-func (in *Inbox) Entering() { in.c.change(func() { in.notEntered = false }) }
+func (in *Inbox) MarkEntering() { in.c.change(func() { in.notEntered = false }) }
 
 // IsEntering reports whether the current message has been entered and is not settled yet.
 func (in *Inbox) IsEntering() bool {
@@ -53,11 +53,11 @@ func (in *Inbox) IsEntering() bool {
 	return in.current != nil && !in.notEntered
 }
 
-// Delivered settles the current message, which the agent has taken as a prompt.
-func (in *Inbox) Delivered() { in.c.change(func() { in.settle(api.MessageDelivered, "") }) }
+// MarkDelivered settles the current message, which the agent has taken as a prompt.
+func (in *Inbox) MarkDelivered() { in.c.change(func() { in.settle(api.MessageDelivered, "") }) }
 
-// DeliveredAsCommand settles the current message, which was a command to the agent's own interface and starts no turn.
-func (in *Inbox) DeliveredAsCommand() { in.c.change(in.settleAsCommand) }
+// MarkDeliveredAsCommand settles the current message, which was a command to the agent's own interface and starts no turn.
+func (in *Inbox) MarkDeliveredAsCommand() { in.c.change(in.settleAsCommand) }
 
 // ExpectExit notes that a message tells the agent to exit. If the run ends
 // after that message was entered, the message counts as delivered.

@@ -16,8 +16,8 @@ const lineBufferSize = 32 << 10
 
 // Line is one line of an agent's output, without the line break.
 type Line struct {
-	Text []byte
-	Cut  int // how many bytes past MaxLine were dropped
+	Text         []byte
+	DroppedBytes int // how many bytes past MaxLine were dropped
 }
 
 // Lines splits output into lines, and skips empty ones. Only LF ends a line; CR and U+2028 do not.
@@ -31,7 +31,7 @@ func Lines(output io.Reader) iter.Seq[Line] {
 			piece = bytes.TrimSuffix(piece, []byte("\n"))
 			room := min(len(piece), MaxLine-len(line.Text))
 			line.Text = append(line.Text, piece[:room]...)
-			line.Cut += len(piece) - room
+			line.DroppedBytes += len(piece) - room
 			if errors.Is(err, bufio.ErrBufferFull) {
 				continue
 			}

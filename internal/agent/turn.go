@@ -28,9 +28,9 @@ type Turn struct {
 // counts as delivered. If a turn is open already, it returns to the Replying phase.
 func (t *Turn) Start() { t.c.change(t.start) }
 
-// StartOwn is like Start, but leaves the message being delivered unsettled.
+// StartWithoutSettling is like Start, but leaves the message being delivered unsettled.
 // It is for work that may have another cause, such as a turn that the agent began by itself.
-func (t *Turn) StartOwn() {
+func (t *Turn) StartWithoutSettling() {
 	t.c.change(func() {
 		t.interruptIfUnwanted()
 		t.begin()
@@ -50,7 +50,7 @@ func (t *Turn) Refuse(reason error) {
 	})
 }
 
-// Pause notes that the agent has stopped replying but its turn continues. Start and StartOwn undo it.
+// Pause notes that the agent has stopped replying but its turn continues. Start and StartWithoutSettling undo it.
 func (t *Turn) Pause(phase Phase) {
 	t.c.change(func() {
 		if t.open && t.phase != phase {
@@ -81,8 +81,8 @@ func (t *Turn) Retrying(attempt int, failure string) {
 	})
 }
 
-// Mark sets the agent's id for the end of the current turn. A rewind or a fork can later return to it.
-func (t *Turn) Mark(mark string) { t.c.change(func() { t.mark = mark }) }
+// SetMark sets the agent's id for the end of the current turn. A rewind or a fork can later return to it.
+func (t *Turn) SetMark(mark string) { t.c.change(func() { t.mark = mark }) }
 
 // End ends the turn and closes whatever it left open. failure is the reason, for api.OutcomeFailed.
 // Outside a turn, End does nothing.

@@ -123,6 +123,6 @@ func TestLinesEndAtLineFeedsAloneAndAreCutAtTheLimit(t *testing.T) {
 	}
 	require.Len(t, lines, 3)
 	assert.Equal(t, agent.Line{Text: []byte("a\u2028b\rc")}, lines[0])
-	assert.Equal(t, [2]int{agent.MaxLine, 5}, [2]int{len(lines[1].Text), lines[1].Cut})
+	assert.Equal(t, [2]int{agent.MaxLine, 5}, [2]int{len(lines[1].Text), lines[1].DroppedBytes})
 	assert.Equal(t, agent.Line{Text: []byte("last")}, lines[2])
 }

@@ -118,13 +118,13 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 		return nil
 	}
 	client, err := r.bridge(id)
-	if err == nil && !folder.Has(bridge.Ended) {
+	if err == nil && !folder.Has(bridge.RunEnded) {
 		err = client.Sync(ctx, filesync.Work, also...)
-		if !folder.Has(bridge.Filled) {
+		if !folder.Has(bridge.FilesCopiedIn) {
 			return nil // Nothing has run in the sandbox yet, or it has just been removed.
 		}
 	}
-	if folder.Has(bridge.Ended) {
+	if folder.Has(bridge.RunEnded) {
 		return r.retryDestroy(ctx, id)
 	}
 	if err != nil && !api.HasCode(err, filesync.CodeLeftInside) {
@@ -149,10 +149,10 @@ func (r *Runtime) Abandon(ctx context.Context, id string) error {
 func (r *Runtime) abandon(ctx context.Context, id string) error {
 	folder := r.folder(id)
 	err := r.Sync(ctx, id)
-	if ctx.Err() != nil || !folder.Has(bridge.Ended) || folder.Has(bridge.Emptied) {
+	if ctx.Err() != nil || !folder.Has(bridge.RunEnded) || folder.Has(bridge.SafeToRemove) {
 		return err
 	}
-	if err := folder.Set(bridge.Emptied); err != nil {
+	if err := folder.Set(bridge.SafeToRemove); err != nil {
 		return err
 	}
 	return r.retryDestroy(ctx, id)
@@ -176,7 +176,7 @@ func (r *Runtime) retryDestroy(ctx context.Context, id string) error {
 		return err
 	}
 	defer unlock()
-	if !r.folder(id).Has(bridge.Ended) {
+	if !r.folder(id).Has(bridge.RunEnded) {
 		return nil
 	}
 	return r.destroy(ctx, id)
@@ -190,11 +190,11 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 		return errors.Join(r.Runtime.Destroy(ctx, id), os.RemoveAll(string(folder)))
 	}
 	client, socketErr := r.bridge(id)
-	err = errors.Join(err, socketErr, folder.Set(bridge.Ended))
+	err = errors.Join(err, socketErr, folder.Set(bridge.RunEnded))
 	if err != nil {
 		return err
 	}
-	saved := folder.Has(bridge.Emptied) || client.Empty(ctx) == nil
+	saved := folder.Has(bridge.SafeToRemove) || client.StopAndCopyOut(ctx) == nil
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -205,7 +205,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if !saved && folder.Has(bridge.Filled) && !plan.Files.Trial {
+	if !saved && folder.Has(bridge.FilesCopiedIn) && !plan.Files.Trial {
 		switch err := bridge.Rescue(ctx, folder, plan, sandboxes); {
 		case api.HasCode(err, filesync.CodeLeftInside):
 			return api.Conflict(filesync.CodeLeftInside, "the sandbox %s has been kept, because %s", plan.Sandbox.Name, api.AsProblem(err).Detail).
@@ -214,7 +214,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 			return api.Unavailable(api.CodeSandboxUnreachable, "the sandbox %s has been kept, because its work can't be brought out: %v", plan.Sandbox.Name, err)
 		}
 	}
-	if err := folder.Set(bridge.Emptied); err != nil {
+	if err := folder.Set(bridge.SafeToRemove); err != nil {
 		return err
 	}
 	if err := sandboxes.Remove(ctx, plan.Sandbox); err != nil {
@@ -225,7 +225,7 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 
 // SendInput refuses input while the connection is down, because it would otherwise be typed much later.
 func (r *Runtime) SendInput(ctx context.Context, id string, input api.Input) error {
-	if folder := r.folder(id); folder.Has(bridge.Disconnected) && !folder.Has(bridge.Ended) {
+	if folder := r.folder(id); folder.Has(bridge.Disconnected) && !folder.Has(bridge.RunEnded) {
 		return api.Unavailable(api.CodeSandboxUnreachable, "the connection to the sandbox has dropped").WithHint("try again once it is back")
 	}
 	return r.Runtime.SendInput(ctx, id, input)

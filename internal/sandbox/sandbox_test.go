@@ -80,10 +80,10 @@ func newSandbox(t *testing.T, id string) (r *Runtime, fake *standIn, worktree st
 	t.Setenv("XDG_RUNTIME_DIR", t.TempDir())
 	fake, worktree = &standIn{work: t.TempDir()}, t.TempDir()
 	r = New(fake.definition(), runtime.Host{DataDir: t.TempDir()})
-	files := filesync.Plan{Dir: worktree, Room: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
+	files := filesync.Plan{Dir: worktree, QuotaBytes: 1 << 16, Checkout: &git.Worktree{ID: "s1"}}
 	require.NoError(t, errors.Join(
 		r.folder(id).Save(bridge.Plan{Config: []byte(`{"StandIn":{}}`), Sandbox: engine.Sandbox{Name: "the-sandbox"}, Files: files}),
-		r.folder(id).Set(bridge.Filled),
+		r.folder(id).Set(bridge.FilesCopiedIn),
 		os.WriteFile(filepath.Join(fake.work, "large"), make([]byte, 1<<17), 0o600),
 		os.WriteFile(filepath.Join(fake.work, "small"), nil, 0o600),
 	))

@@ -64,7 +64,7 @@ func (r *Runtime) Start(ctx context.Context, id string, spec runtime.Spec) error
 func (r *Runtime) isUp(id string) bool {
 	_, err := r.folder(id).Load()
 	last, _ := holder.Folder(r.host.SessionDir(id)).LastState()
-	return err == nil && last.Run != 0 && last.End == nil && !r.folder(id).Has(bridge.Ended)
+	return err == nil && last.Run != 0 && last.End == nil && !r.folder(id).Has(bridge.RunEnded)
 }
 
 // planSandbox saves the plan for a run's sandbox, unless an earlier attempt already has, and returns how to start
@@ -78,7 +78,7 @@ func (r *Runtime) planSandbox(ctx context.Context, id string, spec runtime.Spec,
 	client := &runtime.Bridge{Socket: socket + bridgeSuffix, Argv: []string{r.host.Executable, bridgeArgument, string(folder)}, Env: os.Environ()}
 	switch last, err := folder.Load(); {
 	case errors.Is(err, fs.ErrNotExist):
-	case err == nil && last.Run == spec.Run && !folder.Has(bridge.Ended):
+	case err == nil && last.Run == spec.Run && !folder.Has(bridge.RunEnded):
 		return client, nil
 	default:
 		if err := r.destroy(ctx, id); err != nil {

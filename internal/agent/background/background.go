@@ -49,9 +49,9 @@ func NewCommand(line string, processes Processes) *Command {
 	return &Command{line: line, processes: processes, started: time.Now(), kind: kind, serverPorts: helpers + 1}
 }
 
-// HoldsTurn reports whether the command is still expected to end. It never blocks.
+// KeepsTurnOpen reports whether the command is still expected to end. It never blocks.
 // The ports are checked in the background, so the caller must keep calling it to see a change.
-func (c *Command) HoldsTurn() bool {
+func (c *Command) KeepsTurnOpen() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.kind == unknown && c.processes != nil && !c.probing && !time.Now().Before(c.nextProbe) {
@@ -69,7 +69,7 @@ func (c *Command) probe() {
 	now := time.Now()
 	openSince := map[uint32]time.Time{}
 	for _, listener := range listeners {
-		if slices.ContainsFunc(listener.Commands, isJob) { // Tests can listen on ports too.
+		if slices.ContainsFunc(listener.Commands, isBuildOrTest) { // Tests can listen on ports too.
 			continue
 		}
 		since, known := c.openSince[listener.Port]
@@ -92,11 +92,11 @@ func (c *Command) probe() {
 	c.nextProbe = now.Add(min(max(now.Sub(c.started)/probePauseDivisor, minProbePause), maxProbePause))
 }
 
-// isJob reports whether a running process is a build or a test.
-func isJob(argv []string) bool {
+// isBuildOrTest reports whether a running process is a build or a test.
+func isBuildOrTest(argv []string) bool {
 	if len(argv) == 1 { // npm and others rewrite their arguments as a single string.
 		kind, _ := classifyLine(argv[0])
-		return kind == job
+		return kind == finite
 	}
-	return classifyProgram(argv) == job
+	return classifyProgram(argv) == finite
 }

@@ -26,7 +26,7 @@ func holdsForAnHour(t *testing.T, line string, processes background.Processes) (
 	synctest.Test(t, func(*testing.T) {
 		command := background.NewCommand(line, processes)
 		for range 3600 {
-			holds = command.HoldsTurn()
+			holds = command.KeepsTurnOpen()
 			time.Sleep(time.Second)
 		}
 	})
@@ -41,7 +41,7 @@ func TestATurnDoesNotWaitForAServerOrAWatcher(t *testing.T) {
 		"sleep infinity", "bash -c 'pnpm --filter web dev'", "python manage.py runserver", "npm run dev & tsc -w & wait",
 		"docker run --rm -p 80:80 nginx", "cargo watch -x test",
 	} {
-		assert.False(t, background.NewCommand(line, nil).HoldsTurn(), line)
+		assert.False(t, background.NewCommand(line, nil).KeepsTurnOpen(), line)
 	}
 }
 

@@ -30,7 +30,7 @@ const (
 	// remoteTools watch something that ends, such as a CI run.
 	remoteTools = "gh glab"
 
-	jobWords = "bench build check checks ci clippy compile coverage cypress e2e eslint install jest lint migrate mocha " +
+	finiteWords = "bench build check checks ci clippy compile coverage cypress e2e eslint install jest lint migrate mocha " +
 		"nextest nox package playwright pytest rspec spec test tests tox tsc typecheck unittest verify vet vitest"
 	serverWords = "dev preview serve server start storybook"
 
@@ -52,13 +52,13 @@ func classifyProgram(argv []string) kind {
 	switch {
 	case program == "tail" && (hasShortFlag(arguments, 'f') || hasShortFlag(arguments, 'F') || hasFlag(arguments, "--follow")):
 		if hasFlag(arguments, "--pid") {
-			return job
+			return finite
 		}
 		return server
 	case program == "sleep" && inList("infinity inf", first(rest)):
 		return server
 	case program == "timeout", program == "sleep", inList(remoteTools, program):
-		return job
+		return finite
 	case inList(trivialPrograms, argv[0]):
 		return trivial
 	case inList(wrappers, program), inList(launchers, program) && inList(launchWords, first(rest)) && !runsScript(program, rest):
@@ -107,15 +107,15 @@ func classifyTool(program string, arguments []string) kind {
 		return classifyTargets(rest)
 	case inList("docker docker-compose podman", program):
 		return classifyContainers(arguments)
-	case inList(jobWords, command):
-		return job
+	case inList(finiteWords, command):
+		return finite
 	}
 	return classifyName(program, "dev serve server")
 }
 
 // classifyTargets classifies by the last target. It ignores the names "server" and "dev", which in a Makefile often build or install.
 func classifyTargets(targets []string) kind {
-	last := job // The default target is a build.
+	last := finite // The default target is a build.
 	for ; len(targets) > 0; targets = skipFlags(targets[1:]) {
 		if strings.Trim(targets[0], "0123456789") != "" { // A number belongs to -j.
 			last = classifyName(targets[0], "serve")
@@ -139,7 +139,7 @@ func classifyContainers(arguments []string) kind {
 		command == "run" && publishesPort(rest[1:]):
 		return server
 	}
-	return job
+	return finite
 }
 
 func publishesPort(arguments []string) bool {
@@ -158,8 +158,8 @@ func classifyName(name, serverNames string) kind {
 		return server
 	case inList(serverWords, first(parts)) && path.Ext(name) != ".test": // such as serve:build
 		return unknown
-	case slices.ContainsFunc(parts, func(part string) bool { return inList(jobWords, part) }):
-		return job
+	case slices.ContainsFunc(parts, func(part string) bool { return inList(finiteWords, part) }):
+		return finite
 	}
 	return unknown
 }

@@ -14,7 +14,7 @@ const (
 	trivial kind = iota // it only prepares for another step, or reports on one
 	server              // a server or a watcher, which runs until it is stopped
 	unknown             // it is a server if it listens on a port
-	job                 // it will end, even if it listens on a port meanwhile
+	finite              // it will end, even if it listens on a port meanwhile
 )
 
 // classifyLine classifies a shell command line by its last step that is not trivial.

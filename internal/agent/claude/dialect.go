@@ -29,12 +29,12 @@ var (
 func newDriver(c *agent.Controller) agent.Driver {
 	return hooks.NewDriver(c, hooks.Profile{
 		Terminal: tty.Profile{
-			CancelKey:    "Escape",
-			ShellCommand: hooks.ShellEscape,
-			OpenEnd:      hooks.OpenEnd,
-			InputMark:    "❯",
-			InsertMode:   insertMode,
-			HooksHint:    "remove disableAllHooks from Claude Code's settings",
+			CancelKey:     "Escape",
+			ShellCommand:  hooks.ShellEscape,
+			UnfinishedEnd: hooks.UnfinishedEnd,
+			InputMark:     "❯",
+			InsertMode:    insertMode,
+			HooksHint:     "remove disableAllHooks from Claude Code's settings",
 		},
 		NewDialect: func(tracker *hooks.Tracker) hooks.Dialect {
 			return &dialect{controller: c, tracker: tracker, counted: map[string]countedReply{}}

@@ -49,7 +49,7 @@ func (d *dialect) listedTasks(stop hooks.Event) hooks.Tasks {
 		case "shell":
 			command := d.tracker.Turn.Tasks[listed.ID].Command
 			if command == nil {
-				command = d.controller.FollowCommand(listed.Command)
+				command = d.controller.TrackCommand(listed.Command)
 			}
 			tasks[listed.ID] = hooks.Task{Kind: hooks.CommandTask, Command: command}
 		}

@@ -84,7 +84,7 @@ func (d *dialect) readPrompt(e entry) {
 	switch pending := d.tracker.Prompts.Pending; {
 	case pending != nil && pending.ID == e.PromptID:
 		pending.Logged = !pending.Steers
-	case e.TurnOrigin != "" && !turn.Knows(e.PromptID): // No hook reports the start of the reply to a queued prompt.
+	case e.TurnOrigin != "" && !turn.HasRepliedTo(e.PromptID): // No hook reports the start of the reply to a queued prompt.
 		turn.Cancelled = turn.Cancelled && e.TurnOrigin != "human"
 		turn.BeginReply(e.PromptID)
 	}

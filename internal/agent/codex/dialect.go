@@ -27,7 +27,7 @@ func newDriver(c *agent.Controller) agent.Driver {
 		Terminal: tty.Profile{
 			CancelKey:        "Escape",
 			ShellCommand:     hooks.ShellEscape,
-			OpenEnd:          hooks.OpenEnd,
+			UnfinishedEnd:    hooks.UnfinishedEnd,
 			InputMark:        "›",
 			InsertMode:       insertMode,
 			CursorShowsFocus: true,

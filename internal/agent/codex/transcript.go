@@ -74,7 +74,7 @@ func (d dialect) readTaskStep(e event) {
 		turn.Cancelled = turn.Cancelled && !d.tracker.HadInputSinceCancel
 		d.tracker.ContinueReply(e.TurnID)
 	case e.Type == "task_started":
-		turn.Occupied = !turn.Knows(e.TurnID)
+		turn.Occupied = !turn.HasRepliedTo(e.TurnID)
 	case e.Item.Type == "UserMessage", e.Type == "user_message":
 		d.tracker.Prompts.Accept()
 	case e.TurnID == turn.PromptID:

@@ -69,7 +69,7 @@ func editsIn(rawOutput json.RawMessage, files *agent.Files) (edits []api.Edit) {
 	_ = json.Unmarshal(rawOutput, &output) // Output of another shape has no patches.
 	add := func(path, patch string) {
 		if _, hunks, found := strings.Cut(patch, "\n@@"); found {
-			path = files.ShortPath(path)
+			path = files.RelativePath(path)
 			edits = append(edits, agent.PatchEdit(path, fmt.Sprintf("--- %s\n+++ %s\n@@%s", path, path, hunks)))
 		}
 	}

@@ -79,7 +79,7 @@ func (t *tools) examine(c *call) agent.ToolUse {
 		use.Command = args.Command
 	case c.File != "":
 		use.Paths = []string{c.File}
-		c.shortPath = t.controller.Files.ShortPath(c.File)
+		c.shortPath = t.controller.Files.RelativePath(c.File)
 		if c.Name == "write" {
 			c.patch = t.diffOfWrite(c, args.Content)
 			use.Preview = cmp.Or(c.patch, args.Content)

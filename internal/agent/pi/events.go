@@ -77,8 +77,8 @@ func (d *driver) handleUnreadable(line agent.Line) {
 	}
 	// Secrets are hidden first, because one that has been cut or escaped would no longer match.
 	text := agent.HideSecrets(string(line.Text), d.controller.Secrets)
-	if line.Cut > 0 {
-		d.controller.Warn("Pi wrote a line of %d bytes, which was cut and skipped: %.200q", len(line.Text)+line.Cut, text)
+	if line.DroppedBytes > 0 {
+		d.controller.Warn("Pi wrote a line of %d bytes, which was cut and skipped: %.200q", len(line.Text)+line.DroppedBytes, text)
 	} else {
 		d.controller.Warn("Pi wrote a line that is not its protocol: %.200q", text)
 	}
@@ -134,7 +134,7 @@ func (d *driver) handleEntry(r record) {
 	case r.Entry.Type == "usage": // Pi makes paid requests to keep a provider's cache warm.
 		d.spend(r.Entry.Usage)
 	case r.Entry.CustomType == markType:
-		d.controller.Turn.Mark(r.Entry.ID)
+		d.controller.Turn.SetMark(r.Entry.ID)
 		if d.turn.answered {
 			d.history.noteSavedTurn()
 		}

@@ -60,7 +60,7 @@ func (d *driver) startRun() {
 	if d.delivery != nil {
 		d.delivery.sawRun = true
 	}
-	d.controller.Turn.StartOwn()
+	d.controller.Turn.StartWithoutSettling()
 }
 
 func (d *driver) updateQueue(length int) {

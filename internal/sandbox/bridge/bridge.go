@@ -137,7 +137,7 @@ func (b *bridge) prepare(ctx context.Context) error {
 	}
 	if b.plan.Sandbox.TTY {
 		go b.terminal.copyInput()
-		go b.followSize()
+		go b.forwardResizes()
 	}
 	go b.forwardPort()
 	close(b.filling)
@@ -146,14 +146,14 @@ func (b *bridge) prepare(ctx context.Context) error {
 	if err := b.sync(ctx, filesync.Turn); err != nil {
 		return fmt.Errorf("can't copy the worktree into the sandbox: %w", err)
 	}
-	if _, err := b.call(ctx, guest.Call{Write: &guest.Write{Path: filledMark}}); err != nil {
+	if _, err := b.call(ctx, guest.Call{Write: &guest.Write{Path: filledFile}}); err != nil {
 		return err
 	}
-	return b.folder.Set(Filled)
+	return b.folder.Set(FilesCopiedIn)
 }
 
-// followSize keeps the sandbox's terminal the same size as the bridge's.
-func (b *bridge) followSize() {
+// forwardResizes keeps the sandbox's terminal the same size as the bridge's.
+func (b *bridge) forwardResizes() {
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	for {
@@ -234,8 +234,8 @@ func (b *bridge) connect(ctx context.Context, timeout time.Duration) (dropped <-
 	})
 	caughtUp := make(chan struct{})
 	over := make(chan error, 1)
-	running.Go(func() error { return b.caller.Run(conn) })
-	running.Go(func() error { return b.terminal.follow(connection, console, func() { close(caughtUp) }) })
+	running.Go(func() error { return b.transport.Run(conn) })
+	running.Go(func() error { return b.terminal.copyOutput(connection, console, func() { close(caughtUp) }) })
 	go func() { over <- running.Wait() }()
 	silent := time.AfterFunc(callTimeout, func() { console.Close() })
 	defer silent.Stop()

@@ -68,7 +68,7 @@ func (c *Client) open(call guest.Call) (guest.Stream, guest.Reply, error) {
 	go func() {
 		select {
 		case <-c.Stopped:
-			if c.follow(waiting, func(now status) bool { return now.Disconnected }) == nil {
+			if c.watchStatus(waiting, func(now status) bool { return now.Disconnected }) == nil {
 				giveUp()
 			}
 		case <-waiting.Done():
@@ -95,19 +95,19 @@ func (c *Client) call(call guest.Call) (guest.Reply, error) {
 	return reply, err
 }
 
-// callNow calls the guest, and fails at once if the connection is down.
-func (c *Client) callNow(call guest.Call) (guest.Reply, error) {
-	return c.ask(context.Background(), request{Now: &call})
+// callNoWait calls the guest, and fails at once if the connection is down.
+func (c *Client) callNoWait(call guest.Call) (guest.Reply, error) {
+	return c.ask(context.Background(), request{GuestNoWait: &call})
 }
 
-// follow passes each status to fn until fn returns true. If the sandbox ends first, it returns the reason.
-func (c *Client) follow(ctx context.Context, fn func(status) (satisfied bool)) error {
+// watchStatus passes each status to fn until fn returns true. If the sandbox ends first, it returns the reason.
+func (c *Client) watchStatus(ctx context.Context, fn func(status) (satisfied bool)) error {
 	stream, closeConn, err := c.dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer closeConn()
-	err = stream.Send(request{Follow: true})
+	err = stream.Send(request{WatchStatus: true})
 	for err == nil {
 		var now status
 		err = stream.Receive(&now)
@@ -129,7 +129,7 @@ func (c *Client) Attend(record func(api.Payload)) <-chan error {
 	var reported status
 	var reportedAt time.Time
 	go func() {
-		ready <- c.follow(context.Background(), func(now status) bool {
+		ready <- c.watchStatus(context.Background(), func(now status) bool {
 			if now.Ready {
 				now.Step = ""
 			}
@@ -155,7 +155,7 @@ func (c *Client) Attend(record func(api.Payload)) <-chan error {
 // AwaitDrop waits for the next time that the connection to the sandbox drops, and then returns nil.
 func (c *Client) AwaitDrop(ctx context.Context) error {
 	drops := -1
-	return c.follow(ctx, func(now status) bool {
+	return c.watchStatus(ctx, func(now status) bool {
 		if drops < 0 {
 			drops = now.Drops
 		}
@@ -165,7 +165,7 @@ func (c *Client) AwaitDrop(ctx context.Context) error {
 
 // Sync makes the files on both sides the same.
 func (c *Client) Sync(ctx context.Context, depth filesync.Depth, also ...string) error {
-	reply, err := c.ask(ctx, request{Sync: &depth, Also: also})
+	reply, err := c.ask(ctx, request{Sync: &depth, ExtraFiles: also})
 	if reply.LeftInside {
 		detail, hint, _ := strings.Cut(reply.Error, "\n")
 		return api.Conflict(filesync.CodeLeftInside, "%s", detail).WithHint("%s", hint)
@@ -173,9 +173,9 @@ func (c *Client) Sync(ctx context.Context, depth filesync.Depth, also ...string)
 	return err
 }
 
-// Empty cancels the sandbox's start or ends its programs, and copies out everything that is worth keeping.
-func (c *Client) Empty(ctx context.Context) error {
-	_, err := c.ask(ctx, request{Empty: true})
+// StopAndCopyOut cancels the sandbox's start or ends its programs, and copies out everything that is worth keeping.
+func (c *Client) StopAndCopyOut(ctx context.Context) error {
+	_, err := c.ask(ctx, request{StopAndCopyOut: true})
 	return err
 }
 
@@ -187,29 +187,29 @@ func (c *Client) Finish() {
 }
 
 // End ends the run's programs. If the sandbox is unreachable, they end when it is removed.
-func (c *Client) End() { _, _ = c.callNow(guest.Call{End: &c.Visitor}) }
+func (c *Client) End() { _, _ = c.callNoWait(guest.Call{End: &c.Visitor}) }
 
 // Signal sends a signal, by name, to the foreground job.
 func (c *Client) Signal(name string) error {
-	_, err := c.callNow(guest.Call{Signal: name})
+	_, err := c.callNoWait(guest.Call{Signal: name})
 	return err
 }
 
 // Raw reports whether the sandbox's terminal is in raw mode. It returns false if the sandbox is unreachable.
 func (c *Client) Raw() bool {
-	reply, _ := c.callNow(guest.Call{Inspect: true})
+	reply, _ := c.callNoWait(guest.Call{Inspect: true})
 	return reply.Raw
 }
 
 // Unread returns how many bytes of input no program has read yet. It returns 0 if the sandbox is unreachable.
 func (c *Client) Unread() int {
-	reply, _ := c.callNow(guest.Call{Inspect: true})
+	reply, _ := c.callNoWait(guest.Call{Inspect: true})
 	return reply.Unread
 }
 
 // DropUnread discards the input that no program has read yet.
 func (c *Client) DropUnread() error {
-	_, err := c.callNow(guest.Call{Drop: true})
+	_, err := c.callNoWait(guest.Call{Drop: true})
 	return err
 }
 

@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// filledMark is a file that exists in a sandbox once the files have been copied in. A sandbox that the engine had
+	// filledFile is a file that exists in a sandbox once the files have been copied in. A sandbox that the engine had
 	// to create again does not have it.
-	filledMark = engine.Root + "/filled"
+	filledFile = engine.Root + "/filled"
 
 	// A handshake can be lost while a guest starts, so the timeout starts short and doubles with each attempt.
 	firstHandshakeTimeout = 4 * time.Second
@@ -37,11 +37,11 @@ var reconnectPolicy = retry.Policy{First: 20 * time.Millisecond, Max: 2 * time.S
 
 // guestClient calls the guest of one sandbox. Each call has its own stream, and all of them share one resumable stream.
 type guestClient struct {
-	folder  Folder
-	plan    Plan
-	engine  engine.Engine
-	caller  *resumable.Client
-	streams *yamux.Session
+	folder    Folder
+	plan      Plan
+	engine    engine.Engine
+	transport *resumable.Client
+	streams   *yamux.Session
 }
 
 func newGuestClient(folder Folder, plan Plan, sandboxes engine.Engine) *guestClient {
@@ -63,7 +63,7 @@ func (r *guestClient) dial(ctx context.Context, timeout time.Duration) (*resumab
 	}
 	stop := context.AfterFunc(ctx, func() { conn.Close() })
 	defer stop()
-	return r.caller.Handshake(conn, timeout)
+	return r.transport.Handshake(conn, timeout)
 }
 
 // retryConnect repeats an attempt to connect until it succeeds, the sandbox has stopped for good, or ctx ends.
@@ -134,28 +134,28 @@ func (r *guestClient) sync(ctx context.Context, depth filesync.Depth, also ...st
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	files := r.plan.Files
-	files.Also = also
+	files.ExtraFiles = also
 	return files.Sync(ctx, r.folder.path(syncStateDir), func(ctx context.Context) (io.ReadWriteCloser, error) {
 		stream, _, err := r.open(ctx, guest.Call{FileSync: true})
 		return stream, err
 	}, depth)
 }
 
-// empty ends the sandbox's programs, and copies out everything that is worth keeping.
-func (r *guestClient) empty(ctx context.Context) error {
+// stopAndCopyOut ends the sandbox's programs, and copies out everything that is worth keeping.
+func (r *guestClient) stopAndCopyOut(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	if _, err := r.call(ctx, guest.Call{End: new("")}); err != nil {
 		return err
 	}
-	_, err := r.call(ctx, guest.Call{Read: &guest.Read{Path: filledMark}})
+	_, err := r.call(ctx, guest.Call{Read: &guest.Read{Path: filledFile}})
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
 		return err
 	}
-	return r.sync(ctx, filesync.Last)
+	return r.sync(ctx, filesync.DepthLast)
 }
 
 // Rescue copies the work out of a sandbox that has no working bridge. If the sandbox has stopped, Rescue restarts
@@ -188,8 +188,8 @@ func Rescue(ctx context.Context, folder Folder, plan Plan, sandboxes engine.Engi
 	}
 	defer conn.Close()
 	go func() {
-		_ = r.caller.Run(conn) // If the connection drops, the calls fail and report it.
+		_ = r.transport.Run(conn) // If the connection drops, the calls fail and report it.
 		r.streams.Close()
 	}()
-	return r.empty(ctx)
+	return r.stopAndCopyOut(ctx)
 }

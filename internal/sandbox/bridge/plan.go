@@ -28,15 +28,15 @@ type Plan struct {
 // Folder holds a sandbox's Plan, its facts, and the files of its engine and its file sync.
 type Folder string
 
-// Fact is a flag about a sandbox. It is stored as an empty file of that name.
-type Fact string
+// Flag is a flag about a sandbox. It is stored as an empty file of that name.
+type Flag string
 
 // The facts.
 const (
-	Filled       Fact = "filled" // the files have been copied in, so the sandbox may hold work
-	Disconnected Fact = "cut"    // the connection has dropped
-	Ended        Fact = "left"   // the run is over, and the sandbox has yet to be emptied and removed
-	Emptied      Fact = "saved"  // the work has been copied out or abandoned, so the sandbox can be removed
+	FilesCopiedIn Flag = "filled" // the files have been copied in, so the sandbox may hold work
+	Disconnected  Flag = "cut"    // the connection has dropped
+	RunEnded      Flag = "left"   // the run is over, and the sandbox has yet to be emptied and removed
+	SafeToRemove  Flag = "saved"  // the work has been copied out or abandoned, so the sandbox can be removed
 )
 
 // The names of the plan and of the file sync's state in a Folder.
@@ -51,15 +51,15 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), name)
 func (f Folder) EngineDir() string { return f.path("engine") }
 
 // Has reports whether a fact is set.
-func (f Folder) Has(fact Fact) bool {
-	_, err := os.Lstat(f.path(string(fact)))
+func (f Folder) Has(flag Flag) bool {
+	_, err := os.Lstat(f.path(string(flag)))
 	return err == nil
 }
 
 // Set records a fact.
-func (f Folder) Set(fact Fact) error { return os.WriteFile(f.path(string(fact)), nil, 0o600) }
+func (f Folder) Set(flag Flag) error { return os.WriteFile(f.path(string(flag)), nil, 0o600) }
 
-func (f Folder) clear(fact Fact) error { return os.RemoveAll(f.path(string(fact))) }
+func (f Folder) clear(flag Flag) error { return os.RemoveAll(f.path(string(flag))) }
 
 // Save creates the folder and writes the plan.
 func (f Folder) Save(plan Plan) error {

@@ -98,7 +98,7 @@ func (c *Client) explain(how host.Exit) host.Exit {
 func (c *Client) causeOfLoss() error {
 	ctx, cancel := context.WithTimeout(context.Background(), causeTimeout)
 	defer cancel()
-	err := c.follow(ctx, func(status) bool { return false })
+	err := c.watchStatus(ctx, func(status) bool { return false })
 	if ctx.Err() != nil {
 		err = nil
 	}

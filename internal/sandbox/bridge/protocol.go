@@ -15,22 +15,22 @@ import (
 
 // request is the first message on a connection to the bridge. One field is set, apart from Also.
 type request struct {
-	// Follow asks for the current status, and then for a new line whenever it changes.
-	Follow bool `json:"follow,omitempty"`
+	// WatchStatus asks for the current status, and then for a new line whenever it changes.
+	WatchStatus bool `json:"follow,omitempty"`
 	// Guest forwards a call to the guest, and connects the caller to that call's stream.
 	// If the connection to the sandbox is down, the call waits for it.
 	Guest *guest.Call `json:"guest,omitempty"`
-	// Now forwards a call that has only a reply. It fails at once if the connection is down.
-	Now *guest.Call `json:"now,omitempty"`
+	// GuestNoWait forwards a call that has only a reply. It fails at once if the connection is down.
+	GuestNoWait *guest.Call `json:"now,omitempty"`
 	// Sync runs a file sync. Also names ignored files to include in it from now on.
-	Sync *filesync.Depth `json:"sync,omitempty"`
-	Also []string        `json:"also,omitempty"`
+	Sync       *filesync.Depth `json:"sync,omitempty"`
+	ExtraFiles []string        `json:"also,omitempty"`
 	// StopReason is answered with an error if the sandbox has stopped or is being stopped.
 	StopReason bool `json:"fate,omitempty"`
 	// Finish closes the sandbox's terminal, and waits until all its output has been printed.
 	Finish bool `json:"finish,omitempty"`
-	// Empty cancels the start or ends the programs, and runs the last file sync.
-	Empty bool `json:"empty,omitempty"`
+	// StopAndCopyOut cancels the start or ends the programs, and runs the last file sync.
+	StopAndCopyOut bool `json:"empty,omitempty"`
 }
 
 // status is the state of a sandbox. It is the answer to Follow.

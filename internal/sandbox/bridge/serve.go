@@ -35,7 +35,7 @@ func (b *bridge) handle(req request, caller *jsonline.Conn) {
 		return
 	}
 	ctx := caller.UntilClosed()
-	if req.Follow {
+	if req.WatchStatus {
 		b.sendStatuses(ctx, caller)
 		return
 	}
@@ -61,14 +61,14 @@ func (b *bridge) answer(ctx context.Context, req request) (reply guest.Reply, er
 	switch {
 	case req.Sync != nil:
 		// Finish the sync even if the caller gives up.
-		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *req.Sync, req.Also)
-	case req.Empty:
+		return reply, b.syncOnceFilled(context.WithoutCancel(ctx), *req.Sync, req.ExtraFiles)
+	case req.StopAndCopyOut:
 		b.cancelStart()
 		<-b.started
-		if !b.folder.Has(Filled) {
+		if !b.folder.Has(FilesCopiedIn) {
 			return reply, nil
 		}
-		return reply, b.whileConnected(ctx, b.empty)
+		return reply, b.whileConnected(ctx, b.stopAndCopyOut)
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -77,16 +77,16 @@ func (b *bridge) answer(ctx context.Context, req request) (reply guest.Reply, er
 		return reply, b.stopReason(ctx)
 	case req.Finish:
 		return reply, b.whileConnected(ctx, b.terminal.finish)
-	case req.Now == nil:
+	case req.GuestNoWait == nil:
 		return reply, errors.New("this session was started by an older andon, which can't do that; stop it and resume it")
 	}
 	err = b.whileConnected(ctx, func(ctx context.Context) (err error) {
-		if name := req.Now.Signal; slices.Contains(guest.RelayedSignals, os.Signal(unix.SignalNum(name))) {
+		if name := req.GuestNoWait.Signal; slices.Contains(guest.RelayedSignals, os.Signal(unix.SignalNum(name))) {
 			if err := b.engine.Signal(ctx, b.plan.Sandbox, name); !errors.Is(err, errors.ErrUnsupported) {
 				return err
 			}
 		}
-		reply, err = b.call(ctx, *req.Now)
+		reply, err = b.call(ctx, *req.GuestNoWait)
 		return err
 	})
 	return reply, err
@@ -101,7 +101,7 @@ func (b *bridge) syncOnceFilled(ctx context.Context, depth filesync.Depth, also 
 		return nil
 	}
 	<-b.started
-	if !b.folder.Has(Filled) {
+	if !b.folder.Has(FilesCopiedIn) {
 		return nil
 	}
 	err := b.whileConnected(ctx, func(ctx context.Context) error { return b.sync(ctx, depth, also...) })

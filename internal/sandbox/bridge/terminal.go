@@ -49,9 +49,9 @@ func (t *terminal) update(change func()) {
 	t.changed.Broadcast()
 }
 
-// follow prints the console's output, starting where the previous attachment stopped, until this one drops. It
+// copyOutput prints the console's output, starting where the previous attachment stopped, until this one drops. It
 // calls caughtUp once it has found that position.
-func (t *terminal) follow(ctx context.Context, console engine.Console, caughtUp func()) error {
+func (t *terminal) copyOutput(ctx context.Context, console engine.Console, caughtUp func()) error {
 	output := bufio.NewReaderSize(console, 64<<10)
 	if err := t.catchUp(ctx, output); err != nil {
 		return err

@@ -8,9 +8,9 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Follow returns a read-only console, for a sandbox without a terminal, from the log that open returns. The
+// LogConsole returns a read-only console, for a sandbox without a terminal, from the log that open returns. The
 // context that is passed to open lasts until the console is closed.
-func Follow(ctx context.Context, open func(context.Context) (io.ReadCloser, error)) (Console, error) {
+func LogConsole(ctx context.Context, open func(context.Context) (io.ReadCloser, error)) (Console, error) {
 	streamCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, cancel)
 	defer stop()

@@ -24,10 +24,10 @@ var (
 	errCaseCollision = errors.New("this disk treats it as another file, whose name differs only in case")
 )
 
-// inOrder returns the changes that turn the replaced versions into the new ones. It creates from the top down, and
+// orderedChanges returns the changes that turn the replaced versions into the new ones. It creates from the top down, and
 // deletes from the leaves up. Deletions that block nothing come last, so that an interrupted sync never loses a
 // renamed file.
-func inOrder(versions, replaced table) []change {
+func orderedChanges(versions, replaced table) []change {
 	var first, making, last []change
 	for _, name := range versions.names() {
 		switch c := (change{Name: name, Was: replaced[name], Now: versions[name]}); {
@@ -160,7 +160,7 @@ func (f *folder) replace(c change) error {
 	current := f.version(dir, c.Name)
 	delete(f.real, c.Name)
 	switch {
-	case c.Was == absent && current != absent && !f.hasExactly(c.Name):
+	case c.Was == absent && current != absent && !f.hasExactName(c.Name):
 		return errCaseCollision
 	case current == c.Now:
 		return nil
@@ -178,7 +178,7 @@ func (f *folder) replace(c change) error {
 	return err
 }
 
-func (f *folder) hasExactly(name string) bool {
+func (f *folder) hasExactName(name string) bool {
 	found := table{}
 	f.lookUp([]string{name}, found)
 	return len(found) > 0

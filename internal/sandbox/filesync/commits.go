@@ -40,11 +40,11 @@ func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 	}
 	marked = marked && s.Seeded
 	if !marked {
-		if err := h.seed(); err != nil {
+		if err := h.createClone(); err != nil {
 			return err
 		}
 	}
-	if err := h.followExclusions(marked); s.unlessLast(err) != nil {
+	if err := h.syncExclusions(marked); s.ignoreIfLastSync(err) != nil {
 		return err
 	}
 	theirs := h.cloneOwnRefs()
@@ -63,7 +63,7 @@ func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 	}
 	if len(refsOut)+len(indexOut) > 0 && !s.Trial {
 		if err := h.copyOut(refsOut, indexOut); err != nil {
-			h.leaveCommits(err)
+			h.recordCommitsNotCopied(err)
 		} else if len(indexOut) > 0 {
 			indexIn = differences(h.staged, h.index) // Send back whatever git made of the two sides' entries.
 		}
@@ -72,22 +72,22 @@ func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 	if !marked {
 		h.refsIn.set(sandboxrepo.Head, h.headName())
 	}
-	others, err := h.followBase()
+	others, err := h.syncBaseBranch()
 	if err != nil {
 		return err
 	}
 	if marked && !s.Trial {
-		h.leaveCommits(h.keepOthers(others))
+		h.recordCommitsNotCopied(h.keepOtherRefs(others))
 	}
 	if err := h.copyIn(indexIn); err != nil {
-		return s.unlessLast(err)
+		return s.ignoreIfLastSync(err)
 	}
 	if maps.Equal(s.Index, h.staged) {
 		s.dirty = s.dirty || h.stamp != stamp
 		s.IndexStamp = h.stamp
 	}
-	if !marked && !s.unsettled {
-		return s.mark(areaGit, &s.Seeded)
+	if !marked && !s.needsAnotherRound {
+		return s.markFilled(areaGit, &s.Seeded)
 	}
 	return nil
 }
@@ -158,17 +158,17 @@ func (h *history) cloneOwnRefs() table {
 	return theirs
 }
 
-// leaveCommits records that the sandbox's commits could not be copied out, unless err is nil.
-func (h *history) leaveCommits(err error) {
+// recordCommitsNotCopied records that the sandbox's commits could not be copied out, unless err is nil.
+func (h *history) recordCommitsNotCopied(err error) {
 	if err == nil {
 		return
 	}
 	why := err.Error()
 	if errors.Is(err, sandboxrepo.ErrNoRoom) {
-		why = h.workQuota().full()
+		why = h.workQuota().fullMessage()
 	}
-	h.unsettled = true // Try again, because git may have been packing them just then.
-	h.leave("its commits", printable(why))
+	h.needsAnotherRound = true // Try again, because git may have been packing them just then.
+	h.recordNotCopied("its commits", printable(why))
 }
 
 // copyOut applies the clone's changed refs and index entries to the worktree.
@@ -192,7 +192,7 @@ func (h *history) copyOut(refs, lines table) error {
 			displaced["displaced/"+ours.Sum] = ours.Sum
 		}
 	}
-	if err := h.admit(wanted); err != nil {
+	if err := h.importObjects(wanted); err != nil {
 		return err
 	}
 	if err := h.repo.Keep(h.ctx, displaced); err != nil {
@@ -215,7 +215,7 @@ func (h *history) stage(lines table) error {
 	paths := table{}
 	for name, e := range lines {
 		paths[name[1:]] = entry{Mode: kindFile}
-		h.want(name[1:], e)
+		h.forceSync(name[1:], e)
 	}
 	var staged []sandboxrepo.IndexEntry
 	for _, path := range paths.names() {
@@ -238,16 +238,16 @@ func (h *history) stage(lines table) error {
 	return h.readIndex()
 }
 
-// want makes a tracked file part of the sync, even if it is ignored.
-func (h *history) want(path string, line entry) {
+// forceSync makes a tracked file part of the sync, even if it is ignored.
+func (h *history) forceSync(path string, line entry) {
 	if line != absent {
 		h.Wanted[path] = entry{Mode: kindFile}
 	}
 }
 
-// followBase moves the base branch in the clone, unless it has been checked out or moved there. It returns the
+// syncBaseBranch moves the base branch in the clone, unless it has been checked out or moved there. It returns the
 // clone's refs that are neither the base nor the session's own.
-func (h *history) followBase() (others table, err error) {
+func (h *history) syncBaseBranch() (others table, err error) {
 	theirs := table{}
 	for name := range h.base {
 		theirs.set(name, h.refs[name])
@@ -281,7 +281,7 @@ func (h *history) copyIn(lines table) error {
 	}
 	for name, e := range lines {
 		// A file that a sparse checkout skips needs no blob of its own: it is in HEAD, if it was downloaded at all.
-		h.want(name[1:], e)
+		h.forceSync(name[1:], e)
 		if e != absent && e.kind() != kindSubmodule && e.Mode&modeSkipped == 0 {
 			wanted = append(wanted, e.Sum)
 		}
@@ -289,9 +289,9 @@ func (h *history) copyIn(lines table) error {
 	if err := h.sendObjects(wanted); err != nil {
 		return err
 	}
-	moved, err := h.guest.move(h.repo.IDLength()/2, inOrder(h.refsIn, h.refs), inOrder(lines, h.index))
+	moved, err := h.guest.move(h.repo.IDLength()/2, orderedChanges(h.refsIn, h.refs), orderedChanges(lines, h.index))
 	if !moved || err != nil {
-		h.unsettled = err == nil || h.unsettled
+		h.needsAnotherRound = err == nil || h.needsAnotherRound
 		return err
 	}
 	for name, e := range lines {

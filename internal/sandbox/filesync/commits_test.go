@@ -90,7 +90,7 @@ func TestOtherBranchesAndStashesAreKeptAndComeBack(t *testing.T) {
 		git checkout -q --detach; commit stray; git rev-parse HEAD; git checkout -q main; commit 'on main'
 		git checkout -qb spare andon/s1; git checkout -qb feature; commit feature
 		for n in 1 2; do echo $n >a.txt; git stash push -qm "stash $n"; done`)
-	f.sync(Last)
+	f.sync(DepthLast)
 
 	assert.Equal(t, "detached/"+stray+" stray\nheads/feature feature\nheads/main on main\nstash/0 On feature: stash 1\nstash/1 On feature: stash 2", f.kept())
 	assert.Equal(t, "andon/s1 first\nmain first", f.user("git stash list; git branch --format='%(refname:short) %(subject)'"))
@@ -100,7 +100,7 @@ func TestOtherBranchesAndStashesAreKeptAndComeBack(t *testing.T) {
 	f.sync(Work)
 	assert.Equal(t, "feature\n2\nfirst", f.inside("git branch --show-current; git stash pop -q; cat a.txt; git log --format=%s main"))
 	f.inside("git checkout -q andon/s1; git merge -q feature")
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, "detached/"+stray+" stray\nheads/main on main\nstash/0 On feature: stash 1", f.kept())
 	assert.Equal(t, "## andon/s1\n M a.txt", f.outside("git status -sb"))
 }
@@ -121,7 +121,7 @@ func TestNothingComesOutOfATrial(t *testing.T) {
 
 	files, refs := f.contents(f.plan.Dir), f.outside("git show-ref --head")
 	f.inside("git checkout -q andon/s1; rm a.txt; echo x >x.log; git commit -qam check; git branch other")
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, files, f.contents(f.plan.Dir))
 	assert.Equal(t, refs, f.outside("git show-ref --head"))
 }

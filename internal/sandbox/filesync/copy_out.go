@@ -11,19 +11,19 @@ import (
 // quota is how much the files that are copied out may add to the worker's disk.
 type quota struct {
 	limit int64
-	taken *int64
+	used  *int64
 }
 
-func (s *syncer) workQuota() quota { return quota{cmp.Or(s.Room, defaultRoom), &s.Taken} }
+func (s *syncer) workQuota() quota { return quota{cmp.Or(s.QuotaBytes, defaultQuota), &s.Taken} }
 
 // homeQuota is separate from the work's, so that what an agent installs can't crowd out its work.
 func (s *syncer) homeQuota() quota {
 	return quota{s.workQuota().limit / 4, &s.HomeTaken}
 }
 
-func (a quota) room() int64 { return max(a.limit-*a.taken, 0) }
+func (a quota) room() int64 { return max(a.limit-*a.used, 0) }
 
-func (a quota) full() string {
+func (a quota) fullMessage() string {
 	return "a sandbox may add at most " + humanize.IBytes(uint64(a.limit)) + " to the worker's disk"
 }
 
@@ -42,11 +42,11 @@ func (c change) growth() int64 {
 	return cost(c.Now) - cost(c.Was)
 }
 
-// leaveFile records a file of the work that can't be copied out. The home and the ignored files are copied as far
+// recordFileNotCopied records a file of the work that can't be copied out. The home and the ignored files are copied as far
 // as possible, and never fail a sync.
-func (s *syncer) leaveFile(p *folderPair, name, why string) {
+func (s *syncer) recordFileNotCopied(p *folderPair, name, why string) {
 	if p.area == areaWork && !p.ignored {
-		s.leave(name, why)
+		s.recordNotCopied(name, why)
 	}
 }
 
@@ -83,8 +83,8 @@ func (s *syncer) withinQuota(p *folderPair, changes []change) []change {
 		room -= max(c.growth(), 0)
 		if room < 0 {
 			dropped[c.Name] = true
-			s.unsettled = true // Deletions may make room for another round.
-			s.leaveFile(p, c.Name, p.quota.full())
+			s.needsAnotherRound = true // Deletions may make room for another round.
+			s.recordFileNotCopied(p, c.Name, p.quota.fullMessage())
 		}
 	}
 	return slices.DeleteFunc(changes, func(c change) bool { return dropped[c.Name] })
@@ -93,22 +93,22 @@ func (s *syncer) withinQuota(p *folderPair, changes []change) []change {
 // receiveChange applies one change from the sandbox, and charges it to the quota.
 func (s *syncer) receiveChange(p *folderPair, c change) {
 	if c.growth() > p.quota.room() {
-		s.guest.fail(errors.New(p.quota.full())) // Earlier files were larger than the sandbox said.
+		s.guest.fail(errors.New(p.quota.fullMessage())) // Earlier files were larger than the sandbox said.
 		return
 	}
 	asides, parents := p.ours.setAsides, p.ours.parentsMade
 	now, err := p.ours.receive(s.guest.wire, c, p.quota.room()+c.Was.Size, fromSandbox)
-	*p.quota.taken += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
+	*p.quota.used += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
 	// A file that was set aside has yet to be copied in, and a file whose name differs only in case may be about to be
 	// deleted.
-	s.unsettled = s.unsettled || p.ours.setAsides > asides || errors.Is(err, errChanged) || errors.Is(err, errCaseCollision)
+	s.needsAnotherRound = s.needsAnotherRound || p.ours.setAsides > asides || errors.Is(err, errChanged) || errors.Is(err, errCaseCollision)
 	switch {
 	case s.guest.err != nil, errors.Is(err, errUnwanted), errors.Is(err, errChanged):
 	case err != nil:
-		s.leaveFile(p, c.Name, cmp.Or(errors.Unwrap(err), err).Error())
+		s.recordFileNotCopied(p, c.Name, cmp.Or(errors.Unwrap(err), err).Error())
 	default:
 		c.Now = now
-		*p.quota.taken += c.growth()
+		*p.quota.used += c.growth()
 		p.base.set(c.Name, now)
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 )
 
-// followExclusions makes the sandbox ignore what Andon makes git ignore in the worktree. It must run before the
+// syncExclusions makes the sandbox ignore what Andon makes git ignore in the worktree. It must run before the
 // files are exchanged, because after a rewind only the sandbox's old rules show what was ignored there.
-func (h *history) followExclusions(marked bool) error {
+func (h *history) syncExclusions(marked bool) error {
 	if h.Trial {
 		return nil
 	}

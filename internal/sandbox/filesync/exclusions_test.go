@@ -41,7 +41,7 @@ func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
 	assert.Equal(t, " M .gitignore\n?? one", f.inside("git status -s"))
 	rewind(first)
 	f.inside("git add -A; git commit -qm all")
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, "one\nprivate", f.outside("git status -s; git show --format= --name-only; cat local.conf"))
 }
 

@@ -11,12 +11,12 @@ import (
 
 // folderPair is a folder on the worker and its copy in the sandbox.
 type folderPair struct {
-	name        string // names the pair's intent file
-	area        area
-	ours        *folder
-	base        table // the versions on which both sides last agreed
-	here, there table // the current versions on the worker and in the sandbox
-	quota       quota
+	name                string // names the pair's intent file
+	area                area
+	ours                *folder
+	base                table // the versions on which both sides last agreed
+	onWorker, inSandbox table // the current versions on the worker and in the sandbox
+	quota               quota
 
 	boot     *string  // points to the pair's boot id in the ledger; nil for the ignored files
 	ignored  bool     // the pair holds the ignored files
@@ -41,7 +41,7 @@ func (s *syncer) syncWork() error {
 	}
 	s.saveSums(&s.WorkMemos, ours)
 	for name, e := range s.Ignored {
-		if p.here[name] != absent || p.there[name] != absent {
+		if p.onWorker[name] != absent || p.inSandbox[name] != absent {
 			delete(s.Ignored, name)
 			if marked && s.Work[name] == absent {
 				s.Work[name] = e
@@ -55,7 +55,7 @@ func (s *syncer) syncWork() error {
 	if !marked || !s.Filled {
 		return s.fillIgnored(ours, ignored)
 	}
-	if s.depth == Last && s.cloned && !s.Trial {
+	if s.depth == DepthLast && s.cloned && !s.Trial {
 		return s.keepIgnored(ours)
 	}
 	return nil
@@ -103,7 +103,7 @@ func (s *syncer) syncHome() error {
 	if err := s.exchange(p); err != nil || marked && s.HomeFilled {
 		return err
 	}
-	return s.mark(areaHome, &s.HomeFilled)
+	return s.markFilled(areaHome, &s.HomeFilled)
 }
 
 func (s *syncer) open(dir, staging string, known sumCache) (*folder, error) {
@@ -114,32 +114,32 @@ func (s *syncer) open(dir, staging string, known sumCache) (*folder, error) {
 }
 
 func (s *syncer) saveSums(known *sumCache, f *folder) {
-	if !maps.Equal(*known, f.learned) {
-		*known = f.learned
+	if !maps.Equal(*known, f.nextSums) {
+		*known = f.nextSums
 		s.dirty = true
 	}
 }
 
-// mark marks an area of the sandbox as filled. It saves the ledger first, because a file that the ledger has and a
+// markFilled marks an area of the sandbox as filled. It saves the ledger first, because a file that the ledger has and a
 // marked folder lacks counts as deleted.
-func (s *syncer) mark(a area, filled *bool) error {
+func (s *syncer) markFilled(a area, filled *bool) error {
 	*filled = true
 	if err := s.save(); err != nil {
 		return err
 	}
-	return s.guest.mark(a)
+	return s.guest.markFilled(a)
 }
 
 // scanBothSides lists the files on both sides. A file that has been copied once stays in sync, even if it is
 // ignored later.
 func (s *syncer) scanBothSides(p *folderPair, within scope, wanted table) (ignored []string, marked bool, err error) {
-	p.here, ignored, err = p.ours.scan(within)
+	p.onWorker, ignored, err = p.ours.scan(within)
 	if err != nil {
 		return nil, false, err
 	}
-	p.unlisted = p.here.lacking(p.base, wanted)
-	p.ours.lookUp(p.unlisted, p.here)
-	p.there, marked, err = s.guest.scan(p.area, within, p.unlisted, p.base)
+	p.unlisted = p.onWorker.lacking(p.base, wanted)
+	p.ours.lookUp(p.unlisted, p.onWorker)
+	p.inSandbox, marked, err = s.guest.scan(p.area, within, p.unlisted, p.base)
 	if err != nil {
 		return nil, false, err
 	}
@@ -150,29 +150,29 @@ func (s *syncer) scanBothSides(p *folderPair, within scope, wanted table) (ignor
 // lookUpUnlisted asks each side by name for the files that it did not list. A file then counts as deleted only if
 // it is really gone from a folder that is marked as filled.
 func (s *syncer) lookUpUnlisted(p *folderPair, marked bool) (bool, error) {
-	if unlisted := p.there.lacking(p.base, p.here); len(unlisted) > 0 {
-		still, err := s.guest.lookUp(p.area, unlisted, p.there)
+	if unlisted := p.inSandbox.lacking(p.base, p.onWorker); len(unlisted) > 0 {
+		still, err := s.guest.lookUp(p.area, unlisted, p.inSandbox)
 		if err != nil {
 			return false, err
 		}
 		marked = marked && still
 	}
-	maps.DeleteFunc(p.there, func(name string, e entry) bool {
+	maps.DeleteFunc(p.inSandbox, func(name string, e entry) bool {
 		if e.kind() == kindUnreadable {
-			s.leaveFile(p, name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultRoom))
+			s.recordFileNotCopied(p, name, "it is unreadable, its path is too long, or it is over "+humanize.IBytes(defaultQuota))
 		}
 		// Links are not copied out of the home, because Andon's own programs use that folder and would follow them.
 		return !isSafe(name) || !isPlain(e) || e.Mode == kindLink && p.area == areaHome
 	})
-	unlisted := p.here.lacking(p.base, p.there)
-	p.ours.lookUp(unlisted, p.here)
+	unlisted := p.onWorker.lacking(p.base, p.inSandbox)
+	p.ours.lookUp(unlisted, p.onWorker)
 	p.unlisted = append(p.unlisted, unlisted...)
 	slices.Sort(p.unlisted)
 	if !marked {
-		p.ignoreEmptied(p.there, p.here)
+		p.ignoreEmptied(p.inSandbox, p.onWorker)
 	} else if p.boot != nil && *p.boot != thisBoot() {
 		// The worker has rebooted. What was copied out just before a power cut may never have reached its disk.
-		p.ignoreEmptied(p.here, p.there)
+		p.ignoreEmptied(p.onWorker, p.inSandbox)
 		*p.boot = thisBoot()
 		s.dirty = true
 	}
@@ -196,23 +196,23 @@ func isPlain(e entry) bool {
 
 // exchange copies each side's changes to the other.
 func (s *syncer) exchange(p *folderPair) error {
-	in, out, err := s.planChanges(p.name, p.base, p.here, p.there)
+	in, out, err := s.planChanges(p.name, p.base, p.onWorker, p.inSandbox)
 	if err != nil {
 		return err
 	}
 	if !s.Trial {
-		err = s.copyOut(p, inOrder(out, p.here))
+		err = s.copyOut(p, orderedChanges(out, p.onWorker))
 	}
 	if err != nil || len(in) == 0 {
 		return err
 	}
-	made, err := s.guest.put(p.area, p.ours, inOrder(in, p.there))
+	made, err := s.guest.put(p.area, p.ours, orderedChanges(in, p.inSandbox))
 	for name := range in {
 		if e, ok := made[name]; ok {
 			p.base.set(name, e)
 		} else {
-			s.unsettled = true
+			s.needsAnotherRound = true
 		}
 	}
-	return s.unlessLast(err)
+	return s.ignoreIfLastSync(err)
 }

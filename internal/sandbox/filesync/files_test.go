@@ -72,7 +72,7 @@ func TestASettledFileIsReadAgainOnlyWhenItsStampChanges(t *testing.T) {
 		defer folder.close()
 		found, _, err := folder.scan(scope{})
 		require.NoError(t, err)
-		return found["n"], folder.learned
+		return found["n"], folder.nextSums
 	}
 	var known sumCache
 	require.Eventually(t, func() bool { _, known = scan(nil); return len(known) == 1 }, time.Minute, 100*time.Millisecond)
@@ -135,6 +135,6 @@ func TestCachesInHomeStayInside(t *testing.T) {
 	f := newFolder(t)
 	f.sync(Work)
 	f.sh(f.home, "mkdir -p home/.npm home/go/pkg home/tagged home/.pi; cd home; touch .npm/x go/pkg/x tagged/CACHEDIR.TAG .pi/kept; echo '*' >.gitignore")
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, "home/.gitignore\nhome/.pi/kept", f.sh(f.plan.Home, "find home -type f | sort"))
 }

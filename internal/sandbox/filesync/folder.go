@@ -40,15 +40,15 @@ type folder struct {
 	root    *os.Root
 	staging string // a path on the same file system, where a file is written before it is renamed into place
 
-	known, learned sumCache        // the sums from the last sync, which are only read, and those for the next
-	real           map[string]bool // the names that have been checked to be real folders
+	lastSums, nextSums sumCache        // the sums from the last sync, which are only read, and those for the next
+	real               map[string]bool // the names that have been checked to be real folders
 
 	setAsides, parentsMade int // how many conflicts were set aside, and how many parent folders were created
 }
 
 func openFolder(ctx context.Context, dir, staging string, known sumCache) (*folder, error) {
 	root, err := os.OpenRoot(dir)
-	return &folder{ctx: ctx, root: root, staging: staging, known: known, learned: make(sumCache, len(known)), real: map[string]bool{".": true}}, err
+	return &folder{ctx: ctx, root: root, staging: staging, lastSums: known, nextSums: make(sumCache, len(known)), real: map[string]bool{".": true}}, err
 }
 
 func (f *folder) close() { _ = f.root.Close() }
@@ -115,11 +115,11 @@ func (f *folder) withSum(name string, e entry, now stamp) entry {
 		return e
 	case e.kind() == kindUnreadable, e == absent:
 		return e
-	case e.Size > defaultRoom:
+	case e.Size > defaultQuota:
 		return entry{Mode: kindUnreadable, Size: e.Size}
 	}
-	if m := f.known[name]; m.Stamp == now {
-		f.learned[name] = m
+	if m := f.lastSums[name]; m.Stamp == now {
+		f.nextSums[name] = m
 		e.Sum = m.Sum
 		return e
 	}
@@ -136,7 +136,7 @@ func (f *folder) withSum(name string, e entry, now stamp) entry {
 	}
 	e.Sum = string(sum.Sum(nil))
 	if settled {
-		f.learned[name] = cachedSum{now, e.Sum}
+		f.nextSums[name] = cachedSum{now, e.Sum}
 	}
 	return e
 }

@@ -15,7 +15,7 @@ func TestFilesAreCopiedOnceTheGuestIsOfTheWorkersRelease(t *testing.T) {
 	f := newFolder(t)
 	f.outside("echo work > file")
 	// Raising the version in the first request makes Serve a stand-in for an older guest.
-	err := f.syncWith(Last, func(conn net.Conn) {
+	err := f.syncWith(DepthLast, func(conn net.Conn) {
 		var first request
 		var changed bytes.Buffer
 		assert.NoError(t, gob.NewDecoder(conn).Decode(&first))
@@ -28,7 +28,7 @@ func TestFilesAreCopiedOnceTheGuestIsOfTheWorkersRelease(t *testing.T) {
 	})
 	require.ErrorContains(t, err, "use the worker's release as guest")
 
-	f.sync(Last)
+	f.sync(DepthLast)
 
 	assert.Equal(t, "work", f.inside("cat file"))
 }

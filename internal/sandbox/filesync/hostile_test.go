@@ -85,7 +85,7 @@ func TestNothingIsWrittenOrReadThroughALink(t *testing.T) {
 func TestFilesComeBackPlain(t *testing.T) {
 	f := newSession(t, "")
 	f.inside("mkfifo pipe; touch tool; chmod 6777 tool; git init -q nested; echo code >nested/code; git init -q --bare bare")
-	f.sync(Last)
+	f.sync(DepthLast)
 
 	found := f.contents(f.plan.Dir)
 	assert.Equal(t, "-rwxr-xr-x ", found["tool"])
@@ -97,7 +97,7 @@ func TestFilesComeBackPlain(t *testing.T) {
 
 func TestASandboxCantFillTheDisk(t *testing.T) {
 	f := newSession(t, "")
-	f.plan.Room = 1 << 20
+	f.plan.QuotaBytes = 1 << 20
 	f.inside("truncate -s 2M large; echo small >small")
 	problem := api.AsProblem(f.try(Work))
 	assert.Equal(t, CodeLeftInside, problem.Code)
@@ -184,7 +184,7 @@ func TestTheUsersRepositoryIsOutOfReach(t *testing.T) {
 		git config core.fsmonitor false; mkdir .git/hooks .git/objects/info; touch .git/hooks/post-commit
 		git rev-parse HEAD | tee .git/info/grafts .git/shallow; echo $TOP >.git/objects/info/alternates
 		echo "$(git rev-parse HEAD) refs/heads/../../../heads/other" >.git/packed-refs; echo 'ref: refs/heads/main' >.git/HEAD`)
-	f.sync(Last)
+	f.sync(DepthLast)
 
 	assert.Equal(t, before, f.user(repository))
 	assert.Equal(t, "two\none\nfirst", f.user("git log --format=%s andon/s1"))
@@ -228,10 +228,10 @@ func TestOurGitRunsNothingThatASandboxWrote(t *testing.T) {
 
 func TestAFullHomeHoldsNoWorkUp(t *testing.T) {
 	f := newFolder(t)
-	f.plan.Room = 1 << 20
+	f.plan.QuotaBytes = 1 << 20
 	f.sync(Work)
 	f.inside("truncate -s 900K work ../home/installed; echo turn >../home/history")
-	f.sync(Last)
+	f.sync(DepthLast)
 	f.requireSame()
 	assert.Equal(t, "history", f.sh(f.plan.Home, "ls"))
 }

@@ -67,14 +67,14 @@ func TestSmallIgnoredFilesAreKeptAtTheLast(t *testing.T) {
 	const ignored = "git ls-files --others --ignored --exclude-standard | xargs tail -qc 20"
 	f.sync(Turn)
 	assert.Equal(t, "KEY=1", f.outside(ignored))
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, "KEY=2\nnotes", f.outside(ignored))
 	assert.NoDirExists(t, filepath.Join(f.plan.Dir, "node_modules"))
 
 	f.newSandbox()
 	f.sync(Work)
 	assert.Equal(t, "KEY=2\nnotes", f.inside(ignored+"; rm notes.log"))
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, "KEY=2", f.outside(ignored))
 }
 
@@ -82,11 +82,11 @@ func TestAnIgnoredFileThatIsAskedForStaysInStep(t *testing.T) {
 	f := newSession(t, "echo KEY=1 >.env")
 	f.outside("echo KEY=2 >.env")
 	f.inside("mkdir node_modules; echo 1 >node_modules/report")
-	f.plan.Also = []string{".env", "node_modules/report"}
+	f.plan.ExtraFiles = []string{".env", "node_modules/report"}
 	f.sync(Work)
 	f.requireSame()
 
-	f.plan.Also = nil
+	f.plan.ExtraFiles = nil
 	f.inside("echo 2 >node_modules/report")
 	f.sync(Work)
 	assert.Equal(t, "KEY=2\n2", f.outside("cat .env* node_modules/report"))
@@ -96,6 +96,6 @@ func TestTheOtherVersionOfAnIgnoredFileIsIgnoredToo(t *testing.T) {
 	f := newSession(t, "echo KEY=1 >.env")
 	f.outside("echo KEY=ours >.env")
 	f.inside("echo KEY=theirs >.env")
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, "KEY=theirs\nKEY=ours", f.outside("git status --short; cat .env "+hiddenConflicts+".env.*"))
 }

@@ -10,9 +10,9 @@ import (
 // fillIgnored sends a new sandbox the ignored files that the config names, and those that were kept from the
 // previous sandbox.
 func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
-	p := &folderPair{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, quota: s.workQuota(), here: table{}, there: table{}}
+	p := &folderPair{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, quota: s.workQuota(), onWorker: table{}, inSandbox: table{}}
 	if s.cloned {
-		p.here, _, err = ours.chooseIgnored(ignored)
+		p.onWorker, _, err = ours.chooseIgnored(ignored)
 		if err != nil {
 			return err
 		}
@@ -22,16 +22,16 @@ func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
 		if err != nil && !isMissing(err) {
 			return err
 		}
-		ours.lookUp(files.names(), p.here)
+		ours.lookUp(files.names(), p.onWorker)
 	}
-	maps.DeleteFunc(p.here, func(name string, _ entry) bool { return s.Work[name] != absent })
+	maps.DeleteFunc(p.onWorker, func(name string, _ entry) bool { return s.Work[name] != absent })
 	if _, err := s.lookUpUnlisted(p, false); err != nil {
 		return err
 	}
 	if err := s.exchange(p); err != nil {
 		return err
 	}
-	return s.mark(areaWork, &s.Filled)
+	return s.markFilled(areaWork, &s.Filled)
 }
 
 func (f *folder) glob(patterns []string) (names []string) {
@@ -49,7 +49,7 @@ func (s *syncer) keepIgnored(ours *folder) error {
 	}
 	maps.DeleteFunc(kept, func(name string, _ entry) bool { return s.Work[name] != absent })
 	maps.DeleteFunc(s.Ignored, func(name string, _ entry) bool { return isBelow(name, left) })
-	p := &folderPair{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, quota: s.workQuota(), here: table{}, there: kept}
+	p := &folderPair{name: "ignored", ignored: true, area: areaWork, ours: ours, base: s.Ignored, quota: s.workQuota(), onWorker: table{}, inSandbox: kept}
 	if _, err := s.lookUpUnlisted(p, true); err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (c *breakingConn) Write(p []byte) (int, error) {
 // would. It reports whether the Sync got that far.
 func (f *fixture) kill(answer int) (killed bool) {
 	f.Helper()
-	err := f.syncWith(Last, func(conn net.Conn) {
+	err := f.syncWith(DepthLast, func(conn net.Conn) {
 		_ = Serve(&breakingConn{Conn: conn, writes: answer, atBreak: func() {
 			killed = true
 			assert.NoError(f, os.CopyFS(f.state+".killed", os.DirFS(f.state)))
@@ -74,7 +74,7 @@ func TestASyncKilledAtAnyPointCanBeRepeated(t *testing.T) {
 		killed = f.kill(answer)
 
 		f.inside("rm passing") // it must not come back as a file of the worker's
-		f.sync(Last)
+		f.sync(DepthLast)
 		f.requireSame()
 		assert.Equal(t, want, f.outside("git rev-parse HEAD; cat a.txt src/b.txt; git ls-files --others"), "at answer %d", answer)
 	}
@@ -108,7 +108,7 @@ func TestASandboxThatComesUpEmptyIsFilledAgain(t *testing.T) {
 			files, state := f.contents(f.plan.Dir), f.outside("git log; git status")
 
 			f.inside(loss)
-			f.sync(Last)
+			f.sync(DepthLast)
 			assert.Equal(t, files, f.contents(f.plan.Dir))
 			assert.Equal(t, state, f.outside("git log; git status"))
 			assert.Equal(t, "history\nhistory", f.inside("cat ../home/history $TOP/agent/history"))
@@ -141,12 +141,12 @@ func TestASilentSandboxHoldsASyncNoLongerThanItsContext(t *testing.T) {
 func TestACutNeverLosesARenamedFile(t *testing.T) {
 	f := newFolder(t)
 	f.outside("seq 50000 >0")
-	f.sync(Last)
+	f.sync(DepthLast)
 	for answer, killed := 0, true; killed; answer++ {
 		f.inside("mv * $(($(ls) + 1))")
 		killed = f.kill(answer)
 		assert.Equal(t, "50000", f.outside("cat * | tail -1"), "at answer %d", answer)
-		f.sync(Last)
+		f.sync(DepthLast)
 	}
 }
 
@@ -160,7 +160,7 @@ func TestTheLastWorkComesOutOfADamagedClone(t *testing.T) {
 			f := newSession(t, "")
 			f.user("git commit -q --allow-empty -m user")
 			f.inside("git commit -q --allow-empty -m agent; echo work >new; " + damage)
-			f.sync(Last)
+			f.sync(DepthLast)
 			assert.Equal(t, "agent\nwork", f.outside("git log -1 --format=%s; cat new"))
 		})
 	}
@@ -190,7 +190,7 @@ func TestASandboxThatLosesItsLastWritesUndoesNothingThatWasCopied(t *testing.T) 
 	f.outside("echo newer >ours")
 	require.NoError(t, f.syncWith(Work, func(conn net.Conn) { _ = Serve(conn, f.work, f.home, flush) }))
 	f.work = disk
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.Equal(t, "newer\nnewer", f.outside("cat ours theirs"))
 }
 
@@ -211,6 +211,6 @@ func TestAWorkerThatLosesItsLastWritesGetsThemFromTheSandboxAgain(t *testing.T) 
 	assert.Equal(t, "work\nwork", f.outside("cat emptied lost cleared"))
 
 	f.outside("rm lost")
-	f.sync(Last)
+	f.sync(DepthLast)
 	assert.NoFileExists(t, filepath.Join(f.work, "lost"), "what is deleted after that is meant")
 }

@@ -52,14 +52,14 @@ func thisBoot() string {
 type intent struct{ In, Out table }
 
 // settle records in base the intended changes that turn out to have been made.
-func (i intent) settle(base, here, there table) {
+func (i intent) settle(base, onWorker, inSandbox table) {
 	for name, e := range i.Out {
-		if here[name] == e {
+		if onWorker[name] == e {
 			base.set(name, e)
 		}
 	}
 	for name, e := range i.In {
-		if there[name] == e {
+		if inSandbox[name] == e {
 			base.set(name, e)
 		}
 	}
@@ -67,14 +67,14 @@ func (i intent) settle(base, here, there table) {
 
 // planChanges runs reconcile for the table with this name, and saves the result as its intent. The intent is kept
 // until the next one replaces it or a Sync succeeds.
-func (s *syncer) planChanges(name string, base, here, there table) (in, out table, err error) {
-	file := filepath.Join(s.state, name+".intent")
+func (s *syncer) planChanges(name string, base, onWorker, inSandbox table) (in, out table, err error) {
+	file := filepath.Join(s.stateDir, name+".intent")
 	var last intent
 	if err := load(file, &last); err != nil {
 		return nil, nil, err
 	}
 	if len(last.In)+len(last.Out) > 0 {
-		last.settle(base, here, there)
+		last.settle(base, onWorker, inSandbox)
 		if err := s.save(); err != nil {
 			return nil, nil, err
 		}
@@ -82,7 +82,7 @@ func (s *syncer) planChanges(name string, base, here, there table) (in, out tabl
 			return nil, nil, err
 		}
 	}
-	in, out, agreed := reconcile(base, here, there)
+	in, out, agreed := reconcile(base, onWorker, inSandbox)
 	s.dirty = s.dirty || agreed
 	if len(in)+len(out) == 0 {
 		return in, out, nil
@@ -92,7 +92,7 @@ func (s *syncer) planChanges(name string, base, here, there table) (in, out tabl
 	return in, out, store(file, intent{in, out})
 }
 
-func (s *syncer) save() error { return store(filepath.Join(s.state, "ledger"), s.ledger) }
+func (s *syncer) save() error { return store(filepath.Join(s.stateDir, "ledger"), s.ledger) }
 
 // load decodes a gob file. It leaves value unchanged if the file is missing, or a power cut has left it empty.
 func load(name string, value any) error {

@@ -28,8 +28,8 @@ const cloneConfig = `[core]
 	email = %s
 `
 
-// seed creates an empty clone, and chooses the refs that only a new clone gets.
-func (h *history) seed() error {
+// createClone creates an empty clone, and chooses the refs that only a new clone gets.
+func (h *history) createClone() error {
 	h.Seeded = false
 	h.Given = table{}
 	h.Kept = table{}
@@ -67,7 +67,7 @@ func (h *history) seed() error {
 	if h.Trial {
 		return nil
 	}
-	return cmp.Or(h.repo.SetHalfDone(false), h.restoreOthers())
+	return cmp.Or(h.repo.SetHalfDone(false), h.restoreOtherRefs())
 }
 
 func (h *history) commitsOf(tables ...table) (commits []string) {
@@ -83,7 +83,7 @@ func (h *history) commitsOf(tables ...table) (commits []string) {
 
 // sendGitFiles lets fill write files into a temporary folder, and copies them to the same paths in the clone.
 func (h *history) sendGitFiles(fill func(dir string) error) error {
-	dir := filepath.Join(h.state, "parcel")
+	dir := filepath.Join(h.stateDir, "parcel")
 	if err := cmp.Or(os.RemoveAll(dir), os.Mkdir(dir, 0o700), fill(dir)); err != nil {
 		return err
 	}
@@ -98,11 +98,11 @@ func (h *history) sendGitFiles(fill func(dir string) error) error {
 		return err
 	}
 	delete(files, ".")
-	there := table{}
-	if _, err := h.guest.lookUp(areaGit, files.names(), there); err != nil {
+	inSandbox := table{}
+	if _, err := h.guest.lookUp(areaGit, files.names(), inSandbox); err != nil {
 		return err
 	}
-	made, err := h.guest.put(areaGit, from, inOrder(files, there))
+	made, err := h.guest.put(areaGit, from, orderedChanges(files, inSandbox))
 	if err == nil && len(made) != len(files) {
 		return errChanged
 	}
@@ -135,8 +135,8 @@ func (h *history) sendObjects(wanted []string) error {
 	})
 }
 
-// admit fetches the clone's new objects into quarantine, and moves the wanted ones into the repository.
-func (h *history) admit(wanted map[string]string) error {
+// importObjects fetches the clone's new objects into quarantine, and moves the wanted ones into the repository.
+func (h *history) importObjects(wanted map[string]string) error {
 	if err := h.distrust(); err != nil || len(wanted) == 0 {
 		return err
 	}
@@ -150,7 +150,7 @@ func (h *history) admit(wanted map[string]string) error {
 	})
 	// A bad file matters only if a wanted object is in it.
 	var refused error
-	changes := slices.DeleteFunc(inOrder(files, nil), func(c change) bool {
+	changes := slices.DeleteFunc(orderedChanges(files, nil), func(c change) bool {
 		switch {
 		case c.Now.Size > sandboxrepo.MaxObjectSize:
 			refused = fmt.Errorf("%s is too large", c.Name)
@@ -188,7 +188,7 @@ func looseID(name string) string {
 
 // quarantine receives one object file or pack, and adds it to the quarantine.
 func (h *history) quarantine(c change) error {
-	file, err := os.Create(filepath.Join(h.state, "object"))
+	file, err := os.Create(filepath.Join(h.stateDir, "object"))
 	if err != nil {
 		h.guest.fail(err)
 		return err

@@ -10,8 +10,8 @@ import (
 )
 
 // The clone's other branches, its tags and its stashes never become the user's. They are kept under Andon's own
-// refs, with the clone's names minus "refs/". maxOthers limits their number.
-const maxOthers = 1000
+// refs, with the clone's names minus "refs/". maxOtherRefs limits their number.
+const maxOtherRefs = 1000
 
 var (
 	keptKind  = lazyregexp.New(`^(refs/heads|refs/tags|stash|detached)/`)
@@ -36,7 +36,7 @@ func (h *history) keptNames(refs table) table {
 	return kept
 }
 
-func (h *history) keepOthers(refs table) error {
+func (h *history) keepOtherRefs(refs table) error {
 	if busy := refs[halfDone] != absent; busy || h.HalfDone {
 		if err := h.repo.SetHalfDone(busy); err != nil {
 			return err
@@ -45,8 +45,8 @@ func (h *history) keepOthers(refs table) error {
 		h.HalfDone = busy
 	}
 	kept := h.keptNames(refs)
-	if len(kept) > maxOthers {
-		return fmt.Errorf("it has over %d branches, tags and stashes", maxOthers)
+	if len(kept) > maxOtherRefs {
+		return fmt.Errorf("it has over %d branches, tags and stashes", maxOtherRefs)
 	}
 	if changed := differences(kept, h.Kept); len(changed) > 0 {
 		wanted, updates := map[string]string{}, sandboxrepo.Refs{}
@@ -57,7 +57,7 @@ func (h *history) keepOthers(refs table) error {
 			}
 		}
 		h.dirty = true
-		if err := h.admit(wanted); err != nil {
+		if err := h.importObjects(wanted); err != nil {
 			return err
 		}
 		if err := h.repo.Keep(h.ctx, updates); err != nil {
@@ -65,14 +65,14 @@ func (h *history) keepOthers(refs table) error {
 		}
 		h.Kept = kept
 	}
-	if h.depth < Last || len(kept) == 0 {
+	if h.depth < DepthLast || len(kept) == 0 {
 		return nil
 	}
 	return h.repo.DropMerged(h.ctx, h.commitsOf(h.base, table{"": h.own[h.repo.Branch()]}))
 }
 
-// restoreOthers gives a new clone the refs that were kept from the previous one.
-func (h *history) restoreOthers() error {
+// restoreOtherRefs gives a new clone the refs that were kept from the previous one.
+func (h *history) restoreOtherRefs() error {
 	kept, err := h.repo.Kept(h.ctx)
 	restored := table{}
 	for name, id := range kept {

@@ -98,4 +98,4 @@ func (r *remote) move(idSize int, refs, staged []change) (moved bool, err error)
 	return moved, err
 }
 
-func (r *remote) mark(a area) error { return r.call(request{Verb: verbMark, Area: a}, func() {}) }
+func (r *remote) markFilled(a area) error { return r.call(request{Verb: verbMark, Area: a}, func() {}) }

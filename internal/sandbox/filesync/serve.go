@@ -51,7 +51,7 @@ func answer(w *wire, req request, dir string) error {
 	case verbScan:
 		found, _, err := s.scan(req.Scope)
 		s.lookUp(req.Names, found)
-		cachedSums.Store(dir, s.learned)
+		cachedSums.Store(dir, s.nextSums)
 		w.putDelta(found.deltaFrom(req.Known))
 		w.putFlag(s.isMarked())
 		return err

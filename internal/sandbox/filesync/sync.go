@@ -32,12 +32,12 @@ type Plan struct {
 	Trial bool     `json:"trial,omitempty"`
 	Copy  []string `json:"copy,omitempty"` // patterns of ignored files to copy in too
 	Home  string   `json:"home,omitempty"` // the agent's own files, kept from run to run
-	// Also names files in Dir to keep in sync from now on, even if git ignores them.
-	Also []string `json:"also,omitempty"`
-	Room int64    `json:"room,omitempty"` // how much the sandbox may add to the worker's disk; 0 for defaultRoom
+	// ExtraFiles names files in Dir to keep in sync from now on, even if git ignores them.
+	ExtraFiles []string `json:"also,omitempty"`
+	QuotaBytes int64    `json:"room,omitempty"` // how much the sandbox may add to the worker's disk; 0 for defaultQuota
 }
 
-const defaultRoom = 4 << 30
+const defaultQuota = 4 << 30
 
 // CodeLeftInside is the problem code of a Sync that could not copy some work out, so that it exists only in the
 // sandbox.
@@ -51,9 +51,9 @@ type Depth int
 
 // The depths.
 const (
-	Work Depth = iota // the work and its commits; cheap enough to run whenever the diff is viewed
-	Turn              // also the agent's home
-	Last              // everything worth keeping from a sandbox that is about to be deleted
+	Work      Depth = iota // the work and its commits; cheap enough to run whenever the diff is viewed
+	Turn                   // also the agent's home
+	DepthLast              // everything worth keeping from a sandbox that is about to be deleted
 )
 
 // Sync copies each side's changes since the last Sync to the other side. state is a folder for its own records,
@@ -70,7 +70,7 @@ func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) 
 	}
 	defer lock.Close()
 
-	s := &syncer{Plan: p, ledger: newLedger(), ctx: ctx, state: state, depth: depth}
+	s := &syncer{Plan: p, ledger: newLedger(), ctx: ctx, stateDir: state, depth: depth}
 	s.cloned = p.Checkout != nil && p.Checkout.Owned
 	if err := load(filepath.Join(state, "ledger"), s.ledger); err != nil {
 		return err
@@ -87,38 +87,38 @@ func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) 
 	if err := s.run(); err != nil {
 		return cmp.Or(ctx.Err(), fmt.Errorf("copy files to and from the sandbox: %w", err))
 	}
-	return s.leftInside()
+	return s.notCopiedError()
 }
 
 // syncer is the state of one Sync.
 type syncer struct {
 	Plan
 	*ledger
-	ctx    context.Context
-	state  string
-	depth  Depth
-	cloned bool // the sandbox has a git clone, and not only files
-	guest  *remote
+	ctx      context.Context
+	stateDir string
+	depth    Depth
+	cloned   bool // the sandbox has a git clone, and not only files
+	guest    *remote
 
-	dirty      bool     // the ledger needs saving
-	intents    []string // the files of the intents that were saved
-	unsettled  bool     // another round would do more
-	distrusted bool     // the worktree is known to be marked as untrusted
-	left       []string // what can't be copied out, and why
+	dirty             bool     // the ledger needs saving
+	intents           []string // the files of the intents that were saved
+	needsAnotherRound bool     // another round would do more
+	distrusted        bool     // the worktree is known to be marked as untrusted
+	notCopied         []string // what can't be copied out, and why
 }
 
 // maxRounds limits how often one Sync retries files that keep changing.
 const maxRounds = 3
 
 func (s *syncer) run() (err error) {
-	for _, name := range s.Also {
+	for _, name := range s.ExtraFiles {
 		s.Wanted[path.Clean(name)] = entry{Mode: kindFile}
 	}
 	for range maxRounds {
-		s.unsettled = false
-		s.left = nil
+		s.needsAnotherRound = false
+		s.notCopied = nil
 		err = s.round()
-		if err != nil || !s.unsettled {
+		if err != nil || !s.needsAnotherRound {
 			break
 		}
 	}
@@ -139,7 +139,7 @@ func (s *syncer) run() (err error) {
 func (s *syncer) round() error {
 	var historyErr error
 	if s.cloned {
-		repo, err := sandboxrepo.Open(*s.Checkout, s.Dir, filepath.Join(s.state, "objects"))
+		repo, err := sandboxrepo.Open(*s.Checkout, s.Dir, filepath.Join(s.stateDir, "objects"))
 		if err != nil {
 			return err
 		}
@@ -151,10 +151,10 @@ func (s *syncer) round() error {
 	return cmp.Or(historyErr, s.syncWork(), s.syncHome())
 }
 
-// unlessLast ignores a failure to copy something into a sandbox that is about to be deleted, unless the stream
+// ignoreIfLastSync ignores a failure to copy something into a sandbox that is about to be deleted, unless the stream
 // itself has failed.
-func (s *syncer) unlessLast(err error) error {
-	if s.depth == Last {
+func (s *syncer) ignoreIfLastSync(err error) error {
+	if s.depth == DepthLast {
 		return s.guest.err
 	}
 	return err
@@ -175,20 +175,20 @@ func (s *syncer) scope() scope {
 	return scope{Ignoring: s.Checkout != nil && s.Checkout.Repo != "", Exclude: s.Exclude}
 }
 
-// leave records work that can't be copied out.
-func (s *syncer) leave(name, why string) {
+// recordNotCopied records work that can't be copied out.
+func (s *syncer) recordNotCopied(name, why string) {
 	if !s.Trial {
-		s.left = append(s.left, printable(name)+": "+why)
+		s.notCopied = append(s.notCopied, printable(name)+": "+why)
 	}
 }
 
-func (s *syncer) leftInside() error {
-	if len(s.left) == 0 {
+func (s *syncer) notCopiedError() error {
+	if len(s.notCopied) == 0 {
 		return nil
 	}
-	what := slices.Min(s.left)
-	if len(s.left) > 1 {
-		what += fmt.Sprintf(" (and %d more)", len(s.left)-1)
+	what := slices.Min(s.notCopied)
+	if len(s.notCopied) > 1 {
+		what += fmt.Sprintf(" (and %d more)", len(s.notCopied)-1)
 	}
 	return api.Conflict(CodeLeftInside, "some work can't be copied out of the sandbox: %s", what).
 		WithHint("fix, delete or ignore it there, then try again")

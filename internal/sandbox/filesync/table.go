@@ -81,12 +81,12 @@ func differences(t, old table) table {
 // reconcile returns the versions to copy in and out. It updates base where both sides have made the same change,
 // and reports whether there were any. If both sides changed a name, the sandbox's version wins, because an agent
 // is working on it. A deletion never wins over a change.
-func reconcile(base, here, there table) (in, out table, agreed bool) {
+func reconcile(base, onWorker, inSandbox table) (in, out table, agreed bool) {
 	in, out = table{}, table{}
-	changed := differences(here, base)
-	maps.Copy(changed, differences(there, base))
+	changed := differences(onWorker, base)
+	maps.Copy(changed, differences(inSandbox, base))
 	for name := range changed {
-		switch was, ours, theirs := base[name], here[name], there[name]; {
+		switch was, ours, theirs := base[name], onWorker[name], inSandbox[name]; {
 		case ours.kind() == kindUnreadable || theirs.kind() == kindUnreadable:
 		case ours == theirs:
 			base.set(name, ours)

@@ -33,7 +33,7 @@ type walk struct {
 }
 
 func (f *folder) scan(s scope) (found table, ignored []string, err error) {
-	w := walk{folder: f, scope: s, limit: maxEntries, found: make(table, len(f.known))}
+	w := walk{folder: f, scope: s, limit: maxEntries, found: make(table, len(f.lastSums))}
 	err = w.enter(".", nil, rules{}.with(s.Exclude, 0))
 	return w.found, w.ignored, err
 }

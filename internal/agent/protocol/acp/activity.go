@@ -61,7 +61,7 @@ func (a *Activity) setBusy() {
 		a.becameIdle = make(chan struct{})
 	}
 	if turns.current == nil {
-		a.d.controller.Turn.StartOwn()
+		a.d.controller.Turn.StartWithoutSettling()
 		turns.begin(&prompt{unprompted: true})
 	}
 }

@@ -23,10 +23,10 @@ type backgroundCommands struct {
 	timer   *time.Timer                    // set while the turn waits only for these commands
 }
 
-// holdTurn reports whether the turn should keep waiting.
-func (b *backgroundCommands) holdTurn() bool {
+// keepTurnOpen reports whether the turn should keep waiting.
+func (b *backgroundCommands) keepTurnOpen() bool {
 	for _, command := range b.running {
-		if command.HoldsTurn() {
+		if command.KeepsTurnOpen() {
 			return true
 		}
 	}
@@ -53,7 +53,7 @@ func (a *Activity) ReportTaskStarted(taskID string, callID sdk.ToolCallId) {
 		a.commands.running = map[string]*background.Command{}
 	}
 	if line := a.d.calls.describe(call).Command; line != "" {
-		a.commands.running[taskID] = a.d.controller.FollowCommand(line)
+		a.commands.running[taskID] = a.d.controller.TrackCommand(line)
 	}
 }
 
@@ -74,7 +74,7 @@ func (a *Activity) ReportIdleExceptTasks() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	a.commands.stopWaiting()
-	if p := d.turns.current; !a.commands.holdTurn() || p == nil || p.isStopping() || len(p.next) > 0 {
+	if p := d.turns.current; !a.commands.keepTurnOpen() || p == nil || p.isStopping() || len(p.next) > 0 {
 		a.reported = true
 		a.setIdle()
 		return
@@ -86,7 +86,7 @@ func (a *Activity) ReportIdleExceptTasks() {
 		defer d.mu.Unlock()
 		switch {
 		case a.commands.timer != timer: // This wait has ended.
-		case a.commands.holdTurn():
+		case a.commands.keepTurnOpen():
 			timer.Reset(commandCheckInterval)
 		default:
 			a.setIdle()
@@ -101,7 +101,7 @@ func (a *Activity) isAwaitingCommands() bool { return a.commands.timer != nil }
 // resumeTurn ends the wait for background commands, and returns the turn to the replying phase.
 func (a *Activity) resumeTurn() {
 	a.commands.stopWaiting()
-	a.d.controller.Turn.StartOwn()
+	a.d.controller.Turn.StartWithoutSettling()
 }
 
 // cancel stops the turn from waiting for background commands.

@@ -96,7 +96,7 @@ func (ps *Permissions) authorize(ctx context.Context, p *prompt, use agent.ToolU
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stopWatching := context.AfterFunc(p.over, cancel)
+	stopWatching := context.AfterFunc(p.cancelSentOrAnswered, cancel)
 	defer stopWatching()
 	err = p.stopping.Err()
 	if err == nil {

@@ -40,8 +40,8 @@ func (r reader) filter(output io.Reader) io.Reader {
 
 // handleLine applies a line if it is a notification. It returns what the SDK should get for the line, or nil.
 func (r reader) handleLine(line agent.Line) ([]byte, error) {
-	if line.Cut > 0 {
-		return replacementFor(line.Text), fmt.Errorf("it had %d bytes, and was cut at %d", len(line.Text)+line.Cut, agent.MaxLine)
+	if line.DroppedBytes > 0 {
+		return replacementFor(line.Text), fmt.Errorf("it had %d bytes, and was cut at %d", len(line.Text)+line.DroppedBytes, agent.MaxLine)
 	}
 	var message struct {
 		ID, Params json.RawMessage

@@ -175,7 +175,7 @@ func (tc *toolCalls) edits(call *ToolCall) (edits []api.Edit) {
 		}
 	}
 	for _, diff := range call.Diffs {
-		edits = append(edits, agent.NewEdit(tc.d.controller.Files.ShortPath(diff.Path), valueOf(diff.OldText), diff.NewText))
+		edits = append(edits, agent.NewEdit(tc.d.controller.Files.RelativePath(diff.Path), valueOf(diff.OldText), diff.NewText))
 	}
 	return edits
 }
@@ -211,7 +211,7 @@ func (tc *toolCalls) describe(call *ToolCall) agent.ToolUse {
 	case api.ToolEdit, api.ToolRead:
 		use.Paths = call.paths(args)
 		if len(use.Paths) == 1 && call.Kind != sdk.ToolKindSearch {
-			use.Title = tc.d.controller.Files.ShortPath(use.Paths[0])
+			use.Title = tc.d.controller.Files.RelativePath(use.Paths[0])
 		}
 	}
 	return use

@@ -26,10 +26,10 @@ type prompt struct {
 	// stopping ends when the prompt should be cancelled.
 	stopping    context.Context
 	requestStop context.CancelFunc
-	// over ends once the agent has been sent that cancel, or has responded.
-	over     context.Context
-	markOver context.CancelFunc
-	finished chan struct{} // closed once the next prompt has been sent, or the turn has ended
+	// cancelSentOrAnswered ends once the agent has been sent that cancel, or has responded.
+	cancelSentOrAnswered     context.Context
+	markCancelSentOrAnswered context.CancelFunc
+	finished                 chan struct{} // closed once the next prompt has been sent, or the turn has ended
 
 	next             []string // the messages for the next prompt of this turn
 	cancelled        bool     // the user has cancelled it, which ends the turn
@@ -138,7 +138,7 @@ func (t *turns) send(text string) {
 func (t *turns) begin(p *prompt) {
 	p.finished = make(chan struct{})
 	p.stopping, p.requestStop = context.WithCancel(context.Background())
-	p.over, p.markOver = context.WithCancel(context.Background())
+	p.cancelSentOrAnswered, p.markCancelSentOrAnswered = context.WithCancel(context.Background())
 	t.current = p
 	t.started = true
 	go t.supervise(p)
@@ -147,7 +147,7 @@ func (t *turns) begin(p *prompt) {
 // supervise runs a prompt to its end, in a goroutine of its own. Every cancel for
 // the prompt is sent from here, so that none can arrive late and stop the next prompt.
 func (t *turns) supervise(p *prompt) {
-	defer p.markOver()
+	defer p.markCancelSentOrAnswered()
 	var response sdk.PromptResponse
 	result := make(chan error, 1)
 	go func() {
@@ -169,7 +169,7 @@ func (t *turns) supervise(p *prompt) {
 		}
 		// If this fails, the prompt fails too.
 		_ = t.d.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: t.d.sessionID})
-		p.markOver()
+		p.markCancelSentOrAnswered()
 		stopping = nil
 		repeat = time.After(repeatCancelInterval)
 	}
@@ -209,7 +209,7 @@ func (t *turns) finish(p *prompt, response sdk.PromptResponse, err error) {
 		t.send(strings.Join(p.next, "\n\n"))
 		return
 	}
-	t.lastEnd = t.endOf(p, response.StopReason, err)
+	t.lastEnd = t.decideEnd(p, response.StopReason, err)
 	d.Activity.failure = ""
 	d.controller.Turn.End(t.lastEnd.outcome, t.lastEnd.failure)
 }
@@ -221,8 +221,8 @@ var stopFailures = map[sdk.StopReason]string{
 	sdk.StopReasonRefusal:         "the model refused to go on",
 }
 
-// endOf decides how a turn ended, from its last prompt.
-func (t *turns) endOf(p *prompt, stop sdk.StopReason, err error) turnEnd {
+// decideEnd decides how a turn ended, from its last prompt.
+func (t *turns) decideEnd(p *prompt, stop sdk.StopReason, err error) turnEnd {
 	// Some agents respond to a cancel with an error, or with end_turn. But one that still gave its answer was not cancelled.
 	ignoredCancel := p.spokeAfterCancel && err == nil && stop == sdk.StopReasonEndTurn
 	switch {
@@ -254,6 +254,6 @@ func (t *turns) endOf(p *prompt, stop sdk.StopReason, err error) turnEnd {
 func (t *turns) recordAction(latest action) {
 	if p := t.current; p != nil {
 		p.lastAction = latest
-		p.spokeAfterCancel = latest == spoke && p.over.Err() != nil && !t.d.Activity.isBusy()
+		p.spokeAfterCancel = latest == spoke && p.cancelSentOrAnswered.Err() != nil && !t.d.Activity.isBusy()
 	}
 }

@@ -129,7 +129,7 @@ func (as *approvals) remove(a *approval, result decision, err error) {
 	}
 }
 
-func (as *approvals) hasSubagents() bool {
+func (as *approvals) anyFromSubagent() bool {
 	return slices.ContainsFunc(as.open, (*approval).isFromSubagent)
 }
 
@@ -148,8 +148,8 @@ func (as *approvals) drop(a *approval) {
 	as.tracker.calls.deny(a.request.CallID, "")
 }
 
-// dropMainAgents drops the approvals of the main agent when its reply is interrupted. Sub-agents keep waiting for theirs.
-func (as *approvals) dropMainAgents() {
+// dropForMainAgent drops the approvals of the main agent when its reply is interrupted. Sub-agents keep waiting for theirs.
+func (as *approvals) dropForMainAgent() {
 	for _, a := range as.open {
 		if !a.isFromSubagent() {
 			as.drop(a)

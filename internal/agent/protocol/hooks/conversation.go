@@ -37,10 +37,10 @@ func loadConversation(c *agent.Controller) conversation {
 // IsMainTranscript reports whether path is the transcript of the agent's current conversation.
 func (t *Tracker) IsMainTranscript(path string) bool { return path == t.conversation.Transcript }
 
-// followConversation updates the current conversation from a hook. It returns false if the hook
+// trackConversation updates the current conversation from a hook. It returns false if the hook
 // does not come from the agent in the terminal. A conversation that begins in the middle of
 // a turn belongs to another copy of the agent, which one of its tools has started.
-func (t *Tracker) followConversation(e Event) (isOurs bool) {
+func (t *Tracker) trackConversation(e Event) (isOurs bool) {
 	resumes := e.Source == "resume" || e.Source == "fork"
 	current := t.conversation
 	if e.ConversationID != current.ID {
@@ -49,7 +49,7 @@ func (t *Tracker) followConversation(e Event) (isOurs bool) {
 		if !begins || t.Turn.Open && !switches {
 			return false
 		}
-		t.approvals.dropMainAgents()
+		t.approvals.dropForMainAgent()
 		t.Turn.leaveConversation()
 		current = conversation{ID: e.ConversationID, PromptArgument: current.PromptArgument}
 	}

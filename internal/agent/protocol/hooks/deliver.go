@@ -59,7 +59,7 @@ func (d *driver) Deliver(ctx context.Context, message api.Delivery) error {
 		return agent.ErrNotNow
 	}
 	if err == nil && command != "" {
-		d.controller.Inbox.DeliveredAsCommand()
+		d.controller.Inbox.MarkDeliveredAsCommand()
 	}
 	return err
 }

@@ -81,7 +81,7 @@ func (d *driver) Hook(ctx context.Context, payload json.RawMessage) (json.RawMes
 		return d.refuseTool()
 	case e.Subagent != "":
 		t.applySubagentEvent(e)
-	case t.followConversation(e):
+	case t.trackConversation(e):
 		t.applyEvent(e)
 		if t.Turn.Cancelled && e.Name == PreToolUse {
 			return d.refuseTool()

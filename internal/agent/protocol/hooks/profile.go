@@ -61,6 +61,6 @@ type Dialect interface {
 var (
 	// ShellEscape matches a leading !, which runs the rest of the message in a shell.
 	ShellEscape = lazyregexp.New(`^!`)
-	// OpenEnd matches a final backslash or @word, after which Enter adds a line or picks a file.
-	OpenEnd = lazyregexp.New(`(\\|(^|\s)@\S*)$`)
+	// UnfinishedEnd matches a final backslash or @word, after which Enter adds a line or picks a file.
+	UnfinishedEnd = lazyregexp.New(`(\\|(^|\s)@\S*)$`)
 )

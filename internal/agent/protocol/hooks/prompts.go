@@ -147,5 +147,5 @@ func (ps *Prompts) refuse(reason error) {
 
 func (ps *Prompts) settleDelivery() {
 	ps.delivery.settled = true
-	ps.tracker.Controller.Inbox.Delivered()
+	ps.tracker.Controller.Inbox.MarkDelivered()
 }

@@ -32,7 +32,7 @@ type Tasks map[string]Task
 // Has reports whether the turn should wait for a task of this kind.
 func (tasks Tasks) Has(kind TaskKind) bool {
 	for _, t := range tasks {
-		if t.Kind == kind && (t.Until.IsZero() || time.Now().Before(t.Until)) && (t.Command == nil || t.Command.HoldsTurn()) {
+		if t.Kind == kind && (t.Until.IsZero() || time.Now().Before(t.Until)) && (t.Command == nil || t.Command.KeepsTurnOpen()) {
 			return true
 		}
 	}

@@ -79,8 +79,8 @@ func (tc *toolCalls) remove(callID string) {
 	tc.running = slices.DeleteFunc(tc.running, func(call Event) bool { return call.CallID == callID })
 }
 
-// removeMainAgents removes the calls of the main agent, and keeps those of sub-agents.
-func (tc *toolCalls) removeMainAgents() {
+// removeForMainAgent removes the calls of the main agent, and keeps those of sub-agents.
+func (tc *toolCalls) removeForMainAgent() {
 	tc.running = slices.DeleteFunc(tc.running, func(call Event) bool { return call.Subagent == "" })
 }
 

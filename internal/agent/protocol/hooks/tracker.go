@@ -113,7 +113,7 @@ func (t *Tracker) ContinueReply(promptID string) {
 	if prompts.Pending != nil && !prompts.Pending.Steers {
 		prompts.Accept()
 	}
-	if t.Turn.Knows(promptID) {
+	if t.Turn.HasRepliedTo(promptID) {
 		return
 	}
 	// Some slash commands, such as /review, start a reply without a UserPromptSubmit hook.
@@ -137,9 +137,9 @@ func (t *Tracker) FailReply(promptID, failure string) {
 // EndReply ends the agent's current reply. The turn ends too, unless something will continue it.
 func (t *Tracker) EndReply(outcome api.Outcome, failure string) {
 	if outcome == api.OutcomeCancelled {
-		t.approvals.dropMainAgents()
+		t.approvals.dropForMainAgent()
 	}
-	t.calls.removeMainAgents()
+	t.calls.removeForMainAgent()
 	t.Turn.Occupied = false
 	t.Turn.endReply(outcome, failure)
 	// This can't wait: the next line of a transcript may begin the reply to a queued message, which is a new turn.
@@ -158,7 +158,7 @@ func (t *Tracker) Retrying(attempt int, failure string) {
 func (t *Tracker) update() {
 	t.Prompts.acceptIfOverdue()
 	submitting := t.Prompts.Pending != nil
-	t.Turn.update(submitting, t.approvals.hasSubagents())
+	t.Turn.update(submitting, t.approvals.anyFromSubagent())
 	if !t.Turn.Open {
 		t.calls.running = nil
 		t.cancelling = t.cancelling && (submitting || t.Turn.Occupied)

@@ -46,12 +46,12 @@ type Turn struct {
 	lastActive time.Time
 }
 
-// Knows reports whether the agent has recently replied to the prompt with this id.
-func (t *Turn) Knows(promptID string) bool { return slices.Contains(t.knownIDs, promptID) }
+// HasRepliedTo reports whether the agent has recently replied to the prompt with this id.
+func (t *Turn) HasRepliedTo(promptID string) bool { return slices.Contains(t.knownIDs, promptID) }
 
 // BeginReply notes that the agent is working on the prompt with this id.
 func (t *Turn) BeginReply(promptID string) {
-	if !t.Knows(promptID) {
+	if !t.HasRepliedTo(promptID) {
 		t.knownIDs = append(t.knownIDs[max(0, len(t.knownIDs)-maxKnownIDs):], promptID)
 	}
 	t.PromptID = promptID
@@ -59,7 +59,7 @@ func (t *Turn) BeginReply(promptID string) {
 	t.Replying = true
 	t.Stopping = false
 	t.Occupied = false
-	t.controller.Turn.StartOwn()
+	t.controller.Turn.StartWithoutSettling()
 }
 
 // AddSubagent notes a running sub-agent, and opens a turn if there is none.

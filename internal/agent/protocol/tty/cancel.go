@@ -36,7 +36,7 @@ func (t *Typist) CancelIf(ctx context.Context, isNeeded func() bool) error {
 			t.interruptedAt = time.Now()
 			t.cancelKeyAt = t.interruptedAt
 			// An agent may put a prompt that it had not begun to answer back on its input line.
-			t.inputIsOurs = t.inputIsOurs || view.Input == InputEmpty
+			t.inputIsFromMessage = t.inputIsFromMessage || view.Input == InputEmpty
 		})
 		return true
 	})

@@ -127,8 +127,8 @@ func (t *Typist) checkObstacles(ctx context.Context, message api.Delivery) error
 	var obstacle error
 	var hasLeftover bool
 	t.locked(func() {
-		hasLeftover = t.inputIsOurs && view.Input == InputFilled && c.IsAtPrompt()
-		t.inputIsOurs = t.inputIsOurs && !hasLeftover
+		hasLeftover = t.inputIsFromMessage && view.Input == InputFilled && c.IsAtPrompt()
+		t.inputIsFromMessage = t.inputIsFromMessage && !hasLeftover
 		switch {
 		case view.HasDialog():
 			obstacle = errDialog

@@ -14,9 +14,9 @@ type dialog struct {
 	after    string // the text below the question
 }
 
-// isLeftFrom reports whether d is an answered dialog that is still visible.
+// isRemainderOf reports whether d is an answered dialog that is still visible.
 // A program that does not clear its screen leaves the dialog there, and prints more below it.
-func (d dialog) isLeftFrom(answered dialog) bool {
+func (d dialog) isRemainderOf(answered dialog) bool {
 	return d.question == answered.question && len(d.after) > len(answered.after) && strings.HasPrefix(d.after, answered.after)
 }
 

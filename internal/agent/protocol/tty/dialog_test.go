@@ -80,9 +80,9 @@ func TestAnAnsweredDialogIsOverOnceMoreIsPrinted(t *testing.T) {
 	const menu = "Delete it?\n❯ Yes\n  No\n"
 	answered := *dialogIn(menu)
 
-	assert.False(t, dialogIn("Delete it?\n  Yes\n❯ No\n").isLeftFrom(answered))
-	assert.True(t, dialogIn(menu+"deleted\n").isLeftFrom(answered))
-	assert.False(t, dialogIn(menu+"deleted\n"+menu).isLeftFrom(answered), "the same question again")
+	assert.False(t, dialogIn("Delete it?\n  Yes\n❯ No\n").isRemainderOf(answered))
+	assert.True(t, dialogIn(menu+"deleted\n").isRemainderOf(answered))
+	assert.False(t, dialogIn(menu+"deleted\n"+menu).isRemainderOf(answered), "the same question again")
 }
 
 func TestKeysTellWhetherThereIsADraft(t *testing.T) {

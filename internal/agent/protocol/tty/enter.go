@@ -65,8 +65,8 @@ func (t *Typist) readsInput(timeout time.Duration) bool {
 func (t *Typist) enter(ctx context.Context, text string) error {
 	if !t.terminal.Raw() {
 		// In line mode, the program sees nothing before the line break, so both are sent together.
-		t.controller.Inbox.Entering()
-		return t.writeOrTakeBack(ctx, strings.TrimRight(text, "\n")+"\n")
+		t.controller.Inbox.MarkEntering()
+		return t.writeOrDiscard(ctx, strings.TrimRight(text, "\n")+"\n")
 	}
 	brackets := t.terminal.Brackets()
 	began := time.Now()
@@ -83,7 +83,7 @@ func (t *Typist) enter(ctx context.Context, text string) error {
 	}
 	t.locked(func() {
 		t.draft = draft{mayHaveMore: err != nil}
-		t.inputIsOurs = err != nil
+		t.inputIsFromMessage = err != nil
 		if t.knowsInputLine && errors.Is(err, errDialogAppeared) {
 			err = agent.ErrNotNow // The next attempt will see the leftover text, and clear it.
 		}
@@ -94,9 +94,9 @@ func (t *Typist) enter(ctx context.Context, text string) error {
 	return err
 }
 
-// writeOrTakeBack writes text to the terminal. If the program reads none of it, the text is discarded and the
+// writeOrDiscard writes text to the terminal. If the program reads none of it, the text is discarded and the
 // result is agent.ErrNotNow. Left in the queue, the text would be read by whichever dialog comes next.
-func (t *Typist) writeOrTakeBack(ctx context.Context, text string) error {
+func (t *Typist) writeOrDiscard(ctx context.Context, text string) error {
 	if err := t.terminal.Write(ctx, text); err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (t *Typist) paste(ctx context.Context, text string) error {
 		if len(text) > probeSize+len(api.PasteEnd) {
 			probe = strings.ToValidUTF8(text[:probeSize], "")
 		}
-		if err := t.writeOrTakeBack(ctx, probe); err != nil {
+		if err := t.writeOrDiscard(ctx, probe); err != nil {
 			return err
 		}
 		text = text[len(probe):]
@@ -161,7 +161,7 @@ func (t *Typist) submit(ctx context.Context, text string, echoed bool) error {
 			return errNotEntered
 		}
 		wasAtPrompt := c.IsAtPrompt()
-		c.Inbox.Entering()
+		c.Inbox.MarkEntering()
 		if err := t.terminal.Press(ctx, "Enter"); err != nil {
 			return fmt.Errorf("%w: %w", agent.ErrUncertain, err)
 		}

@@ -14,8 +14,8 @@ type Profile struct {
 	CancelKey string
 	// ShellCommand matches the start of a message that the agent would run in a shell. Such a message gets a leading space.
 	ShellCommand func() *regexp.Regexp
-	// OpenEnd matches the end of a message after which the agent would not treat Enter as "send". Such a message gets a trailing space.
-	OpenEnd func() *regexp.Regexp
+	// UnfinishedEnd matches the end of a message after which the agent would not treat Enter as "send". Such a message gets a trailing space.
+	UnfinishedEnd func() *regexp.Regexp
 	// InputMark is the character in the first column of the agent's input line.
 	// An agent that has one must clear that line on Ctrl-C.
 	InputMark string
@@ -38,7 +38,7 @@ func (p Profile) escape(text string) string {
 	if p.isShellCommand(text) {
 		text = " " + text
 	}
-	if p.OpenEnd != nil && p.OpenEnd().MatchString(text) {
+	if p.UnfinishedEnd != nil && p.UnfinishedEnd().MatchString(text) {
 		text += " "
 	}
 	return text

@@ -35,12 +35,12 @@ type Typist struct {
 	mu   sync.Mutex
 	view View // the latest
 	// knowsInputLine is true once the input line has been seen. From then on, the screen is trusted instead of draft.
-	knowsInputLine bool
-	draft          draft
-	inputIsOurs    bool    // any text on the input line is left over from a message, and not a human's
-	lastPaste      string  // the last message, whose echo must not be mistaken for a dialog
-	answeredDialog *dialog // the dialog that a human's key has answered
-	submissions    int     // counts the calls of Submitted
+	knowsInputLine     bool
+	draft              draft
+	inputIsFromMessage bool    // any text on the input line is left over from a message, and not a human's
+	lastPaste          string  // the last message, whose echo must not be mistaken for a dialog
+	answeredDialog     *dialog // the dialog that a human's key has answered
+	submissions        int     // counts the calls of Submitted
 
 	lastKeyAt       time.Time // of a human
 	enteredAt       time.Time // when the typist last began to enter a message
@@ -86,7 +86,7 @@ func (t *Typist) Submitted() {
 
 // Refused notes that the agent has rejected the last message, and may have put it back on its input line.
 func (t *Typist) Refused() {
-	t.locked(func() { t.inputIsOurs = t.lastKeyAt.Before(t.enteredAt) })
+	t.locked(func() { t.inputIsFromMessage = t.lastKeyAt.Before(t.enteredAt) })
 }
 
 // SuppressDialogs stops dialogs from being escalated for a moment.
@@ -112,7 +112,7 @@ func (t *Typist) Typed(input api.Input) {
 		view = t.view
 		t.cancelKeyAt = time.Time{}
 		t.lastKeyAt = time.Now()
-		t.inputIsOurs = t.inputIsOurs && view.HasDialog()
+		t.inputIsFromMessage = t.inputIsFromMessage && view.HasDialog()
 		if slices.Contains(pressed, escape) || slices.Contains(pressed, interrupt) {
 			t.interruptedAt = t.lastKeyAt
 		}
@@ -186,7 +186,7 @@ func (t *Typist) ReadScreen(ctx context.Context) (View, error) {
 		var showsAnswered bool
 		if view.Input == InputHidden {
 			view.dialog = findDialog(screen, func(found dialog) bool {
-				isAnswered := t.answeredDialog != nil && found.isLeftFrom(*t.answeredDialog)
+				isAnswered := t.answeredDialog != nil && found.isRemainderOf(*t.answeredDialog)
 				showsAnswered = showsAnswered || isAnswered
 				return isAnswered || !t.knowsInputLine && found.isEchoOf(t.lastPaste)
 			})

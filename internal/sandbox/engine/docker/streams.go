@@ -25,7 +25,7 @@ func (e Engine) Console(ctx context.Context, sb engine.Sandbox) (console engine.
 			return errStopped // An attachment would wait silently for the container's next start.
 		}
 		if !sb.TTY {
-			console, err = follow(ctx, docker, found.ID)
+			console, err = openOutputConsole(ctx, docker, found.ID)
 			return err
 		}
 		attached, err := docker.ContainerAttach(ctx, found.ID, client.ContainerAttachOptions{
@@ -54,8 +54,8 @@ func (t terminal) Resize(ctx context.Context, size api.Size) error {
 	return explain(t.docker, err)
 }
 
-func follow(ctx context.Context, docker *client.Client, id string) (engine.Console, error) {
-	return engine.Follow(ctx, func(ctx context.Context) (io.ReadCloser, error) {
+func openOutputConsole(ctx context.Context, docker *client.Client, id string) (engine.Console, error) {
+	return engine.LogConsole(ctx, func(ctx context.Context) (io.ReadCloser, error) {
 		attached, err := docker.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
 		if err != nil {
 			return nil, err

@@ -35,8 +35,8 @@ type location struct {
 	// Restarts is the container's restart count when Start last saw it running. A higher count means that it has
 	// crashed since.
 	Restarts int32 `json:"restarts"`
-	// Delivered is true once the guest program is in the pod. An upgrade may since have removed it from this machine.
-	Delivered bool `json:"delivered"`
+	// GuestUploaded is true once the guest program is in the pod. An upgrade may since have removed it from this machine.
+	GuestUploaded bool `json:"delivered"`
 }
 
 // cluster is a client for one location. client-go shares connections between clients with the same settings.

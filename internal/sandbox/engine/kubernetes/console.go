@@ -17,7 +17,7 @@ func (e Engine) Console(ctx context.Context, sb engine.Sandbox) (console engine.
 		if sb.TTY {
 			console, err = c.attach(ctx, sb)
 		} else {
-			console, err = c.follow(ctx, sb)
+			console, err = c.openLogConsole(ctx, sb)
 		}
 		return err
 	})
@@ -65,6 +65,6 @@ func (t *terminal) Next() *remotecommand.TerminalSize {
 	}
 }
 
-func (c cluster) follow(ctx context.Context, sb engine.Sandbox) (engine.Console, error) {
-	return engine.Follow(ctx, c.pods(http.MethodGet).Name(sb.Name).SubResource("log").Param("container", containerName).Param("follow", "true").Stream)
+func (c cluster) openLogConsole(ctx context.Context, sb engine.Sandbox) (engine.Console, error) {
+	return engine.LogConsole(ctx, c.pods(http.MethodGet).Name(sb.Name).SubResource("log").Param("container", containerName).Param("follow", "true").Stream)
 }

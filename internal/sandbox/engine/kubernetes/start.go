@@ -53,7 +53,7 @@ func (e Engine) start(ctx context.Context, c cluster, sb engine.Sandbox, progres
 		}
 	}
 	c.Restarts = 0
-	c.Delivered = false
+	c.GuestUploaded = false
 	err = e.create(ctx, c, sb, progress)
 	if err == nil {
 		err = c.bringUp(ctx, sb, progress)
@@ -116,7 +116,7 @@ func (c cluster) makeNamespace(ctx context.Context, sb engine.Sandbox) error {
 func (c cluster) bringUp(ctx context.Context, sb engine.Sandbox, progress *engine.Progress) error {
 	reporter := waitReporter{progress: progress, startTimeout: time.Duration(sb.StartLimitSeconds) * time.Second}
 	// A sandbox without a terminal must wait for the status, because the API refuses its logs until then.
-	mayUploadEarly := sb.Guest != "" && !c.Delivered && sb.TTY
+	mayUploadEarly := sb.Guest != "" && !c.GuestUploaded && sb.TTY
 	err := poll(ctx, func(waited time.Duration) (bool, error) {
 		pod, err := c.find(ctx, sb)
 		if isGone(err) {
@@ -144,6 +144,6 @@ func (c cluster) bringUp(ctx context.Context, sb engine.Sandbox, progress *engin
 	if err != nil {
 		return err
 	}
-	c.Delivered = true
+	c.GuestUploaded = true
 	return sb.SaveLocation(c.location)
 }

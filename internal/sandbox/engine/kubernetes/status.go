@@ -56,9 +56,9 @@ func stopReasonOf(pod *corev1.Pod, restarts int32, sb engine.Sandbox) string {
 	return fmt.Sprintf("the pod's container stopped, with code %d", end.ExitCode)
 }
 
-// isFromLoad reports whether a failure comes from a node that is starting many pods at once. Its kubelet retries
+// isCausedByBusyNode reports whether a failure comes from a node that is starting many pods at once. Its kubelet retries
 // those.
-func isFromLoad(reason, message string) bool {
+func isCausedByBusyNode(reason, message string) bool {
 	says := func(words string) bool { return strings.Contains(message, words) }
 	return says("pull QPS exceeded") || reason == "CreateContainerError" && (says("deadline exceeded") || says("failed to reserve container name"))
 }
@@ -76,7 +76,7 @@ func permanentFailure(pod *corev1.Pod, sb engine.Sandbox) error {
 	if end := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated); end != nil && end.Reason == "StartError" {
 		reason, message = end.Reason, end.Message
 	}
-	if isFromLoad(reason, message) {
+	if isCausedByBusyNode(reason, message) {
 		return nil
 	}
 	switch reason {

@@ -52,7 +52,7 @@ func shell(script string, args ...string) []string {
 }
 
 func (c cluster) installGuest(ctx context.Context, sb engine.Sandbox, progress *engine.Progress) error {
-	if sb.Guest == "" || c.Delivered {
+	if sb.Guest == "" || c.GuestUploaded {
 		return nil
 	}
 	progress.ResetTimeout()

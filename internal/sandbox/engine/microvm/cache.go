@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// keptInCache is how many guest disks the cache holds, and also how many snapshots. Evicting one is safe, because
+// maxCachedFiles is how many guest disks the cache holds, and also how many snapshots. Evicting one is safe, because
 // a running machine has its files open.
-const keptInCache = 3
+const maxCachedFiles = 3
 
 func (m machine) cache() string { return filepath.Join(m.Cache, "microvm") }
 
@@ -27,7 +27,7 @@ func makeRoom(cache, pattern string) {
 		}
 	}
 	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, file := range files[min(len(files), keptInCache-1):] {
+	for _, file := range files[min(len(files), maxCachedFiles-1):] {
 		_ = os.Remove(filepath.Join(cache, file.Name())) // A file that stays only takes up space.
 	}
 }

@@ -17,9 +17,9 @@ type instruction struct {
 	constant  uint32
 }
 
-// closeAddresses makes the kernel drop every outgoing packet to a closed address. A route would not be enough,
+// blockAddresses makes the kernel drop every outgoing packet to a closed address. A route would not be enough,
 // because any program can bind its socket to the device and send without one.
-func closeAddresses(n *network) error {
+func blockAddresses(n *network) error {
 	if n == nil || len(n.Closed) == 0 {
 		return nil
 	}

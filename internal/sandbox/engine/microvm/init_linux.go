@@ -56,7 +56,7 @@ func runInit() error {
 		{"wake", func() error { return prepareEmulation(p) }},
 		{"mount the disks", enterRoot},
 		{"write to /etc", func() error { return writeEtc(p.Network) }},
-		{"close addresses", func() error { return closeAddresses(p.Network) }},
+		{"close addresses", func() error { return blockAddresses(p.Network) }},
 		{"set limits", func() error { return applyLimits(p) }},
 		{"give up root", dropPrivileges},
 	} {

@@ -23,12 +23,12 @@ import (
 func (b boot) emulate(ctx context.Context, q qemu, limit time.Duration, progress func(string)) error {
 	snapshot := b.snapshot(q)
 	if touch(snapshot) {
-		if err := b.with(ctx, resuming{q, snapshot}, limit, progress); err == nil || ctx.Err() != nil {
+		if err := b.runOn(ctx, resuming{q, snapshot}, limit, progress); err == nil || ctx.Err() != nil {
 			return err
 		}
 		_ = os.Remove(snapshot) // It may be from another QEMU. Another machine may already have removed it.
 	}
-	return b.with(ctx, saving{q, snapshot}, limit, progress)
+	return b.runOn(ctx, saving{q, snapshot}, limit, progress)
 }
 
 // snapshot returns the snapshot's path, whose name is a hash of everything that a saved machine depends on.

@@ -63,7 +63,7 @@ func (e Engine) Start(ctx context.Context, b engine.Sandbox, progress func(line 
 	if err != nil {
 		return err
 	}
-	return boot.withFirstThatWorks(ctx, hypervisors, progress)
+	return boot.runOnFirstThatWorks(ctx, hypervisors, progress)
 }
 
 func (e Engine) prepare(ctx context.Context, m machine) (boot, error) {
@@ -83,8 +83,8 @@ func (e Engine) prepare(ctx context.Context, m machine) (boot, error) {
 	return b, makeDisk(ctx, m.file(diskFile), e.config.DiskGiB)
 }
 
-// withFirstThatWorks tries the hypervisors in order. All but the last need KVM.
-func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, progress func(string)) error {
+// runOnFirstThatWorks tries the hypervisors in order. All but the last need KVM.
+func (b boot) runOnFirstThatWorks(ctx context.Context, hypervisors []hypervisor, progress func(string)) error {
 	limit := time.Duration(b.StartLimitSeconds) * time.Second
 	others := hypervisors[:len(hypervisors)-1]
 	last := hypervisors[len(hypervisors)-1]
@@ -96,7 +96,7 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 	why := ""
 	report := func(line string) { progress(line + why) }
 	for _, h := range others {
-		err := b.with(ctx, h, min(limit, kvmTimeout), report)
+		err := b.runOn(ctx, h, min(limit, kvmTimeout), report)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
@@ -106,7 +106,7 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 	}
 	emulator, isQEMU := last.(qemu)
 	if !isQEMU || last.needsKVM() {
-		return b.with(ctx, last, limit, report)
+		return b.runOn(ctx, last, limit, report)
 	}
 	err := b.emulate(ctx, emulator, limit, report)
 	// Only a successful emulated boot shows that KVM was at fault, and not the image.
@@ -116,8 +116,8 @@ func (b boot) withFirstThatWorks(ctx context.Context, hypervisors []hypervisor, 
 	return err
 }
 
-// with boots the machine on one hypervisor. If that fails, it leaves none running.
-func (b boot) with(ctx context.Context, h hypervisor, limit time.Duration, progress func(string)) error {
+// runOn boots the machine on one hypervisor. If that fails, it leaves none running.
+func (b boot) runOn(ctx context.Context, h hypervisor, limit time.Duration, progress func(string)) error {
 	progress(fmt.Sprintf("Booting with %s", h))
 	console, err := b.spawn(h.command(b))
 	if err != nil {

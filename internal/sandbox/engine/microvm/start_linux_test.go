@@ -195,5 +195,5 @@ func TestAGuestIsCopiedOnceAndFewAreKept(t *testing.T) {
 		assert.NotEqual(t, first.Name(), diskOf(f.write("andon", release)).Name())
 	}
 	disks, _ := filepath.Glob(f.Cache + "/guest-*")
-	assert.Len(t, disks, keptInCache)
+	assert.Len(t, disks, maxCachedFiles)
 }
