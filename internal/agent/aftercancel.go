@@ -6,8 +6,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxInterruptions prevents an endless loop with a plugin that restarts every stopped turn.
-// Turns beyond it are left to run, but their tool calls are denied.
+// After that many interruptions, further turns are left to run, but their tool calls are denied.
 const maxInterruptions = 3
 
 // afterCancel is the state that keeps a structured agent from resuming cancelled work by itself, as
@@ -17,7 +16,7 @@ type afterCancel struct {
 	active        bool
 	unwantedTurn  bool // the current or last turn began after the cancel
 	interruptions int
-	interrupting  bool // messages must wait, or the interruption could stop the turn that one of them starts
+	interrupting  bool // messages wait meanwhile, because the interruption could stop a turn that a message starts
 }
 
 // interruptIfUnwanted interrupts a turn that the agent is starting by itself after a cancel.

@@ -18,7 +18,8 @@ func ReadArguments(input json.RawMessage, into map[string]any) {
 
 // PatchPaths returns the files that the input of an apply_patch tool would change.
 func PatchPaths(patch string) (paths []string) {
-	// This is JavaScript's idea of white space. An agent may trim paths that way, and the policy must check the path that gets written.
+	// These are the characters that JavaScript treats as white space. An agent may trim them
+	// from a path, and the policy must check the path that is really written.
 	isSpace := func(r rune) bool { return r == '\ufeff' || r != '\u0085' && unicode.IsSpace(r) }
 	for line := range strings.Lines(patch) {
 		header, path, _ := strings.Cut(strings.TrimLeftFunc(line, unicode.IsSpace), ":")

@@ -24,7 +24,8 @@ func (b *Budget) Spend(usage api.Usage) {
 	})
 }
 
-// IsSet reports whether the session has a budget. If it has, a driver must refuse work whose cost it can't learn.
+// IsSet reports whether the session has a budget. With a budget, a
+// driver must refuse work whose cost it can't find out.
 func (b *Budget) IsSet() bool {
 	b.c.mu.Lock()
 	defer b.c.mu.Unlock()

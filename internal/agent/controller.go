@@ -1,11 +1,16 @@
-// Package agent is the part of a session that deals with the agent, whatever protocol the agent speaks.
+// Package agent is the part of a session that deals with the agent (the coding
+// program, such as Claude Code), whatever protocol the agent speaks.
 //
-// A Definition says everything that is particular to one agent. The packages below this one each
-// supply one, and share the protocols in protocol/. The worker uses definitions to decide what to run.
+// A Definition says everything that is particular to one agent. Each agent's package below this one
+// supplies a Definition, and those packages share the protocols in protocol/. The worker, which is the
+// process that runs sessions, uses the definitions to decide what to run.
 //
-// A Controller keeps the state of one run: the messages that wait, the current turn, the open
-// escalations and the cost. A Driver translates between the controller and the agent's protocol.
-// Both run in the session's holder, so a turn continues while the core and the worker are down.
+// A Controller keeps the state of one run, which lasts from a session's start or resume to its end: the waiting
+// messages, the current turn, the cost, and the open escalations (approvals, questions and alerts that wait for
+// a person). A Driver translates between the controller and the agent's protocol.
+//
+// Both run in the holder, which is the process in the session's tmux pane. A turn
+// therefore continues while the worker and the core (Andon's server) are down.
 //
 // Start with definition.go, driver.go and controller.go.
 package agent
@@ -21,7 +26,7 @@ import (
 	"github.com/andon/andon/internal/agent/agentconfig"
 )
 
-// Journal is where a controller writes the events of a run.
+// Journal is where a controller writes the events of a run. The worker forwards them from there to the core.
 type Journal interface {
 	Append(events ...api.Payload)
 }

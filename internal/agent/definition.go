@@ -23,8 +23,8 @@ type Definition struct {
 	Command []string
 	// Protocol is how Andon talks to the agent.
 	Protocol api.Protocol
-	// Fallback makes this the definition of every unknown program that speaks Protocol.
-	// Each protocol has exactly one.
+	// Fallback makes this the definition of every unknown program that
+	// speaks Protocol. Each protocol has exactly one fallback.
 	Fallback bool
 	// NewDriver makes the driver for one run. The agent's terminal profile, hook dialect
 	// or ACP quirks are arguments that this function passes to its protocol's package.
@@ -60,7 +60,8 @@ type CommandLine struct {
 
 // History is an agent's saved conversation, which it keeps in Config.Home. The worker calls these methods.
 type History interface {
-	// Copy gives the agent in toHome the conversation in fromHome, up to a mark that was set with Turn.Mark.
+	// Copy copies the conversation in fromHome to toHome. It stops at the end
+	// of the turn that has this mark (see Turn.SetMark).
 	Copy(fromHome, toHome, mark string) error
 	// HasUnusedCopy reports whether the agent in home has a copied conversation that it has not started from yet.
 	HasUnusedCopy(home string) bool
@@ -96,7 +97,7 @@ type Spec struct {
 	Env      map[string]string
 	Protocol api.Protocol
 	Kind     string // the name of the built-in agent that Command runs, if any
-	Plain    bool   // it is a shell or a plain command
+	Plain    bool   // Command is a shell or another program that is not an agent
 
 	// These come from the Definition.
 	Capabilities []api.Capability

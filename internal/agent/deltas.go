@@ -12,8 +12,8 @@ import (
 // deltaInterval is how often a viewer gets new text. It is short enough to look continuous.
 const deltaInterval = 50 * time.Millisecond
 
-// Deltas sends the text that the agent is still writing, and then each addition to it, until ctx ends.
-// A slow viewer gets fewer and larger deltas, and delays nothing else.
+// Deltas sends the text that the agent is still writing, and then each addition to that text (a delta),
+// until ctx ends. A slow viewer gets fewer and larger deltas, and delays nothing else.
 func (c *Controller) Deltas(ctx context.Context, send func(api.Delta) error) error {
 	sent := map[string]string{}
 	for {

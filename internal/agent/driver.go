@@ -16,13 +16,13 @@ type Driver interface {
 	// Prepare returns the program's argv and environment, with anything that the driver adds.
 	// It is called after the repo's setup has run.
 	Prepare(argv, env []string) (newArgv, newEnv []string, err error)
-	// Run follows the started program until ctx ends or the program's output does.
-	// It calls Controller.Ready once the program can take messages. An error fails the session.
+	// Run reads from the started program until ctx ends or the program's output ends. It calls
+	// Controller.Ready once the program can take messages. An error fails the session.
 	Run(ctx context.Context, program Program) error
 
-	// Deliver sends one message, and returns nil once the agent has it. It may block; a cancel ends ctx.
-	// It is called only when the agent is ready and no dialog is open. While the agent is replying, it is
-	// called only for a steering message. If the message starts a turn, Deliver must start the
+	// Deliver sends one message, and returns nil once the agent has it. It may block; a cancel ends ctx. It is called
+	// only when the agent is ready and no dialog is open. While the agent is replying, it is called only for a
+	// steering message, which is one that joins the running turn. If the message starts a turn, Deliver must start the
 	// controller's Turn before it returns, or the next message would follow too soon.
 	Deliver(ctx context.Context, message api.Delivery) error
 	// Cancel asks the agent to end its turn. It does not wait for the turn to end.
@@ -36,7 +36,8 @@ type Driver interface {
 	Hook(ctx context.Context, payload json.RawMessage) (json.RawMessage, error)
 }
 
-// Rewinder is a driver whose agent can go back to the end of an earlier turn, which the driver named with Turn.Mark.
+// Rewinder is a driver whose agent can go back to the end of an earlier turn. That point is
+// identified by a mark: the agent's own id for it, which the driver passed to Turn.SetMark.
 type Rewinder interface {
 	// Rewind is called between turns. An empty mark means the start of the conversation.
 	Rewind(ctx context.Context, mark string) error
@@ -58,7 +59,8 @@ func (Structured) Typed(api.Input) {}
 // Hook returns an empty answer.
 func (Structured) Hook(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, nil }
 
-// Program is how a driver reaches its program: a structured agent has Stdin and Stdout, and any other has Terminal.
+// Program is how a driver reaches its program. For a structured agent, Stdin
+// and Stdout are set. For any other program, Terminal is set.
 type Program struct {
 	Stdin    io.Writer
 	Stdout   io.Reader
@@ -72,7 +74,7 @@ type Terminal interface {
 	// Paste sends text in one piece, as a bracketed paste if the program asked for that.
 	// It fails for a line that is too long for a terminal in line mode.
 	Paste(ctx context.Context, text string) error
-	// Write is like Paste, but never adds brackets.
+	// Write is like Paste, but never adds the escape sequences of a bracketed paste.
 	Write(ctx context.Context, text string) error
 	// Press sends one named key, such as Enter.
 	Press(ctx context.Context, key string) error

@@ -16,8 +16,8 @@ type AnsweredInTerminal api.Answer
 
 func (AnsweredInTerminal) Error() string { return "answered in the terminal" }
 
-// Escalations is the part of a controller that asks a human. The agent waits for
-// approvals and questions. It does not wait for alerts.
+// Escalations is the part of a controller that asks for a person's attention. An escalation is an approval, a
+// question or an alert. The agent waits for the answer to an approval or a question, but not to an alert.
 type Escalations struct {
 	c *Controller
 
@@ -91,7 +91,7 @@ func forJournal(request api.Request) api.Request {
 	return request
 }
 
-// answer passes an answer to the caller of Ask. The core has journaled it already.
+// answer passes an answer to the caller of Ask. It journals nothing, because the core has already logged the answer.
 func (e *Escalations) answer(answer api.AnswerTo) {
 	if pending := e.pending[answer.EscalationID]; pending != nil {
 		delete(e.pending, answer.EscalationID)

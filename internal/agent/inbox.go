@@ -14,8 +14,10 @@ const redeliveryInterval = 250 * time.Millisecond
 
 var errRunEnded = errors.New(api.NotDeliveredBeforeEnd)
 
-// Inbox is the part of a controller that queues messages and gives them to the driver one at a time.
-// Each message is settled exactly once, as delivered, failed or uncertain.
+// Inbox is the part of a controller that queues messages and gives them to the driver one at a
+// time. It is unrelated to the inbox in which users see their escalations.
+//
+// Each message is settled exactly once, which means that it gets its final state: delivered, failed or uncertain.
 type Inbox struct {
 	c *Controller
 
@@ -23,8 +25,8 @@ type Inbox struct {
 
 	current       *api.Delivery      // the message being delivered
 	cancelCurrent context.CancelFunc // ends the context of its Deliver call
-	// notEntered is true until the driver enters the current message in a terminal agent.
-	// A turn that starts before then has some other cause.
+	// notEntered is true until the driver submits the current message to a terminal agent with the
+	// Enter key. A turn that starts before then was not caused by the message.
 	notEntered bool
 	// exitMessageID is the id of a message that tells the agent to exit.
 	exitMessageID string

@@ -8,10 +8,10 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// A user can add a note to an approval. The note reaches the inbox as a steering message, which
-// most agents can't take while the approved tool runs: steering an ACP agent cancels the tool, and
-// an agent with hooks gets the note sooner as part of the tool's result. So unless the definition
-// has SteersDuringTools, the inbox holds the note until the tool finishes or the turn ends.
+// A user can add a note to an approval. The note reaches the inbox as a steering message, and for most agents
+// it should not be delivered while the approved tool runs. Steering an ACP agent cancels the tool. An agent
+// with hooks gets the note sooner if it is added to the tool's result. So unless the definition has
+// SteersDuringTools, the inbox holds the note until the tool finishes or the turn ends.
 
 // TakeNotes returns the text of the notes that are held for a tool call, and settles them as delivered.
 func (in *Inbox) TakeNotes(callID string) string {

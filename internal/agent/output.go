@@ -15,7 +15,7 @@ type Output struct {
 
 	drafts []*draft
 	// toolIDs maps the agent's id for an unfinished tool call to its id in the journal.
-	// They differ because a model's ids may be unique only within one reply.
+	// The two ids differ because a model's ids may be unique only within one reply.
 	toolIDs map[string]string
 }
 

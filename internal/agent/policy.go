@@ -14,7 +14,7 @@ type ToolUse struct {
 	api.ToolStarted          // as passed to Output.StartTool
 	Command         string   // the whole command line, for api.ToolCommand
 	Paths           []string // every file that an api.ToolEdit would write
-	Preview         string   // more for a human to judge by, such as a patch
+	Preview         string   // details that help a person to decide, such as a patch
 }
 
 // Policy is the part of a controller that decides whether a tool call may run.
@@ -35,8 +35,8 @@ func (all Definitions) protectedFiles() []string {
 	return slices.Compact(names)
 }
 
-// Authorize decides on a tool call of an agent that asks about all of them. It allows reads, and
-// writes to the worktree's ordinary files. For anything else it calls RequestApproval.
+// Authorize decides on a tool call, for an agent that asks Andon about every call. It allows all reads, and it
+// allows writes to the worktree's unprotected files. For anything else it calls RequestApproval.
 func (p *Policy) Authorize(ctx context.Context, use ToolUse) (api.Answer, error) {
 	if p.c.Turn.isUnwanted() {
 		return api.Answer{Decision: api.Deny}, nil

@@ -9,24 +9,26 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// This file has the two ways in to a controller: Follow for the worker, and Call for the session's own program.
-// The lock is not held when its methods are called.
+// This file has the two entry points of a controller: Execute for the worker, and Call for the
+// session's own program. The methods in this file are called without the lock.
 
-// instructionTimeout bounds a driver's part in an instruction, because the session's other tasks wait for it.
+// instructionTimeout limits how long a driver may take to carry out an instruction,
+// because the worker's other tasks for the session wait meanwhile.
 const instructionTimeout = 15 * time.Second
 
-// Follow carries out an instruction from the worker, unless it has done so already.
+// Execute carries out an instruction from the worker: a message, a cancel, an answer, new settings or a
+// rewind. An instruction that it has already received is ignored, unless it is a rewind.
 func (c *Controller) Follow(ctx context.Context, instruction api.Instruction) error {
 	var isRepeat bool
 	c.change(func() {
-		// An instruction without an id is not a task, and is never sent twice.
+		// An instruction without an id does not come from one of the core's stored tasks, so it is never sent twice.
 		isRepeat = instruction.ID != 0 && instruction.ID <= c.lastInstruction
 		c.lastInstruction = max(c.lastInstruction, instruction.ID)
 	})
 	ctx, cancel := context.WithTimeout(ctx, instructionTimeout)
 	defer cancel()
 	switch {
-	case instruction.Rewind != nil: // Repeating a rewind is harmless, and tells the worker whether it works.
+	case instruction.Rewind != nil: // Repeating a rewind is harmless, and tells the worker whether the rewind succeeds.
 		return c.rewind(ctx, *instruction.Rewind)
 	case isRepeat:
 	case instruction.Deliver != nil:
@@ -78,7 +80,8 @@ func (c *Controller) configure(ctx context.Context, settings api.Settings) {
 	}
 }
 
-// Call answers a request from the session's own program: a status report, a hook or a question.
+// Call answers a request from the session's own program: a status report, a hook or a
+// question. In the names of the API's types, "desk" means the controller.
 func (c *Controller) Call(ctx context.Context, call api.DeskCall) (reply api.DeskReply) {
 	var err error
 	switch {

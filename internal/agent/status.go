@@ -19,8 +19,8 @@ func (s *status) markActive() {
 	s.prompting = false
 }
 
-// recordAgain makes the next status be journaled even if it has not changed. The core shows
-// "prompting" from when an approval or a question opens until it gets another status.
+// recordAgain forces the next status to be journaled, even if it has not changed. That is needed because the core
+// switches to "prompting" when an approval or a question opens, and stays there until it gets another status.
 func (s *status) recordAgain() { s.lastRecorded = api.StatusChanged{} }
 
 // Ready notes that the program can take messages.

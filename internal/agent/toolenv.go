@@ -15,7 +15,7 @@ type ToolEnv struct {
 	// Variables are set by the agent alone, so they are always removed. A name that ends in * is a prefix.
 	// A test rejects nil, so an agent that sets none must say so with an empty list.
 	Variables []string
-	// Marker is the one of Variables whose presence shows that the agent is the parent process.
+	// Marker names one of Variables. If that variable is set, Andon was started by this agent.
 	Marker string
 	// Settings could also have been set by the user, so they are removed only if Marker is set.
 	// An entry of the form NAME=value is removed only if it has that value.

@@ -28,8 +28,8 @@ type Turn struct {
 // counts as delivered. If a turn is open already, it returns to the Replying phase.
 func (t *Turn) Start() { t.c.change(t.start) }
 
-// StartWithoutSettling is like Start, but leaves the message being delivered unsettled.
-// It is for work that may have another cause, such as a turn that the agent began by itself.
+// StartWithoutSettling is like Start, but the message being delivered does not count as delivered. Use it for
+// work that the message may not have caused, such as a turn that the agent began by itself.
 func (t *Turn) StartWithoutSettling() {
 	t.c.change(func() {
 		t.interruptIfUnwanted()
@@ -81,7 +81,8 @@ func (t *Turn) Retrying(attempt int, failure string) {
 	})
 }
 
-// SetMark sets the agent's id for the end of the current turn. A rewind or a fork can later return to it.
+// SetMark sets the turn's mark, which is the agent's own id for the end of the
+// current turn. A rewind or a fork can later return to that point.
 func (t *Turn) SetMark(mark string) { t.c.change(func() { t.mark = mark }) }
 
 // End ends the turn and closes whatever it left open. failure is the reason, for api.OutcomeFailed.

@@ -1,11 +1,11 @@
-// Package sandbox is the runtime for sessions that run in a sandbox, whichever engine provides it. A run is an
-// ordinary tmux session whose holder also starts a bridge, so its screen, keys, recording and controller work as
-// they do for any other session.
+// Package sandbox is the runtime for sessions that run in a sandbox: a container, a pod or a virtual machine. A run
+// is an ordinary tmux session whose holder (the process in the tmux pane) also starts a bridge to the sandbox. Its
+// screen, keys, recording and controller therefore work as they do for any other session.
 //
 // This package runs in the worker. Start with Runtime.Start in start.go. The packages below it are:
-//   - engine: the contract for engines, with a folder for each engine.
+//   - engine: the interface for what creates sandboxes, such as Docker, with a folder for each engine.
 //   - bridge: the process beside the holder that keeps the connection to one sandbox.
-//   - guest: the process inside the sandbox.
+//   - guest: the andon process inside the sandbox.
 //   - filesync: copies files and commits between the worktree and the sandbox.
 //   - resumable: the stream between bridge and guest, which survives dropped connections.
 package sandbox
@@ -110,8 +110,8 @@ func (r *Runtime) List(context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// Sync copies changes between a sandbox and its worktree. It also finishes a Destroy that could not reach the
-// sandbox.
+// Sync copies changes between a sandbox and its worktree. also names ignored files to include
+// from now on. Sync also finishes a Destroy that could not reach the sandbox.
 func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	folder := r.folder(id)
 	if _, err := os.Stat(string(folder)); errors.Is(err, fs.ErrNotExist) {

@@ -67,8 +67,8 @@ func (r *Runtime) isUp(id string) bool {
 	return err == nil && last.Run != 0 && last.End == nil && !r.folder(id).Has(bridge.RunEnded)
 }
 
-// planSandbox saves the plan for a run's sandbox, unless an earlier attempt already has, and returns how to start
-// its bridge. It first destroys the previous run's sandbox.
+// planSandbox saves the plan for a run's sandbox, unless an earlier attempt has already saved it, and
+// returns how to start the sandbox's bridge. It first destroys the previous run's sandbox.
 func (r *Runtime) planSandbox(ctx context.Context, id string, spec runtime.Spec, settings config.Runtimes) (*runtime.Bridge, error) {
 	folder := r.folder(id)
 	socket, err := r.SocketPrefix(id)

@@ -15,10 +15,11 @@ type Config struct {
 	Protocol api.Protocol `json:"protocol"`
 	// Kind is the name of the agent's definition. It is empty if the program is not a built-in agent.
 	Kind string `json:"kind,omitempty"`
-	// Plain marks a shell or a plain command. Its messages are typed and entered without any checks.
+	// Plain is true for a shell or a plain command. Its messages are typed
+	// and entered without looking at the screen first.
 	Plain bool `json:"plain,omitempty"`
 
-	// Notes is a folder for the state that a driver keeps between runs.
+	// StateDir is a folder for the state that a driver keeps between runs.
 	// It is on the worker's machine, where a sandbox can't reach it.
 	Notes string `json:"notes"`
 
@@ -37,8 +38,8 @@ type Config struct {
 	Andon string `json:"andon"`
 
 	Model      string        `json:"model,omitempty"`
-	BudgetUSD  float64       `json:"budget_usd,omitempty"` // at the start of the run; zero is no budget
-	SpentUSD   float64       `json:"spent_usd,omitempty"`  // by earlier runs
+	BudgetUSD  float64       `json:"budget_usd,omitempty"` // the budget at the start of the run, or zero for none
+	SpentUSD   float64       `json:"spent_usd,omitempty"`  // what earlier runs have spent
 	StallAfter time.Duration `json:"stall_after"`          // how long a turn may show no progress before an alert
 	Prompt     *api.Delivery `json:"prompt,omitempty"`     // the first message
 	Secrets    []string      `json:"secrets,omitempty"`    // values that are removed from error messages

@@ -10,7 +10,8 @@ import (
 // be complete: a server that is missing here is recognized by the port that it opens.
 const (
 	trivialPrograms = ": [ cat cd echo exit false grep head mkdir printf rm set tail tee test touch true wait"
-	// wrappers run the rest of their arguments as a command. So do launchers, after one of launchWords.
+	// wrappers run the rest of their arguments as a command. launchers do the
+	// same if their first argument is one of launchWords.
 	wrappers    = "bunx command cross-env env exec nice nohup npx pnpx stdbuf sudo time uvx"
 	launchers   = "bundle hatch npm pdm pipenv pnpm poetry uv yarn"
 	launchWords = "dlx exec run"
@@ -25,7 +26,7 @@ const (
 	// frameworks start a server with one of serverCommands.
 	frameworks     = "astro cargo django-admin dotnet fastapi flask gatsby hugo jekyll manage mkdocs next ng nuxt rails storybook vite vitest webpack wrangler"
 	serverCommands = "dev preview runserver s serve server start watch"
-	// shortWatchers take -w for --watch.
+	// shortWatchers are the programs for which -w means --watch.
 	shortWatchers = "babel rollup sass tailwindcss tsc webpack"
 	// remoteTools watch something that ends, such as a CI run.
 	remoteTools = "gh glab"

@@ -7,7 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// kind classifies a command by its text. Where steps are combined, the later constant wins.
+// kind says what a command's text reveals about whether it will end. When the
+// kinds of several steps are combined, the highest constant wins.
 type kind int
 
 const (
@@ -17,8 +18,8 @@ const (
 	finite              // it will end, even if it listens on a port meanwhile
 )
 
-// classifyLine classifies a shell command line by its last step that is not trivial.
-// helpers counts the steps that were started with & to run beside that one.
+// classifyLine classifies a shell command line by its last step that is not trivial. helpers is the
+// number of other steps, started with &, that run in the background meanwhile.
 func classifyLine(line string) (_ kind, helpers int) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {

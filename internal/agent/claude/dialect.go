@@ -50,7 +50,7 @@ type dialect struct {
 	controller *agent.Controller
 	tracker    *hooks.Tracker
 
-	loggedPromptID string                  // of the latest prompt in the transcript
+	loggedPromptID string                  // the id of the latest prompt in the transcript
 	queuedPrompts  int                     // how many prompts wait in Claude's own queue
 	haltReason     string                  // why one of the user's hooks has ended the reply
 	counted        map[string]countedReply // by the path of the transcript

@@ -61,7 +61,7 @@ func splitAtSubcommand(argv []string) (head, tail []string) {
 }
 
 // addHook adds a group to the list for the named hook. If the user's arguments
-// set that list, the group is inserted there, because a second list would replace theirs.
+// set that list, the group is inserted there, because a second list would replace the user's list.
 func addHook(argv []string, name, group string) []string {
 	key := "hooks." + name + "=["
 	for i, argument := range argv {

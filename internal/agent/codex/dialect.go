@@ -16,7 +16,8 @@ var (
 	insertMode = lazyregexp.New(`\b(INSERT|REPLACE|Vim: Insert)\b`)
 	// retryNotice is the only sign of a failing model until Codex gives up. It captures its first word, the attempt and any error.
 	retryNotice = lazyregexp.New(`(?im)^\S (Reconnecting)\W+(\d+)/\d+.*(?:\n\s*└ (.+))?`)
-	// proseAfterCommand omits the commands without arguments: if words follow one of those, Codex itself treats the message as text.
+	// proseAfterCommand matches a slash command that is followed by more words than it takes. Commands that take no
+	// arguments are not listed, because Codex itself treats such a command as text if words follow it.
 	proseAfterCommand = lazyregexp.New(`^/(cd|fork|keymap|pets|raw|tui|voice)\s+\S+\s+\S`)
 	// startsWork matches the tools whose work may become visible only after the reply has ended.
 	startsWork = lazyregexp.New(`(spawn_agent|send_input|resume_agent|followup_task|create_goal)$`)

@@ -21,7 +21,7 @@ type providerConfig struct {
 	BaseURL  string `toml:"openai_base_url"`
 }
 
-// PrepareSandbox only adds flags. It changes no files, because Codex's home folder may be mounted from the user's own.
+// PrepareSandbox only adds flags. It changes no files, because Codex's home folder may be a mount of the user's own folder.
 func (d dialect) PrepareSandbox(argv, env []string) []string {
 	flags := []string{"-c", fmt.Sprintf(`projects={%q={trust_level="trusted"}}`, d.controller.WorktreeRoot())}
 	if !cmdline.HasFlag(argv, "--dangerously-bypass-hook-trust") {

@@ -174,7 +174,8 @@ func (p *plugin) currentText(path string) string {
 	return text
 }
 
-// answerPermission answers a request that OpenCode's own rules raise for a sub-agent. The main agent's requests come through ACP.
+// answerPermission answers a request that OpenCode's own rules raise for a
+// sub-agent. The main agent's requests come through ACP instead.
 func (p *plugin) answerPermission(ctx context.Context, r request) response {
 	if !p.isFromSubagent(r) {
 		return response{}

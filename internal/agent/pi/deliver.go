@@ -58,7 +58,7 @@ func (d *driver) awaitDelivery(ctx context.Context, sending *delivery) error {
 	select {
 	case err := <-sending.result:
 		if err == nil && ctx.Err() != nil {
-			// The user's cancel may have reached Pi before the turn began. If this one fails, the user sees the turn continue.
+			// The user's cancel may have reached Pi before the turn began. If this second cancel fails, the user sees the turn continue.
 			_ = d.Cancel(extended)
 		}
 		return err

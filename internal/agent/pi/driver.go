@@ -33,7 +33,7 @@ type driver struct {
 	mu           sync.Mutex
 	delivery     *delivery // the message being delivered, if there is one
 	compacting   bool
-	stopReason   error           // why Pi has been told to end this turn, if it has
+	stopReason   error           // why Pi has been told to end this turn, or nil
 	dialogsCtx   context.Context // ends with a cancel, which withdraws the open dialogs
 	closeDialogs context.CancelFunc
 }

@@ -19,7 +19,7 @@ const (
 	copyBufferSize = 64 << 10
 )
 
-// errNoMark says that a history does not contain a mark, or not yet.
+// errNoMark says that a history does not contain the wanted mark. Pi may still write it later.
 var errNoMark = errors.New("pi's history does not have that turn")
 
 // historyFiles implements agent.History.

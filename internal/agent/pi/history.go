@@ -11,8 +11,9 @@ import (
 	"github.com/andon/andon/internal/agent"
 )
 
-// Pi's history is a tree of entries that only grows, stored as one entry a line. extension.ts adds a mark
-// entry after each turn. Its rewind command goes back to a mark, and the next turn branches off from there.
+// Pi's history is a tree of entries that only grows, stored with one entry on each line.
+// After each turn, extension.ts adds an entry called a mark. The extension's rewind command
+// goes back to a mark, and the next turn branches off from there.
 const (
 	historyDir    = "history"
 	markType      = "andon:mark"

@@ -10,14 +10,15 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Pi's agent_settled event ends what Pi calls a run. An extension may react to it by compacting the
-// conversation or by starting another run. So a turn ends only when an idle check then finds Pi idle.
+// In this file, a run is what Pi calls one: its work from agent_start to agent_settled. An extension may react
+// to agent_settled by compacting the conversation or by starting another run. So the driver then asks Pi for
+// its state, which is called an idle check, and ends the turn only if Pi is idle.
 const (
 	idleCheckPrefix   = "idle-"
 	idleCheckInterval = 100 * time.Millisecond
 
-	// promptStatusKey is the status with which extension.ts reports that another extension has sent a prompt.
-	// Pi shows no sign of such a prompt until its run starts, and none at all if a third extension takes it.
+	// promptStatusKey is the status with which extension.ts reports that another extension has sent a prompt. Pi shows
+	// no sign of such a prompt until its run starts. If a third extension takes the prompt, Pi never shows it.
 	promptStatusKey    = "andon:prompt"
 	promptStartTimeout = 5 * time.Second
 )
@@ -37,7 +38,7 @@ func (t turn) outcome(stopReason error) (_ api.Outcome, failure string) {
 	switch {
 	case stopReason != nil && !errors.Is(stopReason, context.Canceled):
 		return api.OutcomeFailed, stopReason.Error()
-	// An extension that compacts first aborts the run, even if the run has already given its answer.
+	// An extension aborts the run before it compacts, even if the run has already given its answer.
 	case t.aborted && (stopReason != nil || !t.answered):
 		return api.OutcomeCancelled, ""
 	case t.failure != "":
@@ -128,7 +129,7 @@ func (d *driver) endTurn() {
 	defer d.mu.Unlock()
 	switch sending := d.delivery; {
 	case sending == nil:
-	case sending.queued: // The message came too late for this turn. In Pi's queue, it would wait unseen for the next.
+	case sending.queued: // The message came too late for this turn. Left in Pi's queue, it would wait unseen for the next turn.
 		d.rpc.post(command{Type: "clear_queue"})
 	case sending.handled:
 		d.settle(errTakenByExtension)

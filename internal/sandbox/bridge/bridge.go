@@ -1,6 +1,7 @@
-// Package bridge connects a holder to a sandbox. The bridge is a process that runs in the holder's terminal. It
-// starts the sandbox, keeps the only connection to it, syncs its files, and forwards the holder's calls to the
-// guest. It also copies the sandbox's console to its own terminal, so tmux keeps the screen for every runtime.
+// Package bridge connects a holder, which is the process in a session's tmux pane, to a sandbox. The bridge is a
+// second process in that pane. It starts the sandbox, keeps the only connection to it, syncs its files, and
+// forwards the holder's calls to the guest, which is the andon process inside the sandbox. It also copies the
+// sandbox's console to its own terminal, so tmux keeps the screen for every runtime.
 //
 // Start with Run, which is the bridge process, and protocol.go. Client and Rescue run in the holder and the
 // worker.
@@ -167,7 +168,8 @@ func (b *bridge) forwardResizes() {
 func (b *bridge) stayConnected(connected func()) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	// This timer first limits the start. After each drop, it is replaced by one that shows a warning.
+	// The first timer cancels a start that takes too long. After each dropped
+	// connection, it is replaced by a timer that shows a warning.
 	limit := time.AfterFunc(b.startTimeout(), cancel)
 	for {
 		var dropped <-chan error

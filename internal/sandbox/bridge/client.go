@@ -26,8 +26,8 @@ var ErrStopped = errors.New("the session was stopped while its sandbox could not
 // Client calls a bridge. For a holder, it is the host on which programs run.
 type Client struct {
 	Socket string
-	// Visitor is set for a job that runs in a session's sandbox. It is the mark of the job's processes, which are the
-	// only ones that the job may end.
+	// JobMark is set for a job that runs in a session's sandbox. It is the value of process.MarkVariable
+	// that identifies the job's processes, which are the only ones that the job may end.
 	Visitor string
 	// Stopped is closed when the run is asked to end. After that, no call waits for a dropped connection to come back.
 	Stopped <-chan struct{}
@@ -227,7 +227,7 @@ func (c *Client) WriteFile(path string, data []byte) error {
 
 // Listeners returns the TCP ports on which the processes of a command line in the sandbox listen.
 func (c *Client) Listeners(command string) []process.Listener {
-	reply, _ := c.call(guest.Call{Listeners: command}) // Without an answer, none is known.
+	reply, _ := c.call(guest.Call{Listeners: command}) // If the call fails, the list is empty.
 	return reply.Listeners
 }
 

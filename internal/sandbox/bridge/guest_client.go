@@ -20,7 +20,7 @@ import (
 
 const (
 	// filledFile is a file that exists in a sandbox once the files have been copied in. A sandbox that the engine had
-	// to create again does not have it.
+	// to create again does not have this file.
 	filledFile = engine.Root + "/filled"
 
 	// A handshake can be lost while a guest starts, so the timeout starts short and doubles with each attempt.

@@ -25,13 +25,13 @@ type Plan struct {
 	Port       int    `json:"port,omitempty"` // the session's port, which is forwarded into the sandbox
 }
 
-// Folder holds a sandbox's Plan, its facts, and the files of its engine and its file sync.
+// Folder holds a sandbox's Plan, its flags, and the files of its engine and its file sync.
 type Folder string
 
-// Flag is a flag about a sandbox. It is stored as an empty file of that name.
+// Flag records that a sandbox has reached some state. It is stored as an empty file with the flag's name.
 type Flag string
 
-// The facts.
+// The flags of a sandbox.
 const (
 	FilesCopiedIn Flag = "filled" // the files have been copied in, so the sandbox may hold work
 	Disconnected  Flag = "cut"    // the connection has dropped
@@ -50,13 +50,13 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), name)
 // EngineDir returns the folder for the engine's own files.
 func (f Folder) EngineDir() string { return f.path("engine") }
 
-// Has reports whether a fact is set.
+// Has reports whether a flag is set.
 func (f Folder) Has(flag Flag) bool {
 	_, err := os.Lstat(f.path(string(flag)))
 	return err == nil
 }
 
-// Set records a fact.
+// Set sets a flag.
 func (f Folder) Set(flag Flag) error { return os.WriteFile(f.path(string(flag)), nil, 0o600) }
 
 func (f Folder) clear(flag Flag) error { return os.RemoveAll(f.path(string(flag))) }

@@ -88,7 +88,7 @@ func (c *Client) explain(how host.Exit) host.Exit {
 	if how.Code == host.SignalBase+int(syscall.SIGTERM) {
 		ctx, cancel := context.WithTimeout(context.Background(), causeTimeout)
 		defer cancel()
-		reply, _ := c.ask(ctx, request{StopReason: true}) // Without an answer, the exit code stands alone.
+		reply, _ := c.ask(ctx, request{StopReason: true}) // Without an answer, the exit is reported with no cause.
 		how.Cause = reply.Error
 	}
 	return how

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	// maxCallouts keeps a sandbox from using up the bridge's file descriptors.
+	// maxCallouts limits the open connections from programs in the sandbox (see
+	// guest.Callout), so that a sandbox can't use up the bridge's file descriptors.
 	maxCallouts = 128
 	// requestTimeout bounds the short requests, which a guest could leave unanswered.
 	requestTimeout = time.Minute

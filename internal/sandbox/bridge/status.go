@@ -2,14 +2,14 @@ package bridge
 
 import "sync"
 
-// statusFeed holds the sandbox's latest status, and notifies its followers of changes.
+// statusFeed holds the sandbox's latest status, and notifies the goroutines that wait for a change.
 type statusFeed struct {
 	mu       sync.Mutex
 	current  status
 	outdated chan struct{}
 }
 
-// update changes the status. Followers are notified only if it is now different.
+// update changes the status. Waiting goroutines are notified only if the status is now different.
 func (n *statusFeed) update(change func(*status)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -18,8 +18,9 @@ import (
 	"github.com/andon/andon/internal/sandbox/guest"
 )
 
-// markTimeout is how long to wait for the first replay mark before asking again. An engine can accept an attach
-// before it has connected it to the sandbox, and a mark that is printed in between is lost.
+// markTimeout is how long to wait for the first replay mark (see guest.Replay) before
+// asking again. An engine can accept an attachment before it has connected that attachment
+// to the sandbox, and a mark that is printed in between is lost.
 const markTimeout = 500 * time.Millisecond
 
 // terminal connects the bridge's input and output to the sandbox's console, across any number of attachments.
@@ -177,7 +178,7 @@ func (t *terminal) copyInput() {
 			}
 			console = t.attached
 		})
-		_, _ = console.Write(buffer[:n]) // If the console has dropped, follow notices.
+		_, _ = console.Write(buffer[:n]) // If the console has dropped, copyOutput notices.
 	}
 }
 

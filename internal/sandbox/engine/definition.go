@@ -38,7 +38,7 @@ func (d *Definition) Schema() config.RuntimeSchema {
 	}
 }
 
-// ConfigIn returns the engine's own part of the settings, or its defaults if they have none.
+// ConfigIn returns the engine's own part of the settings, or the engine's defaults if that part is missing.
 func (d *Definition) ConfigIn(settings config.Runtimes) Config {
 	if own, ok := settings[d.StoredName].(Config); ok {
 		return own

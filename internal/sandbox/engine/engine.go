@@ -35,14 +35,14 @@ type Sandbox struct {
 	// Owner identifies the Andon installation. An engine labels the sandbox with it, and never touches a sandbox that
 	// lacks the label.
 	Owner  string `json:"owner"`
-	ID     string `json:"id"` // of the session or job
+	ID     string `json:"id"` // the id of the session or job
 	Tenant string `json:"tenant"`
 
 	// The settings come from the config, except that the session may choose its own image and be offline. Guest is the
-	// program that the engine must copy in; if it is empty, the image has andon on its PATH. Env and PassEnv are
-	// always empty, so that no secret passes through an engine.
+	// path of the andon program that the engine must copy into the sandbox; if it is empty, the image has andon on its
+	// PATH. Env and PassEnv are always empty, so that no secret passes through an engine.
 	config.SandboxSettings
-	TTY bool `json:"tty"` // without a terminal, the console only has output
+	TTY bool `json:"tty"` // the sandbox has a terminal; without one, the console only has output
 
 	Folder string `json:"folder"` // for the engine's own files; deleted after Remove
 	Cache  string `json:"cache"`  // shared by all sandboxes, for files that can be rebuilt; may not exist yet
@@ -54,7 +54,8 @@ type Sandbox struct {
 type Engine interface {
 	// Settings returns the part of the engine's config that all engines have.
 	Settings() config.SandboxSettings
-	// Check returns an error if this machine does not have the engine. It is fast, and contacts no other program.
+	// Check returns an error if the engine is not installed or set up on this
+	// machine. It is fast, and contacts no other program.
 	Check() error
 	// Probe contacts the engine, and returns an error if a sandbox could not be created.
 	Probe(ctx context.Context) error

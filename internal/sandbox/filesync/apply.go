@@ -24,9 +24,9 @@ var (
 	errCaseCollision = errors.New("this disk treats it as another file, whose name differs only in case")
 )
 
-// orderedChanges returns the changes that turn the replaced versions into the new ones. It creates from the top down, and
-// deletes from the leaves up. Deletions that block nothing come last, so that an interrupted sync never loses a
-// renamed file.
+// orderedChanges returns the changes that turn the replaced versions into the new ones. It creates a
+// folder before its contents, and deletes a folder after its contents. A deletion that is not in the way
+// of a new file comes last, so that an interrupted sync never loses a renamed file.
 func orderedChanges(versions, replaced table) []change {
 	var first, making, last []change
 	for _, name := range versions.names() {

@@ -49,7 +49,7 @@ func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 	}
 	theirs := h.cloneOwnRefs()
 	if !marked {
-		// Nothing in a clone that was never filled counts as a change.
+		// If the first copy into the clone was never completed, whatever the clone holds must not count as a change.
 		s.Refs = maps.Clone(theirs)
 		s.Index = maps.Clone(h.index)
 	}
@@ -65,7 +65,7 @@ func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 		if err := h.copyOut(refsOut, indexOut); err != nil {
 			h.recordCommitsNotCopied(err)
 		} else if len(indexOut) > 0 {
-			indexIn = differences(h.staged, h.index) // Send back whatever git made of the two sides' entries.
+			indexIn = differences(h.staged, h.index) // Send back the result of combining both sides' entries.
 		}
 	}
 	maps.Copy(h.refsIn, refsIn)
@@ -110,7 +110,7 @@ func (h *history) read() (marked bool, err error) {
 	h.own = refTable(own)
 	h.base = refTable(base)
 	if h.own[h.repo.Branch()] == absent {
-		delete(h.Refs, h.repo.Branch()) // The branch is missing here, so copy it out again.
+		delete(h.Refs, h.repo.Branch()) // The branch is missing on the worker, so copy it out again.
 		h.own[sandboxrepo.Head] = cmp.Or(h.own[sandboxrepo.Head], ref(h.repo.OnBranch()))
 	}
 	return marked, h.readIndex()
@@ -152,7 +152,7 @@ func (h *history) cloneOwnRefs() table {
 		case name == sandboxrepo.Head && strings.HasPrefix(h.refs[name].Sum, "ref: "):
 			theirs.set(name, h.Refs[name]) // HEAD is on a branch that has no commit yet.
 		case name != sandboxrepo.MergeHead:
-			delete(h.Refs, name) // The ref is missing there, so copy it in again.
+			delete(h.Refs, name) // The ref is missing in the sandbox, so copy it in again.
 		}
 	}
 	return theirs
@@ -167,12 +167,12 @@ func (h *history) recordCommitsNotCopied(err error) {
 	if errors.Is(err, sandboxrepo.ErrNoRoom) {
 		why = h.workQuota().fullMessage()
 	}
-	h.needsAnotherRound = true // Try again, because git may have been packing them just then.
+	h.needsAnotherRound = true // Try again, because git may have been packing the commits at that moment.
 	h.recordNotCopied("its commits", printable(why))
 }
 
-// copyOut applies the clone's changed refs and index entries to the worktree.
-// A commit of the worktree's that this displaces is kept under a ref.
+// copyOut applies the clone's changed refs and index entries to the worktree. If that replaces
+// a commit that was made in the worktree, the commit is kept under a ref.
 func (h *history) copyOut(refs, lines table) error {
 	wanted := map[string]string{}
 	displaced := sandboxrepo.Refs{}
@@ -245,8 +245,8 @@ func (h *history) forceSync(path string, line entry) {
 	}
 }
 
-// syncBaseBranch moves the base branch in the clone, unless it has been checked out or moved there. It returns the
-// clone's refs that are neither the base nor the session's own.
+// syncBaseBranch plans to update the base branch in the clone, unless that branch has been checked out or moved in
+// the sandbox. It returns the clone's refs that are neither the base branch nor the session's own refs.
 func (h *history) syncBaseBranch() (others table, err error) {
 	theirs := table{}
 	for name := range h.base {
@@ -280,7 +280,7 @@ func (h *history) copyIn(lines table) error {
 		}
 	}
 	for name, e := range lines {
-		// A file that a sparse checkout skips needs no blob of its own: it is in HEAD, if it was downloaded at all.
+		// No blob is sent for a file that a sparse checkout skips. If the blob was ever downloaded, it is part of HEAD.
 		h.forceSync(name[1:], e)
 		if e != absent && e.kind() != kindSubmodule && e.Mode&modeSkipped == 0 {
 			wanted = append(wanted, e.Sum)

@@ -16,7 +16,8 @@ type quota struct {
 
 func (s *syncer) workQuota() quota { return quota{cmp.Or(s.QuotaBytes, defaultQuota), &s.Taken} }
 
-// homeQuota is separate from the work's, so that what an agent installs can't crowd out its work.
+// homeQuota returns the quota for the agent's home folder. It is separate from workQuota,
+// so that what an agent installs can't use up the room for its work.
 func (s *syncer) homeQuota() quota {
 	return quota{s.workQuota().limit / 4, &s.HomeTaken}
 }
@@ -36,14 +37,14 @@ func cost(e entry) int64 {
 }
 
 func (c change) growth() int64 {
-	if c.Contested || c.Was.kind() == kindFolder { // The old version stays, or may stay.
+	if c.Contested || c.Was.kind() == kindFolder { // The old version may stay on the disk.
 		return cost(c.Now)
 	}
 	return cost(c.Now) - cost(c.Was)
 }
 
-// recordFileNotCopied records a file of the work that can't be copied out. The home and the ignored files are copied as far
-// as possible, and never fail a sync.
+// recordFileNotCopied records that a file of the work can't be copied out. It records nothing for the home
+// folder and for ignored files, which are copied as far as possible and never fail a sync.
 func (s *syncer) recordFileNotCopied(p *folderPair, name, why string) {
 	if p.area == areaWork && !p.ignored {
 		s.recordNotCopied(name, why)
@@ -99,8 +100,8 @@ func (s *syncer) receiveChange(p *folderPair, c change) {
 	asides, parents := p.ours.setAsides, p.ours.parentsMade
 	now, err := p.ours.receive(s.guest.wire, c, p.quota.room()+c.Was.Size, fromSandbox)
 	*p.quota.used += cost(entry{Mode: kindFolder}) * int64(p.ours.parentsMade-parents)
-	// A file that was set aside has yet to be copied in, and a file whose name differs only in case may be about to be
-	// deleted.
+	// Another round is needed for a file that was set aside, which has yet to be copied in. It also helps after a
+	// name collision, because the file whose name differs only in case may be about to be deleted.
 	s.needsAnotherRound = s.needsAnotherRound || p.ours.setAsides > asides || errors.Is(err, errChanged) || errors.Is(err, errCaseCollision)
 	switch {
 	case s.guest.err != nil, errors.Is(err, errUnwanted), errors.Is(err, errChanged):

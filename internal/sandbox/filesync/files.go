@@ -120,8 +120,8 @@ func (s *syncer) saveSums(known *sumCache, f *folder) {
 	}
 }
 
-// markFilled marks an area of the sandbox as filled. It saves the ledger first, because a file that the ledger has and a
-// marked folder lacks counts as deleted.
+// markFilled marks an area of the sandbox as filled. It saves the ledger first, because from then on,
+// a file counts as deleted if the ledger lists it and the area does not have it.
 func (s *syncer) markFilled(a area, filled *bool) error {
 	*filled = true
 	if err := s.save(); err != nil {
@@ -147,8 +147,8 @@ func (s *syncer) scanBothSides(p *folderPair, within scope, wanted table) (ignor
 	return ignored, marked, err
 }
 
-// lookUpUnlisted asks each side by name for the files that it did not list. A file then counts as deleted only if
-// it is really gone from a folder that is marked as filled.
+// lookUpUnlisted asks each side, by name, for the files that are known but were missing from that side's list. A
+// file then counts as deleted only if it is really gone from a folder that is marked as filled.
 func (s *syncer) lookUpUnlisted(p *folderPair, marked bool) (bool, error) {
 	if unlisted := p.inSandbox.lacking(p.base, p.onWorker); len(unlisted) > 0 {
 		still, err := s.guest.lookUp(p.area, unlisted, p.inSandbox)

@@ -15,11 +15,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// settleTime is longer than any file system's timestamp resolution. A file that changed more recently could change
-// again and keep its stamp, so its sum is not cached.
+// settleTime is longer than any file system's timestamp resolution. A file that changed less than
+// settleTime ago could change again and keep its stamp, so its checksum is not cached.
 const settleTime = 2 * time.Second
 
-// stamp changes whenever a settled file does. It is never sent to the other side, which has another clock.
+// stamp is the metadata that shows whether a file has changed, if its last change was more than
+// settleTime ago. It is never sent to the other side, which has another clock.
 type stamp struct {
 	Inode                  uint64
 	Size, Written, Changed int64
@@ -40,7 +41,7 @@ type folder struct {
 	root    *os.Root
 	staging string // a path on the same file system, where a file is written before it is renamed into place
 
-	lastSums, nextSums sumCache        // the sums from the last sync, which are only read, and those for the next
+	lastSums, nextSums sumCache        // the sums from the last sync, which are only read, and the sums for the next sync
 	real               map[string]bool // the names that have been checked to be real folders
 
 	setAsides, parentsMade int // how many conflicts were set aside, and how many parent folders were created
@@ -71,7 +72,7 @@ func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENAMETOOLONG)
 }
 
-// unreadable returns the version of a file that failed with err.
+// unreadable returns the version to record for a file that could not be read because of err.
 func unreadable(err error) entry {
 	if isMissing(err) {
 		return absent
@@ -90,7 +91,7 @@ func stat(dir *os.File, base string) (entry, stamp) {
 		return unreadable(err), stamp{}
 	}
 	now := stamp{Inode: st.Ino, Size: st.Size, Written: st.Mtim.Nano(), Changed: st.Ctim.Nano()}
-	switch mode := uint32(st.Mode); mode & kindMask { //nolint:unconvert // It is shorter on macOS.
+	switch mode := uint32(st.Mode); mode & kindMask { //nolint:unconvert // Mode has a smaller type on macOS.
 	case kindFolder:
 		return entry{Mode: kindFolder}, now
 	case kindLink:

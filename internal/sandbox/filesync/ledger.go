@@ -13,13 +13,13 @@ import (
 // ledger is what the worker remembers about a sandbox. Most of it is the versions on which both sides last
 // agreed, which show which side has changed a file. It is stored with gob, so its field names must not change.
 type ledger struct {
-	Work, Ignored, Homely table    // the agreed versions of the work, the ignored files and the agent's home
+	Work, Ignored, Homely table    // the agreed versions of the work, the ignored files and the agent's home folder (Homely)
 	WorkMemos, HomeMemos  sumCache // the cached sums of the worker's files
 	Wanted                table    // names to sync even if they are ignored
 
 	Refs, Index table    // the agreed versions of the session's refs and of the index
 	IndexStamp  string   // the stamp of the worktree's index, if Index equals that index
-	Given, Tags table    // the base branch and the tags, as they were sent
+	Given, Tags table    // the base branch (Given) and the tags, as they were sent to the clone
 	Kept        table    // the clone's other refs, as they were saved on the worker
 	Packs       table    // the clone's packs that are already in quarantine
 	Shallow     []string // the commits at which the clone's history is cut off
@@ -29,7 +29,7 @@ type ledger struct {
 
 	Boot, HomeBoot string // the worker's boot id when the work and the home were last compared
 
-	Filled, HomeFilled, Seeded bool  // the work, the home and the clone have had their first copy
+	Filled, HomeFilled, Seeded bool  // the work, the home folder and the clone have been copied in once
 	Taken, HomeTaken           int64 // how many bytes the sandbox has added to the worker's disk
 }
 
@@ -47,8 +47,8 @@ func thisBoot() string {
 	return string(id)
 }
 
-// intent lists the changes that a sync is about to make, and is saved first. Without it, a change that a killed
-// sync had made would look like that side's own.
+// intent lists the changes that a sync is about to make, and is saved before it makes them. Without it, a change
+// that a killed sync had copied to one side would look like an edit that was made on that side.
 type intent struct{ In, Out table }
 
 // settle records in base the intended changes that turn out to have been made.

@@ -135,7 +135,8 @@ func (h *history) sendObjects(wanted []string) error {
 	})
 }
 
-// importObjects fetches the clone's new objects into quarantine, and moves the wanted ones into the repository.
+// importObjects fetches the clone's new git objects into a separate folder, the
+// quarantine, and moves the wanted ones from there into the repository.
 func (h *history) importObjects(wanted map[string]string) error {
 	if err := h.distrust(); err != nil || len(wanted) == 0 {
 		return err

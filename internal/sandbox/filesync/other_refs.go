@@ -9,8 +9,9 @@ import (
 	"github.com/andon/andon/internal/lib/lazyregexp"
 )
 
-// The clone's other branches, its tags and its stashes never become the user's. They are kept under Andon's own
-// refs, with the clone's names minus "refs/". maxOtherRefs limits their number.
+// The clone's other branches, its tags and its stashes never become branches, tags or stashes in the user's
+// repository. They are kept under Andon's own refs, with the clone's names minus "refs/". maxOtherRefs limits their
+// number.
 const maxOtherRefs = 1000
 
 var (
@@ -71,7 +72,7 @@ func (h *history) keepOtherRefs(refs table) error {
 	return h.repo.DropMerged(h.ctx, h.commitsOf(h.base, table{"": h.own[h.repo.Branch()]}))
 }
 
-// restoreOtherRefs gives a new clone the refs that were kept from the previous one.
+// restoreOtherRefs gives a new clone the refs that were kept from the previous clone.
 func (h *history) restoreOtherRefs() error {
 	kept, err := h.repo.Kept(h.ctx)
 	restored := table{}

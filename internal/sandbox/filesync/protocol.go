@@ -37,7 +37,8 @@ const (
 	areaGit
 )
 
-// verb is what a request asks for. "Marked" in a result is a flag that says whether the area is marked as filled.
+// verb is what a request asks for. In the results below, "marked" is a flag that says whether the area is
+// marked as filled, which means that its first copy into the sandbox has been completed.
 type verb int
 
 const (
@@ -70,7 +71,7 @@ type request struct {
 	Cloned   bool // the work has a git folder that the sync created
 	Scope    scope
 	Names    []string
-	Known    digests // of the table that the worker already has
+	Known    digests // the digests of the table that the worker already has
 	Changes  []change
 	Staged   []change
 	IDSize   int // the length of the clone's object ids, in bytes
@@ -87,6 +88,6 @@ type scope struct {
 type change struct {
 	Name      string
 	Was, Now  entry
-	Contested bool // Was is also new work, so it is kept under another name
+	Contested bool // both sides changed the file, so Was is kept under another name
 	Ignored   bool // the file is ignored, and a kept version must stay ignored, because it may be a secret
 }

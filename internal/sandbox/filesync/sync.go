@@ -1,8 +1,16 @@
 // Package filesync keeps a worktree and its copy in a sandbox the same, including commits and git's index. The
 // sandbox is not trusted: nothing that it sends can reach beyond the worktree and its branch.
 //
-// Plan.Sync runs in the bridge or the worker, and Serve runs in the guest. Start with Plan.Sync, and then
-// protocol.go. "In" always means into the sandbox, and "out" means to the worker.
+// Plan.Sync runs in the bridge or the worker, and Serve runs in the guest, which is the andon
+// process inside the sandbox. Start with Plan.Sync, and then protocol.go.
+//
+// This package uses some words of its own:
+//   - "In" means into the sandbox, and "out" means to the worker.
+//   - The work is the worktree's files that git does not ignore, and the home is the agent's own folder.
+//   - The clone is the git repository inside the sandbox.
+//   - A version is a file's mode, size and checksum (its sum). A table maps names to versions.
+//   - The ledger is the worker's record of the versions on which both sides last agreed.
+//   - A folder in the sandbox is marked as filled once the first copy into it is complete.
 package filesync
 
 import (
@@ -27,8 +35,8 @@ import (
 type Plan struct {
 	Dir      string        `json:"dir"`                // the folder on the worker
 	Checkout *git.Worktree `json:"checkout,omitempty"` // the session's checkout, if it has one
-	// Trial means that Dir is a landing's trial checkout of that repository. It is copied in, with a working git
-	// folder, and nothing is copied out.
+	// Trial means that Dir is the temporary checkout in which a landing tests its merge. That
+	// checkout is copied in, with a working git folder, and nothing is copied out.
 	Trial bool     `json:"trial,omitempty"`
 	Copy  []string `json:"copy,omitempty"` // patterns of ignored files to copy in too
 	Home  string   `json:"home,omitempty"` // the agent's own files, kept from run to run
@@ -46,19 +54,19 @@ const CodeLeftInside = "work_left_inside"
 // Opener opens a stream to Serve. Closing it ends the call.
 type Opener func(context.Context) (io.ReadWriteCloser, error)
 
-// Depth says how much a Sync copies out.
+// Depth says how much a Sync copies out of the sandbox.
 type Depth int
 
-// The depths.
+// The depths. Each one includes what the earlier ones copy.
 const (
 	Work      Depth = iota // the work and its commits; cheap enough to run whenever the diff is viewed
-	Turn                   // also the agent's home
+	Turn                   // also the agent's home folder
 	DepthLast              // everything worth keeping from a sandbox that is about to be deleted
 )
 
-// Sync copies each side's changes since the last Sync to the other side. state is a folder for its own records,
-// which must be empty for each new sandbox. Sync can be repeated after a kill at any point, and waits for other
-// processes that sync the same folder.
+// Sync copies to each side what has changed on the other side since the last Sync. state is a folder
+// for Sync's own records, which must be empty for each new sandbox. Sync can be repeated after a kill
+// at any point, and waits for other processes that sync the same folder.
 func (p Plan) Sync(ctx context.Context, state string, open Opener, depth Depth) error {
 	if err := os.MkdirAll(state, 0o700); err != nil {
 		return err
@@ -102,7 +110,7 @@ type syncer struct {
 
 	dirty             bool     // the ledger needs saving
 	intents           []string // the files of the intents that were saved
-	needsAnotherRound bool     // another round would do more
+	needsAnotherRound bool     // there is more to copy, or something to try again
 	distrusted        bool     // the worktree is known to be marked as untrusted
 	notCopied         []string // what can't be copied out, and why
 }
@@ -134,8 +142,8 @@ func (s *syncer) run() (err error) {
 	return nil
 }
 
-// round syncs the history before the files. A commit that is made in between then shows as changed files, and
-// never as undone.
+// round syncs the commits before the files. A commit that is made between the two steps
+// then shows as changed files, and never looks as if it had been undone.
 func (s *syncer) round() error {
 	var historyErr error
 	if s.cloned {

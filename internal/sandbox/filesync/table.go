@@ -78,9 +78,10 @@ func differences(t, old table) table {
 	return changed
 }
 
-// reconcile returns the versions to copy in and out. It updates base where both sides have made the same change,
-// and reports whether there were any. If both sides changed a name, the sandbox's version wins, because an agent
-// is working on it. A deletion never wins over a change.
+// reconcile returns the versions to copy in and out. base holds the versions on which both sides
+// last agreed. Where both sides have made the same change, reconcile updates base, and returns
+// true for agreed. If they changed a name in different ways, the sandbox's version wins, because
+// an agent is working on it. A deletion never wins over a change.
 func reconcile(base, onWorker, inSandbox table) (in, out table, agreed bool) {
 	in, out = table{}, table{}
 	changed := differences(onWorker, base)

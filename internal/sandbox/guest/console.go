@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// replaySize is how much output can be printed while no bridge is attached, without losing any.
+	// replaySize is how much recent output is kept, so that it can be replayed
+	// to a bridge that was not attached when it was printed.
 	replaySize = 4 << 20
 	// finishTimeout ends the wait for a process that could not be killed and still has the terminal open.
 	finishTimeout = 5 * time.Second

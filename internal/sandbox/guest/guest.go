@@ -1,5 +1,6 @@
-// Package guest is the andon process inside a sandbox. It runs a session's programs on its own terminal, copies
-// that terminal to the sandbox's console, and answers the bridge's calls.
+// Package guest is the andon process inside a sandbox. It runs a session's programs on its own
+// terminal, copies that terminal to the sandbox's console, and answers the calls of the bridge,
+// which is the process outside the sandbox that connects it to the session.
 //
 // Start with protocol.go, which the bridge imports too, and then Run.
 package guest
@@ -159,7 +160,7 @@ func (g *guest) relay(signals <-chan os.Signal) {
 	}
 }
 
-// forwardCallouts forwards the connections that programs in the sandbox make to the bridge.
+// forwardCallouts accepts connections from programs in the sandbox, and forwards each one to the bridge.
 func (g *guest) forwardCallouts(listener net.Listener, callout Callout) {
 	for {
 		conn, err := listener.Accept()

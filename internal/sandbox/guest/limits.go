@@ -18,8 +18,8 @@ func readFirst(paths ...string) string {
 	return ""
 }
 
-// memoryKills returns the kernel's count of out-of-memory kills: the container's under cgroup v2 or v1, or else
-// the machine's.
+// memoryKills returns the kernel's count of out-of-memory kills. It uses the container's
+// count under cgroup v2 or v1, or else the count for the whole machine.
 func memoryKills() string {
 	_, rest, _ := strings.Cut(readFirst("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control", "/proc/vmstat"), "\noom_kill ")
 	count, _, _ := strings.Cut(rest, "\n")

@@ -107,7 +107,7 @@ func (g *guest) run(stream Stream, req Start) {
 	}
 	if output, isFile := pipes.Stdout.(*os.File); isFile && req.Wiring == AsJob {
 		endJob()
-		_ = output.SetReadDeadline(time.Now().Add(finishTimeout)) // A daemon that dropped its mark may keep the pipe open.
+		_ = output.SetReadDeadline(time.Now().Add(finishTimeout)) // A daemon that no longer has the job's process mark may keep the pipe open.
 		copying.Wait()
 	}
 	send(Chunk{Exit: &how})

@@ -58,7 +58,7 @@ type Call struct {
 	Flush  bool `json:"flush,omitempty"`
 
 	Start *Start `json:"start,omitempty"` // followed by Chunks in both directions
-	// End ends the programs that have this process mark, or all programs if it is empty.
+	// End ends the programs whose process.MarkVariable has this value, or all programs if the value is empty.
 	End     *string `json:"end,omitempty"`
 	Signal  string  `json:"signal,omitempty"`
 	Inspect bool    `json:"inspect,omitempty"` // replies with Raw and Unread
@@ -82,8 +82,9 @@ type Open struct {
 	Core      string   `json:"core,omitempty"` // an address to listen on, whose connections go to the core
 }
 
-// Replay asks the guest to print a line with Mark and an offset on its console, followed by all output from that
-// offset on. The offset is From, unless the guest no longer has output that old.
+// Replay asks the guest to print missed output again. On its console, the guest prints a line
+// with Mark, which is a random text, and an offset, followed by all output from that offset on.
+// The offset is From, unless the guest no longer has output that old.
 type Replay struct {
 	Mark string `json:"mark"`
 	From int64  `json:"from"`
@@ -150,9 +151,10 @@ func (r Reply) WithError(err error) Reply {
 	return r
 }
 
-// Callout is the first message on a stream from the guest. It says what a program in the sandbox has connected to.
+// Callout is the first message on a stream that the guest opens, when a program in the
+// sandbox calls out of it. It says what that program has connected to.
 type Callout struct {
-	Core bool `json:"core,omitempty"` // the core; if false, the controller
+	Core bool `json:"core,omitempty"` // true for the core, and false for the session's controller
 }
 
 // Stream carries lines of JSON, which may be followed by raw bytes.

@@ -31,7 +31,7 @@ const (
 // header comes before the data of each frame.
 type header struct {
 	Start    uint32 // always frameStart
-	Length   uint32 // of the data that follows
+	Length   uint32 // the length of the data that follows
 	Received int64  // how many bytes of the stream the sender has received
 }
 

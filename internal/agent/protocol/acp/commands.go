@@ -10,7 +10,7 @@ import (
 )
 
 // commandListTimeout is how long a message that starts with a slash waits for the agent's
-// list of commands. The list comes some time after the session is open, or never.
+// list of commands. The agent sends the list some time after the session opens, and may never send it.
 const commandListTimeout = 5 * time.Second
 
 // textPrefix is a zero-width space that keeps a message from being taken for a command. Agents would trim an ordinary space.

@@ -1,9 +1,9 @@
 // Package acp drives any agent that speaks the Agent Client Protocol (ACP), which is JSON-RPC over
 // the agent's standard input and output. It runs in the session's holder.
 //
-// Agents differ in ways that the protocol leaves open, and an agent's package describes its own with
-// Quirks. Start with driver.go and quirks.go. Then turn.go has the life of a prompt, and reader.go
-// and updates.go have the path of the agent's output.
+// Agents differ in ways that the protocol leaves open, and each agent's package describes its
+// differences with Quirks. Start with driver.go and quirks.go. Then turn.go shows how a prompt is sent
+// and finished, and reader.go and updates.go show how the agent's output is handled.
 package acp
 
 import (
@@ -34,8 +34,8 @@ func Fallback() agent.Definition {
 
 // Driver implements agent.Driver for ACP. Its other exported fields and methods are for an agent's Quirks.
 //
-// mu guards the driver and all of its parts. Exported methods take it, and so do those that have
-// a context or wait for the agent. Any other method expects the caller to hold it, unless it says otherwise.
+// mu guards the driver and all of its parts. Exported methods take the lock, and so do methods that have a context
+// or wait for the agent. Any other method expects the caller to hold the lock, unless its comment says otherwise.
 type Driver struct {
 	agent.Structured
 	controller *agent.Controller
@@ -104,7 +104,8 @@ func (d *Driver) Run(ctx context.Context, program agent.Program) error {
 	return nil
 }
 
-// Deliver sends a message as a prompt. If a prompt is running, Deliver returns once that one has made way for the message.
+// Deliver sends a message as a prompt. If another prompt is running, Deliver
+// returns once that prompt has ended and the message has been sent.
 func (d *Driver) Deliver(ctx context.Context, message api.Delivery) error {
 	if looksLikeCommand(message.Text) {
 		d.commands.awaitList(ctx)

@@ -28,8 +28,8 @@ type Permissions struct {
 	preapproved map[sdk.ToolCallId]bool
 }
 
-// answer answers a session/request_permission. It only ever allows or rejects once:
-// "always" would become a rule inside the agent, which the journal would know nothing about.
+// answer answers a session/request_permission. It chooses only the options that allow or reject this one call. An
+// "always" option would become a rule inside the agent, which the journal would know nothing about.
 func (ps *Permissions) answer(ctx context.Context, request sdk.RequestPermissionRequest) sdk.RequestPermissionOutcome {
 	d := ps.d
 	allow := selectOption(request.Options, sdk.PermissionOptionKindAllowOnce)

@@ -17,7 +17,7 @@ import (
 type savedState struct {
 	controller *agent.Controller
 
-	// SessionID is empty until the first prompt, because agents save nothing that could be loaded before that.
+	// SessionID is empty until the first prompt, because before that, an agent has saved nothing that it could load.
 	SessionID sdk.SessionId `json:"session"`
 	// CountedUSD is how much of the agent's total cost for that session has been journaled.
 	CountedUSD float64 `json:"counted_usd"`

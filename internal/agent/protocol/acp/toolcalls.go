@@ -233,8 +233,8 @@ func (tc *toolCalls) describeWithPreview(call *ToolCall) agent.ToolUse {
 	return use
 }
 
-// commandOf returns the whole command line of a call, or "" if that is not known.
-// The title is not used by default: it may be only a summary, which no approval rule must match.
+// commandOf returns the whole command line of a call, or "" if that is not known. The title is not used by default,
+// because it may be only a summary, and an approval rule must never be matched against a summary.
 func (tc *toolCalls) commandOf(call *ToolCall, args arguments) string {
 	switch {
 	case tc.d.quirks.TitleIsCommand && args.command == "":

@@ -16,8 +16,9 @@ import (
 // repeatCancelInterval is how often a cancel is repeated. Agents can miss one that arrives just as they start on a prompt.
 const repeatCancelInterval = time.Second
 
-// prompt is one session/prompt request. It lasts until the agent is idle, which may be long after the response.
-// ACP can't steer a running prompt, so a steered turn has several: each is cancelled to make way for the next.
+// prompt is one session/prompt request. It lasts until the agent is idle, which may be long
+// after the response. ACP can't add a message to a running prompt, so a steered turn has
+// several prompts: each one is cancelled so that the next can be sent.
 type prompt struct {
 	text       string
 	isCommand  bool // it is one of the agent's slash commands
@@ -160,7 +161,7 @@ func (t *turns) supervise(p *prompt) {
 	for {
 		select {
 		case err := <-result:
-			if !errors.Is(err, errExited) { // Otherwise the end of the session says what happened.
+			if !errors.Is(err, errExited) { // If the agent has exited, the session's end reports that.
 				t.finish(p, response, err)
 			}
 			return
@@ -223,7 +224,8 @@ var stopFailures = map[sdk.StopReason]string{
 
 // decideEnd decides how a turn ended, from its last prompt.
 func (t *turns) decideEnd(p *prompt, stop sdk.StopReason, err error) turnEnd {
-	// Some agents respond to a cancel with an error, or with end_turn. But one that still gave its answer was not cancelled.
+	// Some agents respond to a cancel with an error, or with end_turn, so the response does not show whether the cancel
+	// worked. If the agent still gave its answer afterwards, the turn does not count as cancelled.
 	ignoredCancel := p.spokeAfterCancel && err == nil && stop == sdk.StopReasonEndTurn
 	switch {
 	case p.isStopping() && !ignoredCancel, stop == sdk.StopReasonCancelled:

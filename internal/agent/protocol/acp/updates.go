@@ -12,7 +12,7 @@ import (
 // updates applies the agent's session/update notifications.
 type updates struct {
 	d             *Driver
-	lastMessageID sdk.MessageId // of the last chunk
+	lastMessageID sdk.MessageId // the message that the last chunk belongs to
 }
 
 // chunk is a piece of a message or a thought.

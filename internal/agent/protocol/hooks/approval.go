@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// keyDelay is how long a human's key gets to reach the input line before a hidden
-	// dialog is shown. Otherwise the key could answer a dialog that they have not seen.
+	// keyDelay is how long a person's key gets to reach the input line before a HiddenDialog is shown.
+	// Without the delay, the key could answer a dialog that the person has not seen.
 	keyDelay = 300 * time.Millisecond
 	// denialTimeout is how soon after its dialog closes an agent shows that the answer was No.
 	denialTimeout = time.Second
@@ -24,7 +24,7 @@ const (
 )
 
 // approval is an open permission request. It can be answered through Andon, or in the agent's own dialog.
-// Agents don't report what was chosen in their dialog, so that is inferred: it was Yes if the dialog
+// Agents don't report what was chosen in their dialog, so the answer is inferred. It was Yes if the dialog
 // closes or the tool runs, and No if the hook is killed or the reply is interrupted.
 type approval struct {
 	request    Event
@@ -42,8 +42,8 @@ type approval struct {
 
 func (a *approval) isFromSubagent() bool { return a.request.Subagent != "" }
 
-// settle closes the escalation with an answer that was given in the terminal.
-// It waits for that, so that the end of the turn can't withdraw the escalation first.
+// settle closes the escalation with an answer that was given in the terminal. It waits until the
+// escalation is closed, so that the end of the turn can't withdraw the escalation first.
 func (a *approval) settle(answer api.Answer) {
 	a.cancel(agent.AnsweredInTerminal(answer))
 	<-a.closed
@@ -148,7 +148,7 @@ func (as *approvals) drop(a *approval) {
 	as.tracker.calls.deny(a.request.CallID, "")
 }
 
-// dropForMainAgent drops the approvals of the main agent when its reply is interrupted. Sub-agents keep waiting for theirs.
+// dropForMainAgent drops the approvals of the main agent when its reply is interrupted. Approvals of sub-agents stay open.
 func (as *approvals) dropForMainAgent() {
 	for _, a := range as.open {
 		if !a.isFromSubagent() {

@@ -12,7 +12,7 @@ const (
 	// An open menu or panel consumes the cancel key, so it is pressed up to cancelAttempts times, cancelInterval apart.
 	cancelAttempts = 3
 	cancelInterval = tty.RepeatCancelAfter + 500*time.Millisecond
-	// stoppedSilence is the silence after which the cancel key is not pressed again.
+	// If the agent has printed nothing for stoppedSilence, the cancel key is not pressed again.
 	// The agent has then stopped replying, and the typist will soon report that.
 	stoppedSilence = time.Second
 	// keyInterval keeps a sequence of keys from being taken for a paste.

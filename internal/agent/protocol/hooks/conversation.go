@@ -8,12 +8,12 @@ import (
 	"github.com/andon/andon/internal/lib/jsonfile"
 )
 
-// conversation is what the agent itself calls a session. Commands such as /clear and /resume switch to another.
+// conversation is what the agent itself calls a session. Commands such as /clear and /resume switch to another conversation.
 // It is saved so that the next run can resume it.
 type conversation struct {
 	ID         string `json:"id"`
 	Transcript string `json:"transcript"`
-	// HadTurn is true once the conversation has a prompt. The agent can't resume it before that.
+	// HadTurn is true once the conversation has a prompt. The agent can't resume a conversation that has none.
 	HadTurn bool `json:"had_turn"`
 	// PromptArgument is a prompt that was on the agent's command line, and must not be given again.
 	PromptArgument string `json:"prompt_argument,omitempty"`

@@ -2,9 +2,9 @@
 // through hooks. The hook format is the one that Claude Code introduced and Codex also uses.
 // Each hook runs `andon hook`, which passes it to the driver in the session's holder.
 //
-// Messages are typed by a tty.Typist. No single source shows everything that the agent does, so a
-// Tracker combines three: the hooks, the agent's transcript files and its screen. A Profile and a
-// Dialect supply what differs between agents. Start with profile.go, driver.go and tracker.go.
+// Messages are typed by a tty.Typist. No single source shows everything that the agent does, so a Tracker combines
+// three sources: the hooks, the agent's transcript files and its screen. What differs between agents is supplied as
+// data in a Profile, and as code in a Dialect. Start with profile.go, driver.go and tracker.go.
 package hooks
 
 import (

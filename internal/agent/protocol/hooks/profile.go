@@ -24,8 +24,9 @@ type Profile struct {
 	CommandEnd string
 }
 
-// HiddenDialog says how to answer an agent's own approval dialog. That is needed when
-// the hook has returned for a human at the terminal, and the answer then comes through Andon.
+// HiddenDialog says how to answer an approval dialog that the agent hides while the hook is running. When a
+// person presses a key in the terminal, the hook returns without an answer, so that the dialog appears. If
+// the answer then comes through Andon after all, it must be typed into that dialog.
 type HiddenDialog struct {
 	AllowKey, DenyKey string
 	// IsFor reports whether the dialog on the screen is the one for this permission request.

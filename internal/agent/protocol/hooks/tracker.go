@@ -10,15 +10,16 @@ import (
 	"github.com/andon/andon/internal/agent/protocol/tty"
 )
 
-// stopConfirmedAfter is the silence that confirms a Stop hook, for an agent whose transcript does not.
-// The agent's spinner keeps moving while other hooks run or the reply continues.
+// stopConfirmedAfter is how long the agent must print nothing after a Stop hook before its reply counts as
+// ended. It applies only if the transcript does not mark the end of a reply. Silence is a reliable sign,
+// because the agent's spinner keeps moving while other hooks run or the reply continues.
 const stopConfirmedAfter = 2500 * time.Millisecond
 
 // Tracker works out what an agent is doing from its hooks, its transcripts and its screen, and reports that
 // to the controller. Its exported fields and methods are for a Dialect.
 //
-// mu guards the tracker and all of its parts. Except for the methods of tty.Observer, and those
-// that say otherwise, their methods expect the caller to hold it.
+// mu guards the tracker and all of its parts. Their methods expect the caller to hold mu,
+// except for the methods of tty.Observer and those whose comments say otherwise.
 type Tracker struct {
 	Controller *agent.Controller
 	typist     *tty.Typist
@@ -39,7 +40,7 @@ type Tracker struct {
 	approvals    approvals
 	cancelling   bool // a cancel has been requested, and the agent has not stopped yet
 	model        string
-	retryAttempt int // the last that the screen has shown for the current prompt
+	retryAttempt int // the last attempt number that the screen has shown for the current prompt
 }
 
 func newTracker(c *agent.Controller, profile Profile) *Tracker {

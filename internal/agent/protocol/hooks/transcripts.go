@@ -15,7 +15,7 @@ type Transcript struct {
 	// Subagent is the id of the sub-agent that writes it, or empty for the main agent.
 	Subagent string
 
-	offset int64 // of the first line that has not been read
+	offset int64 // where the first unread line starts
 }
 
 // Transcripts are the transcripts that are being followed. Each sub-agent has its own.

@@ -10,15 +10,15 @@ import (
 
 const (
 	// A turn ends turnEndDelay after its last reply, which is enough time to see another reply begin.
-	// If there is a sign that one will follow, the turn waits up to resumeTimeout.
+	// If there is a sign that another reply will follow, the turn waits up to resumeTimeout.
 	turnEndDelay  = 250 * time.Millisecond
 	resumeTimeout = 5 * time.Second
 	// maxKnownIDs is how many prompt ids are remembered, since a transcript may mention a prompt late.
 	maxKnownIDs = 32
 )
 
-// Turn decides when an agent's turn begins and ends. One turn can have any number of
-// replies: it lasts until nothing is left that would start another.
+// Turn decides when an agent's turn begins and ends. A reply is the agent's work on one prompt. One turn can
+// have any number of replies, and lasts until nothing is left that would start another reply.
 type Turn struct {
 	controller *agent.Controller
 	Tasks      Tasks
@@ -41,7 +41,7 @@ type Turn struct {
 	// prompt. Meanwhile a finished task may wake the agent, but its tool calls are refused and no turn completes.
 	Cancelled bool
 
-	outcome    api.Outcome // of the latest reply
+	outcome    api.Outcome // how the latest reply ended
 	failure    string
 	lastActive time.Time
 }
@@ -93,7 +93,7 @@ func (t *Turn) update(submitting, subagentAsks bool) {
 		t.outcome = api.OutcomeCancelled
 	}
 	// After a failure or an interruption, the turn waits only for sub-agents, which may still edit files.
-	// The user should hear about it as soon as possible.
+	// The user should hear about the failure or interruption as soon as possible.
 	completed := t.outcome == api.OutcomeCompleted
 	switch {
 	case subagentAsks, t.Tasks.Has(SubagentTask), completed && t.Tasks.Has(CommandTask):

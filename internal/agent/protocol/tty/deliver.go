@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// obstacleTimeout is how long a message waits for an obstacle, such as a draft, to go away before it fails.
+	// obstacleTimeout is how long a message waits for an obstacle, such as a
+	// person's unsent text, to go away. After that, the message fails.
 	obstacleTimeout = 5 * time.Second
 	// keyEchoDelay is how long a human's last key may take to show on the screen.
 	keyEchoDelay = 700 * time.Millisecond
@@ -98,8 +99,9 @@ func (t *Typist) Deliver(ctx context.Context, message api.Delivery) error {
 	return err
 }
 
-// asOneLine fits a message that Andon wrote on one line, for an agent that reads line by line.
-// It saves the whole message in a file. If the text has to be cut, the line ends with that file's path.
+// asOneLine turns a message that Andon wrote, such as the summary for a fork, into one
+// line, for an agent that reads line by line. It saves the whole message in a file. If
+// the text has to be cut, the line ends with that file's path.
 func (t *Typist) asOneLine(message api.Delivery) (string, error) {
 	const maxLength = 700 // With the path added, this fits the shortest line limit that a terminal has.
 	file, err := t.controller.Files.WriteToHome("message-"+message.MessageID+".md", []byte(message.Text))

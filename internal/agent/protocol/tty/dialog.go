@@ -90,8 +90,8 @@ func showsPrompt(screen agent.Screen) bool {
 	return slices.ContainsFunc(rows[max(0, len(rows)-footerRows):], func(r row) bool { return prompt().MatchString(r.text) })
 }
 
-// findDialog returns the lowest dialog on the screen for which isStale is false, or nil. In doubt it reports a
-// dialog: a false one only delays a message, whereas a missed one could be answered by that message.
+// findDialog returns the lowest dialog on the screen for which isStale is false, or nil. When it is unsure, it
+// reports a dialog. A wrong report only delays a message, whereas a missed dialog could be answered by that message.
 func findDialog(screen agent.Screen, isStale func(dialog) bool) *dialog {
 	rows := lastRows(screen)
 	for end := len(rows); end > max(0, len(rows)-1-footerRows); end-- {

@@ -61,7 +61,7 @@ func (t *Typist) readsInput(timeout time.Duration) bool {
 	})
 }
 
-// enter pastes text and submits it. The caller holds the keyboard.
+// enter pastes text and submits it. The caller holds the keyboard lock.
 func (t *Typist) enter(ctx context.Context, text string) error {
 	if !t.terminal.Raw() {
 		// In line mode, the program sees nothing before the line break, so both are sent together.
@@ -137,8 +137,8 @@ func (t *Typist) paste(ctx context.Context, text string) error {
 	return nil
 }
 
-// submit presses Enter until the agent is seen to have taken the text. An agent that did not
-// echo the paste gets only one Enter, because it would show no reaction to that either.
+// submit presses Enter until the agent is seen to have taken the text. An agent that did not echo the
+// paste gets only one Enter, because it would not show a reaction to the Enter either.
 func (t *Typist) submit(ctx context.Context, text string, echoed bool) error {
 	c := t.controller
 	isSubmitted := t.watchForSubmission()
@@ -184,7 +184,8 @@ func (t *Typist) submit(ctx context.Context, text string, echoed bool) error {
 	return errNotEntered
 }
 
-// watchForSubmission returns a function that reports whether Submitted has been called since.
+// watchForSubmission returns a function that reports whether Submitted
+// has been called after watchForSubmission returned.
 func (t *Typist) watchForSubmission() func() bool {
 	var before int
 	t.locked(func() { before = t.submissions })
@@ -221,7 +222,8 @@ func (t *Typist) viewBeforeEnter(ctx context.Context) (view View, err error) {
 	return view, err
 }
 
-// inputHasChanged reports whether the agent has visibly reacted to an Enter that was pressed after the view before.
+// inputHasChanged reports whether the agent has visibly reacted to an
+// Enter. before is the screen as it was before that Enter.
 func (t *Typist) inputHasChanged(ctx context.Context, before View) bool {
 	if !t.terminal.LastOutput().After(before.Taken) {
 		return false

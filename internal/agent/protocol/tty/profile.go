@@ -17,7 +17,7 @@ type Profile struct {
 	// UnfinishedEnd matches the end of a message after which the agent would not treat Enter as "send". Such a message gets a trailing space.
 	UnfinishedEnd func() *regexp.Regexp
 	// InputMark is the character in the first column of the agent's input line.
-	// An agent that has one must clear that line on Ctrl-C.
+	// Set it only for an agent that clears that line on Ctrl-C.
 	InputMark string
 	// InsertMode matches the text, below the input line, that shows vim's insert mode. In that mode the first CancelKey only leaves the mode.
 	InsertMode func() *regexp.Regexp

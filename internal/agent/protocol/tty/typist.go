@@ -15,8 +15,9 @@ import (
 // dialogSuppression is how long SuppressDialogs lasts.
 const dialogSuppression = 2 * time.Second
 
-// Typist is the driver for an agent that runs in a terminal. It shares the terminal with a human,
-// so it reads the screen before it types: a message never answers a dialog or gets appended to a draft.
+// Typist is the driver for an agent that runs in a terminal. It shares the terminal with a person, so
+// it reads the screen before it types. That way a message never answers a dialog, and is never
+// appended to a draft, which is text that the person has typed but not sent.
 type Typist struct {
 	controller *agent.Controller
 	profile    Profile
@@ -33,16 +34,16 @@ type Typist struct {
 	hooksOff bool // the agent has been found not to run Andon's hooks
 
 	mu   sync.Mutex
-	view View // the latest
+	view View // the latest view of the screen
 	// knowsInputLine is true once the input line has been seen. From then on, the screen is trusted instead of draft.
 	knowsInputLine     bool
 	draft              draft
-	inputIsFromMessage bool    // any text on the input line is left over from a message, and not a human's
+	inputIsFromMessage bool    // any text on the input line is left over from a message, and was not typed by a person
 	lastPaste          string  // the last message, whose echo must not be mistaken for a dialog
 	answeredDialog     *dialog // the dialog that a human's key has answered
 	submissions        int     // counts the calls of Submitted
 
-	lastKeyAt       time.Time // of a human
+	lastKeyAt       time.Time // when a person last pressed a key
 	enteredAt       time.Time // when the typist last began to enter a message
 	interruptedAt   time.Time // when anyone last asked the agent to stop; zero once the result is known
 	cancelKeyAt     time.Time // when the typist last pressed the cancel key; zero once the agent has had other input
@@ -130,7 +131,8 @@ func (t *Typist) Typed(input api.Input) {
 	t.wake()
 }
 
-// afterAnswer returns the keys that reach the input line when the first of them go to a dialog.
+// afterAnswer returns the keys that reach the input line, without the
+// leading keys that answer the dialog on the screen.
 func afterAnswer(pressed []stroke) []stroke {
 	if index := slices.Index(pressed, enter); index >= 0 {
 		return pressed[index+1:]

@@ -14,10 +14,10 @@ var dockerName = lazyregexp.New(`^[a-zA-Z0-9][a-zA-Z0-9_.-]+$`)
 // Config is the table [runtimes.docker] of the config file. Its field names are stored in each sandbox's plan.
 type Config struct {
 	config.SandboxSettings
-	Host    string  `toml:"host"`    // empty for the one that the docker command uses
-	User    string  `toml:"user"`    // empty for the image's
-	Network string  `toml:"network"` // empty for the engine's bridge
-	Runtime string  `toml:"runtime"` // such as runsc; empty for the engine's
+	Host    string  `toml:"host"`    // empty for the host that the docker command uses
+	User    string  `toml:"user"`    // empty for the image's user
+	Network string  `toml:"network"` // empty for Docker's default network
+	Runtime string  `toml:"runtime"` // such as runsc; empty for Docker's default runtime
 	Mounts  []Mount `toml:"mounts"`
 }
 

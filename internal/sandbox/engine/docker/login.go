@@ -50,8 +50,8 @@ func loginFor(ctx context.Context, image string) (string, error) {
 	return authconfig.Encode(login)
 }
 
-// askHelper gets a login from a credential helper. It returns an empty login if the helper fails, as it does when
-// it has none, because the image may be public.
+// askHelper gets a login from a credential helper. The helper fails if it has no login for the server.
+// askHelper then returns an empty login instead of an error, because the image may be public.
 func askHelper(ctx context.Context, helper, server string) registry.AuthConfig {
 	cmd := exec.CommandContext(ctx, "docker-credential-"+helper, "get")
 	cmd.Stdin = strings.NewReader(server)

@@ -59,7 +59,7 @@ type layers map[string]layer
 
 type layer struct{ size, fetched, unpacked int64 }
 
-// advance applies a message, and reports whether it shows progress. A message about a retry does not.
+// advance applies a message, and reports whether it shows progress. A retry does not count as progress.
 func (l layers) advance(message jsonstream.Message) bool {
 	before := l[message.ID]
 	now := before

@@ -32,10 +32,11 @@ type location struct {
 	Kubeconfig string `json:"kubeconfig"`
 	Context    string `json:"context"`
 	Namespace  string `json:"namespace"`
-	// Restarts is the container's restart count when Start last saw it running. A higher count means that it has
-	// crashed since.
+	// Restarts is the container's restart count when Start last saw it running. A
+	// higher count means that the container has crashed after that.
 	Restarts int32 `json:"restarts"`
-	// GuestUploaded is true once the guest program is in the pod. An upgrade may since have removed it from this machine.
+	// GuestUploaded is true once the guest program is in the pod. The program is then not
+	// uploaded again, because an upgrade may have removed it from this machine.
 	GuestUploaded bool `json:"delivered"`
 }
 
@@ -120,7 +121,7 @@ func load(loader clientcmd.ClientConfig, loc location) (c cluster, err error) {
 	loc.Namespace = cmp.Or(loc.Namespace, namespace)
 	c.location = loc
 
-	// The scheme has only the type of errors. send decodes everything else.
+	// The scheme knows only the type in which the API returns errors. send decodes everything else.
 	scheme := runtime.NewScheme()
 	scheme.AddUnversionedTypes(corev1.SchemeGroupVersion, &metav1.Status{})
 	c.config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()

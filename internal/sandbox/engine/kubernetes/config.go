@@ -23,9 +23,9 @@ type Config struct {
 	config.SandboxSettings
 	Kubeconfig string `toml:"kubeconfig"` // empty for the one that kubectl uses, or else the pod's own account
 	Context    string `toml:"context"`
-	Namespace  string `toml:"namespace"` // of the default tenant; empty for the context's
+	Namespace  string `toml:"namespace"` // the default tenant's namespace; empty for the one in the context
 
-	User             int               `toml:"user"` // zero for the image's
+	User             int               `toml:"user"` // zero for the image's user
 	RequestCPUs      float64           `toml:"request_cpus"`
 	RequestMemoryMiB int               `toml:"request_memory_mib"`
 	NodeSelector     map[string]string `toml:"node_selector"`

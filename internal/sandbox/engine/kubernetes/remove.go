@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// forceAfter is how long a node has to confirm that a pod is gone. A dead node never does.
+	// forceAfter is how long a node has to confirm that a pod is gone. A dead node never confirms it.
 	forceAfter    = 45 * time.Second
 	abortTimeout  = 10 * time.Second
 	removeTimeout = forceAfter + callTimeout
@@ -58,8 +58,8 @@ func remove(ctx context.Context, sb engine.Sandbox) error {
 // removePod returns once the pod is gone. Each request names the pod's UID, so that it can't affect a later pod
 // with the same name.
 func (c cluster) removePod(ctx context.Context, sb engine.Sandbox, pod *corev1.Pod) error {
-	// The work has been copied out, so the pod needs no grace period. But with zero, the API would not wait for the
-	// node.
+	// The work has been copied out, so the pod needs no grace period. But with a grace
+	// period of zero, the API would not wait for the node to stop the pod.
 	options := metav1.DeleteOptions{GracePeriodSeconds: new(int64(1)), Preconditions: &metav1.Preconditions{UID: &pod.UID}}
 	eviction := policyv1.Eviction{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},

@@ -64,9 +64,9 @@ func (e Engine) start(ctx context.Context, c cluster, sb engine.Sandbox, progres
 	return err
 }
 
-// create creates the pod and, if necessary, its tenant's namespace. It retries errors that pass by themselves.
+// create creates the pod and, if necessary, its tenant's namespace. It retries after temporary errors.
 func (e Engine) create(ctx context.Context, c cluster, sb engine.Sandbox, progress *engine.Progress) error {
-	// The default tenant's namespace is for the operator to create.
+	// The operator must create the default tenant's namespace.
 	triedNamespace := sb.Tenant == "" || sb.Tenant == api.DefaultTenant
 	return poll(ctx, func(waited time.Duration) (bool, error) {
 		err := e.submit(ctx, c, sb)
@@ -115,7 +115,8 @@ func (c cluster) makeNamespace(ctx context.Context, sb engine.Sandbox) error {
 // bringUp waits for the pod's container to run, and uploads the guest program.
 func (c cluster) bringUp(ctx context.Context, sb engine.Sandbox, progress *engine.Progress) error {
 	reporter := waitReporter{progress: progress, startTimeout: time.Duration(sb.StartLimitSeconds) * time.Second}
-	// A sandbox without a terminal must wait for the status, because the API refuses its logs until then.
+	// A sandbox without a terminal must wait until the pod's status says that it is
+	// running, because the API refuses to send its logs before then.
 	mayUploadEarly := sb.Guest != "" && !c.GuestUploaded && sb.TTY
 	err := poll(ctx, func(waited time.Duration) (bool, error) {
 		pod, err := c.find(ctx, sb)

@@ -56,8 +56,8 @@ func stopReasonOf(pod *corev1.Pod, restarts int32, sb engine.Sandbox) string {
 	return fmt.Sprintf("the pod's container stopped, with code %d", end.ExitCode)
 }
 
-// isCausedByBusyNode reports whether a failure comes from a node that is starting many pods at once. Its kubelet retries
-// those.
+// isCausedByBusyNode reports whether a failure comes from a node that is starting
+// many pods at once. The node's kubelet retries after such a failure.
 func isCausedByBusyNode(reason, message string) bool {
 	says := func(words string) bool { return strings.Contains(message, words) }
 	return says("pull QPS exceeded") || reason == "CreateContainerError" && (says("deadline exceeded") || says("failed to reserve container name"))

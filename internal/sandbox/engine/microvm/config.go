@@ -20,7 +20,7 @@ const (
 
 const (
 	defaultDiskGiB = 32
-	// Linux and the guest use about half of this.
+	// minMemoryMiB is about twice the memory that Linux and the guest process use.
 	minMemoryMiB = 256
 )
 
@@ -37,7 +37,7 @@ type Config struct {
 	DiskGiB     int    `toml:"disk_gib"`
 	// HostLoopback lets a QEMU guest reach this machine's 127.0.0.1.
 	HostLoopback bool `toml:"host_loopback"`
-	// Taps are the network devices for Firecracker's guests. Each guest takes one.
+	// Taps are the network devices for Firecracker's virtual machines. Each machine takes one.
 	Taps []Tap `toml:"taps"`
 }
 

@@ -50,7 +50,7 @@ func (c *console) Read(p []byte) (int, error) {
 	if at := bytes.LastIndex(c.tail, []byte(kernelPanic)); at >= 0 {
 		// Save only that line. The lines before it are a program's output, and may hold secrets.
 		line, _, _ := bytes.Cut(c.tail[at:], []byte("\n"))
-		_ = os.WriteFile(c.machine.file(panicFile), line, 0o600) // Without the file, the stop reason is only less exact.
+		_ = os.WriteFile(c.machine.file(panicFile), line, 0o600) // Without the file, the stop reason has less detail.
 	}
 	return n, err
 }

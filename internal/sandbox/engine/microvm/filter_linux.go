@@ -17,8 +17,8 @@ type instruction struct {
 	constant  uint32
 }
 
-// blockAddresses makes the kernel drop every outgoing packet to a closed address. A route would not be enough,
-// because any program can bind its socket to the device and send without one.
+// blockAddresses makes the kernel drop every outgoing packet to an address in n.Closed. A route would not be
+// enough, because any program can bind its socket to the device and send without a route.
 func blockAddresses(n *network) error {
 	if n == nil || len(n.Closed) == 0 {
 		return nil
@@ -51,7 +51,7 @@ func blockAddresses(n *network) error {
 }
 
 // filter returns an eBPF program that passes packets to the loopback and the name server, and drops those to
-// closed addresses.
+// the addresses in n.Closed.
 func filter(n *network) []instruction {
 	const (
 		drop, pass       = 0, 1

@@ -31,7 +31,7 @@ type hypervisor interface {
 	launch(ctx context.Context, b boot, c *console) error
 }
 
-// hypervisors returns those that the config allows and this machine has, fastest first.
+// hypervisors returns the hypervisors that the config allows and this machine has, fastest first.
 func (e Engine) hypervisors(offline bool) ([]hypervisor, error) {
 	s := e.config
 	firecrackerPath, noFirecracker := findProgram(cmp.Or(s.Firecracker, "firecracker"), "install Firecracker, or set firecracker under [runtimes.microvm]")

@@ -109,9 +109,9 @@ func (m machine) read(name string) []byte {
 	return end
 }
 
-// spawn starts the hypervisor, and returns its console. The hypervisor holds both ends of each FIFO, so it does
-// not notice clients that attach and detach. It has its own process mark instead of the session's, so that stop
-// can find it and the end of a run does not kill it.
+// spawn starts the hypervisor, and returns its console. The hypervisor holds both ends of each FIFO, so it
+// does not notice clients that attach and detach. Its value of process.MarkVariable differs from the session's
+// value, so that stop can find the hypervisor and the end of a run does not kill it.
 func (m machine) spawn(argv []string) (*console, error) {
 	if err := m.removeRunFiles(inputFile, outputFile, logFile, readyFile, panicFile); err != nil {
 		return nil, err
@@ -166,7 +166,8 @@ func (m machine) stop(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
 	for {
-		// A process's mark can't be read while it starts or exits, so the console decides whether it is gone.
+		// A process's environment can't be read while it starts or exits, so
+		// m.running decides whether the hypervisor is gone.
 		process.End(func() []int { return process.Marked(m.Folder) }, 0)
 		if !m.running() {
 			return m.removeRunFiles()

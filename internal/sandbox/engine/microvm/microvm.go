@@ -2,7 +2,7 @@
 //
 // A machine is a hypervisor process and a folder. Its console is the hypervisor's input and output, on two FIFOs
 // in that folder. Most of this package runs in the worker and in bridges; start with Start in start.go. runIfInit
-// in init_linux.go runs inside the machine, where it sets up the system and becomes the guest.
+// in init_linux.go runs inside the machine, where it sets up the system and becomes the guest (see package guest).
 package microvm
 
 import (

@@ -69,9 +69,9 @@ func (q qemu) command(b boot) []string {
 	return append(argv, "-kernel", b.image.kernel(), "-initrd", b.image.initrd(), "-append", arguments+plan.argument())
 }
 
-// userNetwork describes QEMU's user-mode network, which needs no root because QEMU opens a socket for each of the
-// guest's. Several of its addresses lead to the host's loopback, and QEMU can't block them, so the guest's kernel
-// must.
+// userNetwork describes QEMU's user-mode network, which needs no root because QEMU opens a socket on
+// the host for each socket in the machine. Several of that network's addresses lead to the host's
+// loopback. QEMU can't block them, so the machine's kernel must do that.
 func (q qemu) userNetwork() *network {
 	n := &network{
 		Address: netip.MustParsePrefix("10.0.2.15/24"),
@@ -89,8 +89,9 @@ func (q qemu) userNetwork() *network {
 	return n
 }
 
-// clockArguments tells an emulated guest the rate of the host's cycle counter, which it shares. On a busy host,
-// the guest would hang while measuring it. Linux's BogoMIPS are twice the rate in MHz.
+// clockArguments returns the kernel arguments that tell an emulated machine the rate of the
+// host's cycle counter, which the two share. On a busy host, the machine would hang while
+// measuring the rate. Linux's BogoMIPS are twice the rate in MHz.
 func clockArguments() string {
 	cpus, _ := os.ReadFile("/proc/cpuinfo")
 	match := regexp.MustCompile(`(?m)^bogomips\s*: (\S+)`).FindSubmatch(cpus)

@@ -129,7 +129,7 @@ func (s saving) save(ctx context.Context, b boot) error {
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup() //nolint:errcheck // makeRoom takes what is left
+	defer file.Cleanup() //nolint:errcheck // makeRoom removes any file that is left behind
 
 	m := monitor{json.NewEncoder(conn), json.NewDecoder(conn)}
 	for _, command := range []monitorCommand{

@@ -19,7 +19,8 @@ const (
 	// kvmTimeout is how long a boot on KVM may take when there is a fallback. Inside another virtual machine, KVM can
 	// exist and yet run nothing.
 	kvmTimeout = 10 * time.Second
-	// kvmRetryAfter is how long KVM is then skipped. The age of a file in the cache measures it.
+	// kvmRetryAfter is how long KVM is skipped after such a boot has timed out. That
+	// time is measured by the age of kvmFailedFile in the cache.
 	kvmRetryAfter = time.Hour
 	kvmFailedFile = "kvm-failed"
 )
@@ -116,7 +117,7 @@ func (b boot) runOnFirstThatWorks(ctx context.Context, hypervisors []hypervisor,
 	return err
 }
 
-// runOn boots the machine on one hypervisor. If that fails, it leaves none running.
+// runOn boots the machine on one hypervisor. If that fails, it leaves no hypervisor running.
 func (b boot) runOn(ctx context.Context, h hypervisor, limit time.Duration, progress func(string)) error {
 	progress(fmt.Sprintf("Booting with %s", h))
 	console, err := b.spawn(h.command(b))
