@@ -18,7 +18,7 @@ func answerCommand(a *app) *cobra.Command {
 		Long: `Answer a session's question. With -, or with neither TEXT nor --choose, read the
 answer from stdin.` + escalationIDHelp,
 		Example:           "  andon answer 3f postgres\n  andon answer 3f --choose Linux --choose macOS\n  andon answer 3f < plan.md",
-		Args:              atLeast(needEscalation),
+		Args:              requiredArgs(missingEscalationMessage),
 		ValidArgsFunction: a.completeEscalation,
 		RunE: a.run(func(ctx context.Context, args []string) (err error) {
 			switch {

@@ -33,18 +33,18 @@ func (a *app) run(body func(ctx context.Context, args []string) error) func(*cob
 }
 
 func (a *app) dataDir() string {
-	return absolute(cmp.Or(a.dataFlag, os.Getenv("ANDON_DATA"), config.DefaultDataDir()))
+	return absolutePath(cmp.Or(a.dataFlag, os.Getenv("ANDON_DATA"), config.DefaultDataDir()))
 }
 
 // configFile returns the path of the config file, and whether the user named it. A named file must exist.
 func (a *app) configFile() (path string, named bool) {
 	path = cmp.Or(a.configFlag, os.Getenv("ANDON_CONFIG"))
-	return absolute(cmp.Or(path, config.DefaultFile())), path != ""
+	return absolutePath(cmp.Or(path, config.DefaultFile())), path != ""
 }
 
-// absolute returns the absolute form of a path. If the current folder no longer exists, it returns the path
+// absolutePath returns the absolute form of a path. If the current folder no longer exists, it returns the path
 // unchanged, and the code that opens it reports the error.
-func absolute(path string) string {
+func absolutePath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		return abs
 	}

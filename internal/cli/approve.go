@@ -19,7 +19,7 @@ func approveCommand(a *app) *cobra.Command {
 		Long: `Allow what a session asks to do, or dismiss an alert. For the alert of a
 conflict or a failed check, send the work back to the agent.` + escalationIDHelp,
 		Example:           "  andon approve 3f\n  andon approve 3f --always repo",
-		Args:              exactly(needEscalation),
+		Args:              exactArgs(missingEscalationMessage),
 		ValidArgsFunction: a.completeEscalation,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if always != "" && !slices.Contains(scopes, string(always)) {
@@ -30,6 +30,6 @@ conflict or a failed check, send the work back to the agent.` + escalationIDHelp
 	}
 	cmd.Flags().StringVar((*string)(&always), "always", "", "make a rule that allows exactly this again without asking, in this `scope`: session or repo")
 	cmd.Flags().StringVar(&note, "note", "", "also tell the agent this `text`")
-	completeFlag(cmd, "always", choices(scopes...))
+	completeFlag(cmd, "always", completeChoices(scopes...))
 	return cmd
 }

@@ -11,15 +11,15 @@ import (
 
 // These are the errors for a missing argument.
 const (
-	needSession    = "name a session by its id, or the start of it; `andon ls` lists them"
-	needRace       = "name a race by its id, or the start of it; `andon race ls` lists them"
-	needWorker     = "name a worker; `andon workers` lists them"
-	needEscalation = "name an escalation or its session by its id, or the start of it; `andon inbox` lists them"
+	missingSessionMessage    = "name a session by its id, or the start of it; `andon ls` lists them"
+	missingRaceMessage       = "name a race by its id, or the start of it; `andon race ls` lists them"
+	missingWorkerMessage     = "name a worker; `andon workers` lists them"
+	missingEscalationMessage = "name an escalation or its session by its id, or the start of it; `andon inbox` lists them"
 )
 
-// atLeast requires one argument for each message, and fails with the message of the first that is missing. An
+// requiredArgs requires one argument for each message, and fails with the message of the first that is missing. An
 // empty argument counts as missing, so that an unset shell variable does not select the only item there is.
-func atLeast(ifMissing ...string) cobra.PositionalArgs {
+func requiredArgs(ifMissing ...string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		for i, message := range ifMissing {
 			if i >= len(args) || args[i] == "" {
@@ -30,7 +30,7 @@ func atLeast(ifMissing ...string) cobra.PositionalArgs {
 	}
 }
 
-func atMost(n int) cobra.PositionalArgs {
+func maxArgs(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) <= n:
@@ -46,21 +46,21 @@ func atMost(n int) cobra.PositionalArgs {
 	}
 }
 
-// exactly is like atLeast, but also rejects further arguments.
-func exactly(ifMissing ...string) cobra.PositionalArgs {
-	return cobra.MatchAll(atLeast(ifMissing...), atMost(len(ifMissing)))
+// exactArgs is like requiredArgs, but also rejects further arguments.
+func exactArgs(ifMissing ...string) cobra.PositionalArgs {
+	return cobra.MatchAll(requiredArgs(ifMissing...), maxArgs(len(ifMissing)))
 }
 
-// oneOf requires one of the command's ValidArgs.
-func oneOf(cmd *cobra.Command, args []string) error {
+// oneOfValidArgs requires one of the command's ValidArgs.
+func oneOfValidArgs(cmd *cobra.Command, args []string) error {
 	words := strings.Join(cmd.ValidArgs, ", ")
 	if len(args) > 0 && !slices.Contains(cmd.ValidArgs, args[0]) {
 		return usageError("%q is not one of %s", args[0], words)
 	}
-	return exactly("give one of "+words)(cmd, args)
+	return exactArgs("give one of "+words)(cmd, args)
 }
 
-func optional(check cobra.PositionalArgs) cobra.PositionalArgs {
+func optionalArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil
@@ -69,12 +69,12 @@ func optional(check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
-// idsOr accepts ids, or a flag that chooses the sessions, but not both.
-func idsOr(flag string, set *bool) cobra.PositionalArgs {
+// idsOrFlag accepts ids, or a flag that chooses the sessions, but not both.
+func idsOrFlag(flag string, set *bool) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case !*set:
-			return atLeast(needSession)(cmd, args)
+			return requiredArgs(missingSessionMessage)(cmd, args)
 		case len(args) > 0:
 			return usageError("%s chooses the sessions itself, so it takes no ids", flag)
 		}
@@ -90,9 +90,9 @@ func splitAtDash(cmd *cobra.Command, args []string) (own, argv []string) {
 	return args, nil
 }
 
-// hintAtDoubleDash makes the error for an unknown flag suggest --. It is for commands whose text may start with a
+// suggestDoubleDash makes the error for an unknown flag suggest --. It is for commands whose text may start with a
 // dash.
-func hintAtDoubleDash(cmd *cobra.Command) {
+func suggestDoubleDash(cmd *cobra.Command) {
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown {
 			return usageError("%w", err).
@@ -102,9 +102,9 @@ func hintAtDoubleDash(cmd *cobra.Command) {
 	})
 }
 
-// allowBareBead rewrites a --bead that has no value to --bead=. The flag library has optional values too, but they
+// allowEmptyBeadFlag rewrites a --bead that has no value to --bead=. The flag library has optional values too, but they
 // would forbid the form --bead ID.
-func allowBareBead(args []string) []string {
+func allowEmptyBeadFlag(args []string) []string {
 	at := slices.IndexFunc(args, func(arg string) bool { return arg == "--bead" || arg == "--" })
 	if at < 0 || args[at] == "--" || !slices.Contains(args[:at], "new") {
 		return args

@@ -14,7 +14,7 @@ func FuzzOnlyABareBeadFlagIsRewritten(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line string) {
 		given := strings.Split(line, " ")
-		got := allowBareBead(slices.Clone(given))
+		got := allowEmptyBeadFlag(slices.Clone(given))
 		require.Len(t, got, len(given))
 		for i := range given {
 			if got[i] != given[i] {

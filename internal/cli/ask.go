@@ -22,7 +22,7 @@ func askCommand(a *app) *cobra.Command {
 if the question is denied or withdrawn. Interrupting withdraws it. It works
 while the core is down.`,
 		Example: `  db=$(andon ask "Which database?" --option postgres --option sqlite)`,
-		Args:    atLeast("there is no question: give its text"),
+		Args:    requiredArgs("there is no question: give its text"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			return runAsk(ctx, a, api.DeskCall{Ask: strings.Join(args, " "), Options: options})
 		}),

@@ -31,7 +31,7 @@ It can copy to the clipboard (OSC 52) within four seconds of a key or click.
 Your terminal's codes for Home, End and the function keys are translated for the
 session's TERM.`,
 		Example:           "  andon attach 3f",
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			session, err := a.findSession(ctx, args[0])

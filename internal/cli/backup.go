@@ -35,10 +35,10 @@ event log, the task queue, the hashes of tokens and the values of sessions'
 With no FILE, the backup goes in the current folder. If that is in a git
 checkout, it goes in backups/ in the data folder.`,
 		Example: "  andon backup\n  andon backup ~/backups/monday.backup",
-		Args:    atMost(1),
+		Args:    maxArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if len(args) > 0 {
-				return writeBackup(ctx, a, absolute(args[0]))
+				return writeBackup(ctx, a, absolutePath(args[0]))
 			}
 			folder, err := backupFolder(ctx, a)
 			if err != nil {
@@ -53,7 +53,7 @@ checkout, it goes in backups/ in the data folder.`,
 // the backup could be committed.
 func backupFolder(ctx context.Context, a *app) (string, error) {
 	if currentRepo(ctx) == "" {
-		return absolute("."), nil
+		return absolutePath("."), nil
 	}
 	folder := filepath.Join(a.dataDir(), "backups")
 	if err := os.MkdirAll(folder, 0o700); err != nil {

@@ -21,7 +21,7 @@ func cancelCommand(a *app) *cobra.Command {
 		Long: `Interrupt each session's current turn, and drop its queued messages. Wait until
 the turn has ended, and fail if the agent is still working after 30 seconds.`,
 		Example:           "  andon cancel 3f",
-		Args:              atLeast(needSession),
+		Args:              requiredArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			sessions, err := a.findSessions(ctx, args)

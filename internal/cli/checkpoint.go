@@ -16,7 +16,7 @@ func checkpointCommand(a *app) *cobra.Command {
 		Long: `Save a session's files now, and print the checkpoint's id. If nothing has
 changed, print the id of the existing checkpoint.`,
 		Example:           "  andon checkpoint 3f",
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			session, err := a.findSession(ctx, args[0])

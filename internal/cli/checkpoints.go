@@ -15,7 +15,7 @@ func checkpointsCommand(a *app) *cobra.Command {
 		Long: `List a session's checkpoints, oldest first. A * marks the one that its files
 were last saved as or rewound to.`,
 		Example:           "  andon checkpoints 3f\n  andon diff 3f --from 1 --to 4",
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return listCheckpoints(ctx, a, args[0]) }),
 	}

@@ -22,7 +22,7 @@ import (
 func Execute(runtimes serve.Runtimes) int {
 	a := &app{out: console.New()}
 	root := rootCommand(a, runtimes)
-	root.SetArgs(allowBareBead(os.Args[1:]))
+	root.SetArgs(allowEmptyBeadFlag(os.Args[1:]))
 	cmd, err := root.ExecuteC()
 	a.out.ClearProgress()
 	err = cmp.Or(err, a.out.Err())
@@ -82,7 +82,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 // withListSubcommand adds the subcommand list, which does the same as cmd itself.
 func withListSubcommand(cmd *cobra.Command, short string) *cobra.Command {
-	cmd.Args = exactly()
+	cmd.Args = exactArgs()
 	cmd.AddCommand(&cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},

@@ -23,7 +23,7 @@ func completionCommand(a *app) *cobra.Command {
   source <(andon completion zsh)     # in ~/.zshrc, after compinit
   andon completion fish | source     # in ~/.config/fish/config.fish`,
 		ValidArgs: []string{"bash", "zsh", "fish"},
-		Args:      oneOf,
+		Args:      oneOfValidArgs,
 	}
 	cmd.RunE = a.run(func(_ context.Context, args []string) error {
 		switch args[0] {
@@ -42,7 +42,7 @@ func completeFlag(cmd *cobra.Command, flag string, offer cobra.CompletionFunc) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, offer) // fails only for an unknown flag
 }
 
-func choices(words ...string) cobra.CompletionFunc {
+func completeChoices(words ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
 }
 

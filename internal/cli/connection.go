@@ -57,7 +57,7 @@ func (a *app) findOrStartCore(ctx context.Context, listen string) (api.Info, err
 		return background.Start(ctx, a.core, a.dataDir(), a.serveArgs(listen))
 	}
 	if info.Version != version() {
-		a.out.Notef("the core is version %s, and this is %s\n%s", info.Version, version(), a.switchHint())
+		a.out.Notef("the core is version %s, and this is %s\n%s", info.Version, version(), a.versionSwitchHint())
 	}
 	return info, nil
 }
@@ -94,7 +94,7 @@ func (a *app) restoreSessionEnv() (err error) {
 		return nil
 	}
 	getenv := process.EnclosingSessionEnv()
-	data, _ := filepath.EvalSymlinks(absolute(a.dataDir())) // A folder that does not exist has no sessions.
+	data, _ := filepath.EvalSymlinks(absolutePath(a.dataDir())) // A folder that does not exist has no sessions.
 	if getenv == nil || data == "" || !strings.HasPrefix(getenv(process.MarkVariable), data+"/") {
 		return nil
 	}

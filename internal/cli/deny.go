@@ -16,7 +16,7 @@ func denyCommand(a *app) *cobra.Command {
 		Long: `Refuse an approval or a question, or dismiss an alert. The agent is told the
 reason.` + escalationIDHelp,
 		Example:           `  andon deny 3f "use the staging database"`,
-		Args:              atLeast(needEscalation),
+		Args:              requiredArgs(missingEscalationMessage),
 		ValidArgsFunction: a.completeEscalation,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			return respond(ctx, a, args[0], api.Response{Answer: api.Answer{Decision: api.Deny, Text: strings.Join(args[1:], " ")}})

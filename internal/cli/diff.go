@@ -23,7 +23,7 @@ a file the patch suits git apply, except for binary files, which are only named,
 and text that is not UTF-8. If a change is too large for the API, the rest is
 printed and the exit code is 1.`,
 		Example:           "  andon diff 3f\n  andon diff 3f --turn 2\n  andon diff 3f --from 1 --to 4",
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 	}
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {

@@ -41,7 +41,7 @@ setting, pass --land=false, --budget 0, or "" for a list or the model.`,
 		Example: `  andon dispatch --agent pi --label backend --dry-run
   andon dispatch on --agent pi --approvals auto --max 4 --land
   andon dispatch --land=false --label ""`,
-		Args:      optional(oneOf),
+		Args:      optionalArgs(oneOfValidArgs),
 		ValidArgs: []string{"on", "pause", "drain", "off", "status"},
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			o.action = strings.Join(args, "")

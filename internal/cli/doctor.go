@@ -19,13 +19,13 @@ func doctorCommand(a *app) *cobra.Command {
 core and the agents. Also look for bd, gh and each sandbox runtime, which are
 optional. Exit with 1 if a line says fail.`,
 		Example: "  andon doctor\n  andon doctor --config new.toml",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return runDoctor(ctx, a) }),
 	}
 }
 
 func runDoctor(ctx context.Context, a *app) error {
-	setup := doctor.Setup{DataDir: a.dataDir(), Version: version(), StartCommand: a.suggest(), SwitchHint: a.switchHint()}
+	setup := doctor.Options{DataDir: a.dataDir(), Version: version(), StartCommand: a.commandHint(), VersionSwitchHint: a.versionSwitchHint()}
 	setup.ConfigFile, setup.ConfigRequired = a.configFile()
 	setup.ConnectErr = a.connect()
 	setup.Core = a.core
@@ -37,13 +37,13 @@ func runDoctor(ctx context.Context, a *app) error {
 	} else {
 		a.out.PrintTable(checkTable(checks))
 	}
-	if slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Verdict == doctor.Fail }) {
+	if slices.ContainsFunc(checks, func(c doctor.Result) bool { return c.Verdict == doctor.Fail }) {
 		return exitCode(exitFailure)
 	}
 	return nil
 }
 
-func checkTable(checks []doctor.Check) render.Table {
+func checkTable(checks []doctor.Result) render.Table {
 	var t render.Table
 	for _, c := range checks {
 		lines := strings.Split(c.Detail, "\n")

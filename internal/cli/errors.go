@@ -39,32 +39,32 @@ func (a *app) printError(err error) {
 		a.out.Notef("the core refused the token in %s\nit may be mistyped or revoked; an operator makes one with `andon token create --role operator`, or a lesser role", client.TokenVariable)
 	case api.HasCode(err, api.CodeDatabaseAway):
 		// The core's own hint is to repeat an idempotency key, which a user of the CLI can't do.
-		a.out.Notef("%s\na change may have been made: once the database is back, check with %s before you try again", api.AsProblem(err).Detail, a.suggest("logs"))
+		a.out.Notef("%s\na change may have been made: once the database is back, check with %s before you try again", api.AsProblem(err).Detail, a.commandHint("logs"))
 	case !errors.Is(err, client.ErrNoCore):
 		a.out.Notef("%v", err)
 	case coreIsRemote():
 		a.out.Notef("%v\nstart it, or check %s", err, client.URLVariable)
 	default:
-		a.out.Notef("%v\nstart it with %s, or %s", err, a.suggest(), a.suggest("serve"))
+		a.out.Notef("%v\nstart it with %s, or %s", err, a.commandHint(), a.commandHint("serve"))
 	}
 }
 
-// suggest returns an andon command in backquotes, for a hint. It repeats this command's --data and --config,
+// commandHint returns an andon command in backquotes, for a hint. It repeats this command's --data and --config,
 // because without them the suggested command would act on a different core.
-func (a *app) suggest(args ...string) string {
+func (a *app) commandHint(args ...string) string {
 	words := slices.Concat([]string{"andon"}, args)
 	if a.dataFlag != "" {
 		words = append(words, "--data", shellquote.Word(a.dataDir()))
 	}
 	if a.configFlag != "" {
-		words = append(words, "--config", shellquote.Word(absolute(a.configFlag)))
+		words = append(words, "--config", shellquote.Word(absolutePath(a.configFlag)))
 	}
 	return "`" + strings.Join(words, " ") + "`"
 }
 
-// switchHint returns a hint on how to replace this machine's core with this program's version.
-func (a *app) switchHint() string {
-	return fmt.Sprintf("to switch, run %s and then %s; sessions go on", a.suggest("shutdown"), a.suggest())
+// versionSwitchHint returns a hint on how to replace this machine's core with this program's version.
+func (a *app) versionSwitchHint() string {
+	return fmt.Sprintf("to switch, run %s and then %s; sessions go on", a.commandHint("shutdown"), a.commandHint())
 }
 
 // Problem codes of the errors that commands raise themselves.

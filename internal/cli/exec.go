@@ -31,10 +31,10 @@ and stderr are both printed on stdout, as UTF-8 text. It runs exactly once, and
 continues if the core restarts or you interrupt. Stopping the session ends it.`,
 		Example: `  andon exec 3f -- go test ./...
   andon exec 3f 'git log --oneline | head'`,
-		Args:              atLeast(needSession),
+		Args:              requiredArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 	}
-	hintAtDoubleDash(cmd)
+	suggestDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		command := args[1:]
 		switch dash := cmd.ArgsLenAtDash(); {

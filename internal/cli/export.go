@@ -43,13 +43,13 @@ its events as JSON Lines. Without --format, the file's extension (.cast, .md or
 		Example: `  andon export 3f -o session.cast && asciinema play session.cast
   andon export 3f --format markdown
   andon export 3f --format jsonl | jq .type`,
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runExport(ctx, a, args[0], format, file) }),
 	}
 	cmd.Flags().StringVar(&format, "format", "", "the `format`: asciicast, markdown or jsonl")
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write to this `file` instead of stdout")
-	completeFlag(cmd, "format", choices("asciicast", "markdown", "jsonl"))
+	completeFlag(cmd, "format", completeChoices("asciicast", "markdown", "jsonl"))
 	return cmd
 }
 

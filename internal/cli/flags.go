@@ -23,7 +23,7 @@ func normalizeRepo(repo string) string {
 	if api.IsGitURL(repo) || strings.HasPrefix(repo+"/", "~/") {
 		return repo
 	}
-	return absolute(repo)
+	return absolutePath(repo)
 }
 
 func addEnvFlag(cmd *cobra.Command, pairs *[]string) {
@@ -62,7 +62,7 @@ func addSettingFlags(cmd *cobra.Command, settings *api.Settings) {
 	flags.StringVar(&settings.Model, "model", "", "the model's `name`, for a Pi or ACP agent")
 	flags.StringVar((*string)(&settings.Approvals), "approvals", "", "the `mode`: ask (the default for a new session), or auto to allow and log every tool call")
 	flags.Float64Var(&settings.BudgetUSD, "budget", 0, "stop the turn and alert you once the session has cost this many `dollars`; needs an agent that reports its cost")
-	completeFlag(cmd, "approvals", choices(string(api.AskHuman), string(api.AutoApprove)))
+	completeFlag(cmd, "approvals", completeChoices(string(api.AskHuman), string(api.AutoApprove)))
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		return checkSettings(*settings, flags.Changed("approvals"), flags.Changed("budget"))
 	}
@@ -109,5 +109,5 @@ func (v *strategyValue) Set(name string) error {
 
 func addStrategyFlag(cmd *cobra.Command, strategy *api.Strategy) {
 	cmd.Flags().Var((*strategyValue)(strategy), "strategy", "how work joins the base: squash (the default), merge or rebase")
-	completeFlag(cmd, "strategy", choices(strategies...))
+	completeFlag(cmd, "strategy", completeChoices(strategies...))
 }

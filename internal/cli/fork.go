@@ -20,16 +20,16 @@ other agent gets the task and a summary of what has happened, and continues.
 Settings that you leave out are copied from the original session.`,
 		Example: `  andon fork 3f --at 2 "try it without the cache"
   andon fork 3f --agent claude`,
-		Args:              atLeast(needSession),
+		Args:              requiredArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 	}
-	hintAtDoubleDash(cmd)
+	suggestDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		args, o.request.Command = splitAtDash(cmd, args)
-		if err := atLeast(needSession)(cmd, args); err != nil {
+		if err := requiredArgs(missingSessionMessage)(cmd, args); err != nil {
 			return err
 		}
-		if err := o.complete(args[1:]); err != nil {
+		if err := o.fillRequest(args[1:]); err != nil {
 			return err
 		}
 		return runFork(ctx, a, args[0], checkpoint, o)

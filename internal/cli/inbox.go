@@ -19,7 +19,7 @@ func inboxCommand(a *app) *cobra.Command {
 		Long: `List every open approval, question and alert, in full. If Andon can't safely
 answer a dialog for you, the list says to use andon attach.`,
 		Example: "  andon inbox\n  andon inbox --follow --json | jq .title",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return runInbox(ctx, a, follow) }),
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing them as they open and close")

@@ -27,7 +27,7 @@ URL. If the work did not land, print the cause with the check's output or the
 files, and exit with 1. --dry-run also exits with 1 if the work could not land.
 Landing a race's entrant stops the other entrants.`,
 		Example:           "  andon land 3f\n  andon land 3f --into release --dry-run\n  andon land 3f --pr",
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 	}
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {

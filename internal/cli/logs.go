@@ -39,7 +39,7 @@ terminal. The asciicast format adds times and sizes, for asciinema play.`,
 		Example: `  andon logs --follow --type session.ended
   andon logs 3f --search checkout
   andon logs 3f --recording asciicast > session.cast`,
-		Args:              atMost(1),
+		Args:              maxArgs(1),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runLogs(ctx, a, o, args) }),
 	}

@@ -26,7 +26,7 @@ some tokens had no price. An agent that does not report its cost shows
 "unknown", and the total says how many of those it leaves out. The total skips
 shells and plain commands, and includes removed sessions unless you pass --live.`,
 		Example: "  andon ls\n  andon stop $(andon ls --live -q)",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			sessions, err := a.sessionsWhere(ctx, func(s api.Session) bool { return !live || !isEnded(s) })
 			if err != nil {

@@ -106,7 +106,7 @@ func calls(script string) (found [][]string) {
 
 // parse checks a command line as cobra would, without running it.
 func parse(args []string) (*cobra.Command, error) {
-	cmd, args, err := findCommand(allowBareBead(args))
+	cmd, args, err := findCommand(allowEmptyBeadFlag(args))
 	if err != nil {
 		return cmd, err
 	}

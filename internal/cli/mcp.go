@@ -16,12 +16,12 @@ func mcpCommand(a *app) *cobra.Command {
 Inside a session it has that session's own token, and can start others only if
 the session was made with --may-spawn. Outside one it has the operator's.`,
 		Example: "  claude mcp add andon -- andon mcp",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			if err := a.connectForPlugin(ctx); err != nil {
 				return err
 			}
-			return mcp.Serve(ctx, a.core, version(), absolute("."))
+			return mcp.Serve(ctx, a.core, version(), absolutePath("."))
 		}),
 	}
 }

@@ -20,7 +20,7 @@ shutdown first; sessions keep running. Cursors and tokens stay valid. The old
 file is kept, but no core will open it again.`,
 		Example: `  andon shutdown
   andon move --database postgres://andon@db.example.com/andon`,
-		Args: exactly(),
+		Args: exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			database = cmp.Or(database, os.Getenv(databaseVariable))
 			if database == "" {

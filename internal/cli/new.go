@@ -49,11 +49,11 @@ the question and how to answer it are printed, and the exit code is 0.`,
   andon wait "$(andon new -- make test)"          # exits with make's code`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	hintAtDoubleDash(cmd)
+	suggestDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		args, o.request.Command = splitAtDash(cmd, args)
 		o.fromBead = cmd.Flags().Changed("bead")
-		if err := o.complete(args); err != nil {
+		if err := o.fillRequest(args); err != nil {
 			return err
 		}
 		return runNew(ctx, a, o)
@@ -78,8 +78,8 @@ the question and how to answer it are printed, and the exit code is 0.`,
 	return cmd
 }
 
-// complete fills in the request from the rest of the command line.
-func (o *newOptions) complete(prompt []string) (err error) {
+// fillRequest fills in the request from the rest of the command line.
+func (o *newOptions) fillRequest(prompt []string) (err error) {
 	r := &o.request
 	if r.Agent != "" && len(r.Command) > 0 {
 		return usageError("give --agent or a command after --, not both")

@@ -53,14 +53,14 @@ func runOpen(ctx context.Context, a *app, listen string, inBrowser bool) error {
 	}
 	// Suggest a shutdown only for a local core, since a remote one can't be started again from here.
 	if !coreIsRemote() && listen != "" && !strings.HasSuffix(listen, ":0") && core.URL != "http://"+listen {
-		a.out.Notef("the core listens at %s\nto move it, run %s first; sessions go on", core.URL, a.suggest("shutdown"))
+		a.out.Notef("the core listens at %s\nto move it, run %s first; sessions go on", core.URL, a.commandHint("shutdown"))
 	}
 	baseURL := info.URL
 	if coreIsRemote() {
 		baseURL = core.URL // Use the URL that the user reaches it by, which may be a tunnel.
 	}
 	if !info.UI {
-		hint := "for one, run " + a.suggest("shutdown") + " and then " + a.suggest()
+		hint := "for one, run " + a.commandHint("shutdown") + " and then " + a.commandHint()
 		if coreIsRemote() {
 			hint = "for one, its operator restarts it without --no-ui"
 		}
@@ -72,7 +72,7 @@ func runOpen(ctx context.Context, a *app, listen string, inBrowser bool) error {
 	if !coreIsRemote() {
 		repo = currentRepo(ctx)
 		if repo == "" {
-			a.out.Notef("this folder is not in a git repository\nrun %s in one, or give its path in the New session dialog", a.suggest())
+			a.out.Notef("this folder is not in a git repository\nrun %s in one, or give its path in the New session dialog", a.commandHint())
 		}
 	}
 	link, err := signInLink(ctx, a, baseURL, repo)
@@ -123,7 +123,7 @@ func currentRepo(ctx context.Context) string {
 	}
 	// A folder that holds a bare repository and its worktrees is in no checkout.
 	if _, err := os.Stat(".bare/HEAD"); err == nil || exec.CommandContext(ctx, "git", "rev-parse", "--git-dir").Run() == nil {
-		return absolute(".")
+		return absolutePath(".")
 	}
 	return ""
 }

@@ -22,7 +22,7 @@ func pruneCommand(a *app) *cobra.Command {
 permanently delete their history and that of sessions removed earlier. A session
 with uncommitted work is kept, and so is an unmerged branch.`,
 		Example: "  andon prune --older-than 90d --dry-run",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			olderThan, ok := parseAge(age)
 			if !ok {

@@ -36,7 +36,7 @@ continues if you interrupt. A PROMPT of - is read from stdin.`,
 		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.run(func(ctx context.Context, args []string) error {
-			if err := o.complete(args); err != nil {
+			if err := o.fillRequest(args); err != nil {
 				return err
 			}
 			return runRace(ctx, a, o)
@@ -59,7 +59,7 @@ continues if you interrupt. A PROMPT of - is read from stdin.`,
 	return cmd
 }
 
-func (o *raceOptions) complete(prompt []string) (err error) {
+func (o *raceOptions) fillRequest(prompt []string) (err error) {
 	switch {
 	case len(o.agents) < 2:
 		return usageError("a race needs two entrants or more: repeat --agent")

@@ -15,7 +15,7 @@ func raceListCommand(a *app) *cobra.Command {
 		Aliases: []string{"list"},
 		Short:   "List the races",
 		Example: "  andon race ls",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			races, err := fetchRaces(ctx, a)
 			if err != nil {

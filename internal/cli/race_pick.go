@@ -15,7 +15,7 @@ func racePickCommand(a *app) *cobra.Command {
 		Short:   "Land one entrant's work, and stop the others",
 		Long:    "Land one entrant's work as andon land does, and stop the others. Their worktrees stay.",
 		Example: "  andon race pick r3 8k",
-		Args:    exactly(needRace, "name the entrant by its session's id; `andon race show RACE` lists them"),
+		Args:    exactArgs(missingRaceMessage, "name the entrant by its session's id; `andon race show RACE` lists them"),
 		RunE:    a.run(func(ctx context.Context, args []string) error { return runPick(ctx, a, args[0], args[1], request) }),
 	}
 	addLandingFlags(cmd, &request)

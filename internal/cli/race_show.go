@@ -21,7 +21,7 @@ func raceShowCommand(a *app) *cobra.Command {
 		Use:     "show RACE",
 		Short:   "Print a race's ranking",
 		Example: "  andon race show r3 --wait",
-		Args:    exactly(needRace),
+		Args:    exactArgs(missingRaceMessage),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			race, err := findRace(ctx, a, args[0])
 			if err != nil {
@@ -38,7 +38,7 @@ func raceShowCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func leader(race api.Race) *api.Entry {
+func topEntrant(race api.Race) *api.Entry {
 	for _, entry := range race.Entries {
 		if entry.Rank != nil && *entry.Rank == 1 {
 			return &entry
@@ -53,7 +53,7 @@ func printRace(a *app, race api.Race) {
 		return
 	}
 	a.out.PrintTable(render.RankingTable(race))
-	if first := leader(race); first != nil && race.Winner == "" {
+	if first := topEntrant(race); first != nil && race.Winner == "" {
 		a.out.Notef("to see its work: andon diff %[1]s\nto land it: andon race pick %[2]s %[1]s", first.SessionID, race.ID)
 	}
 }
@@ -84,7 +84,7 @@ func awaitRace(ctx context.Context, a *app, id string) error {
 		}
 		if race.State == api.RaceDone {
 			printRace(a, race)
-			if leader(race) == nil {
+			if topEntrant(race) == nil {
 				return api.Failure(api.CodeNothingChanged, "no entrant finished with any changes").
 					WithHint("`andon logs %s` shows what one did", race.Entries[0].SessionID)
 			}

@@ -18,7 +18,7 @@ is like idle, and also says that the work is finished. It works while the core
 is down.`,
 		Example:   "  andon report working\n  make test && andon report done",
 		ValidArgs: []string{string(api.Working), string(api.Prompting), string(api.Idle), api.ReportDone},
-		Args:      oneOf,
+		Args:      oneOfValidArgs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			_, err := client.CallDesk(ctx, api.DeskCall{Report: args[0]})
 			return err

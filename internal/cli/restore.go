@@ -11,7 +11,7 @@ import (
 )
 
 func restoreCommand(a *app) *cobra.Command {
-	var r serve.Restoration
+	var r serve.RestoreOptions
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Fill an empty store from a backup",
@@ -21,7 +21,7 @@ tokens and signed-in browsers are not restored, because a backup does not know
 which of them were revoked later.`,
 		Example: `  andon restore monday.backup
   andon restore monday.backup --database postgres://andon@db.example.com/andon`,
-		Args: exactly("name the backup's file"),
+		Args: exactArgs("name the backup's file"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			a.out.ShowProgress("restoring")
 			r.DataDir = a.dataDir()
@@ -45,8 +45,8 @@ func printStoreReady(a *app, how, database string) {
 	case a.json:
 		a.out.PrintJSON(map[string]bool{how: true})
 	case database == "":
-		a.out.Printf("The store is %s. Start the core with %s, or %s.", how, a.suggest(), a.suggest("serve"))
+		a.out.Printf("The store is %s. Start the core with %s, or %s.", how, a.commandHint(), a.commandHint("serve"))
 	default:
-		a.out.Printf("The store is %s. Start the core with %s.", how, a.suggest("serve", "--database", "URL"))
+		a.out.Printf("The store is %s. Start the core with %s.", how, a.commandHint("serve", "--database", "URL"))
 	}
 }

@@ -17,7 +17,7 @@ func resumeCommand(a *app) *cobra.Command {
 		Short:             "Start ended sessions again, in their worktrees",
 		Long:              `Start ended sessions again, in their worktrees.`,
 		Example:           "  andon resume 3f\n  andon resume --lost",
-		Args:              idsOr("--lost", &lost),
+		Args:              idsOrFlag("--lost", &lost),
 		ValidArgsFunction: a.completeIDs,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runResume(ctx, a, args, lost) }),
 	}
@@ -46,7 +46,7 @@ func runResume(ctx context.Context, a *app, prefixes []string, lost bool) error 
 	}
 	for _, s := range sessions {
 		if failures[s.ID] == nil {
-			_, failures[s.ID] = awaitStart(ctx, a, s.ID, isUp)
+			_, failures[s.ID] = awaitStart(ctx, a, s.ID, isRunningOrWaiting)
 		}
 	}
 	deadline := time.Now().Add(startGracePeriod)

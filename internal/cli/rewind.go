@@ -20,7 +20,7 @@ conversation is restored too if the agent supports that, as Pi does. The branch
 and the index do not change. A checkpoint is made first, and the command that
 undoes the rewind is printed.`,
 		Example:           "  andon checkpoints 3f\n  andon rewind 3f 2",
-		Args:              exactly(needSession, "name a checkpoint; `andon checkpoints ID` lists them"),
+		Args:              exactArgs(missingSessionMessage, "name a checkpoint; `andon checkpoints ID` lists them"),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runRewind(ctx, a, args[0], args[1]) }),
 	}

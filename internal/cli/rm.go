@@ -33,7 +33,7 @@ days, and its kept/ stays until you delete it.
 --merged skips sessions with uncommitted or unmerged work, and lists them as
 kept.`,
 		Example:           "  andon stop 3f && andon rm 3f\n  andon rm --merged",
-		Args:              idsOr("--merged", &options.IfMerged),
+		Args:              idsOrFlag("--merged", &options.IfMerged),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			sessions, err := a.findSessions(ctx, args)

@@ -37,7 +37,7 @@ func rulesCommand(a *app) *cobra.Command {
 		Aliases: []string{"rm"},
 		Short:   "Remove a rule",
 		Example: "  andon rules remove 7c",
-		Args:    exactly("name a rule by its id, or the start of it; `andon rules` lists them"),
+		Args:    exactArgs("name a rule by its id, or the start of it; `andon rules` lists them"),
 		RunE:    a.run(func(ctx context.Context, args []string) error { return removeRule(ctx, a, args[0]) }),
 	})
 	return cmd

@@ -26,7 +26,7 @@ func searchCommand(a *app) *cobra.Command {
 		Long: `Search every session's title, messages and tool calls, newest first. A hit has
 all the words, in any order and letter case, and its link opens that moment.`,
 		Example: "  andon search flaky checkout test\n  andon search 'migrat*' --limit 100",
-		Args:    atLeast("give a word to search for"),
+		Args:    requiredArgs("give a word to search for"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			return runSearch(ctx, a, strings.Join(args, " "), limit)
 		}),

@@ -32,7 +32,7 @@ dash.`,
   andon send 3f < review.md
   andon send 3f --keys C-c Up Enter
   andon send 3f --signal TERM`,
-		Args:              atLeast(needSession),
+		Args:              requiredArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 	}
 	modes := map[api.InputMode]*bool{
@@ -44,7 +44,7 @@ dash.`,
 	cmd.Flags().BoolVar(&o.steer, "steer", false, "deliver the message during the current turn")
 	cmd.Flags().BoolVar(&o.noWait, "no-wait", false, "return once the message is queued")
 	cmd.MarkFlagsMutuallyExclusive("keys", "literal", "paste", "signal", "steer")
-	hintAtDoubleDash(cmd)
+	suggestDoubleDash(cmd)
 	cmd.RunE = a.run(func(ctx context.Context, args []string) error {
 		if len(args) == 1 && console.IsTerminal(os.Stdin) {
 			return usageError("there is nothing to send: give the text, or pipe it in")

@@ -35,7 +35,7 @@ Of several cores that share a PostgreSQL database, one leads and the others
 stand by. Set ANDON_OPERATOR_TOKEN to give them all the same operator token.`,
 		Example: `  andon serve
   andon serve --listen :7420 --tls-cert cert.pem --tls-key key.pem`,
-		Args: exactly(),
+		Args: exactArgs(),
 	}
 	addListenFlag(cmd, &options.Listen)
 	flags := cmd.Flags()

@@ -26,7 +26,7 @@ a core that is running, and sessions keep running. The service records this
 binary's path, this shell's PATH, and --data, --config and --listen. To change
 one of them, install it again. Other variables come from your login shell.`,
 		Example: "  andon service install\n  andon service install --listen 127.0.0.1:8000",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return installService(ctx, a, listen) }),
 	}
 	addListenFlag(install, &listen)
@@ -34,7 +34,7 @@ one of them, install it again. Other variables come from your login shell.`,
 		Use:     "service",
 		Short:   "Have systemd or launchd keep the core running",
 		Example: "  andon service install\n  andon service remove",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(install, &cobra.Command{
@@ -42,7 +42,7 @@ one of them, install it again. Other variables come from your login shell.`,
 		Aliases: []string{"uninstall"},
 		Short:   "Stop and remove the service; sessions keep running",
 		Example: "  andon service remove",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return removeService(ctx, a) }),
 	})
 	return cmd
@@ -59,7 +59,7 @@ func serviceManager(ctx context.Context, a *app) (service.Manager, error) {
 	manager, err := service.Find(ctx)
 	if err != nil {
 		return manager, api.Failure(codeServiceFailed, "%w", err).
-			WithHint("without one, %s starts the core in the background", a.suggest())
+			WithHint("without one, %s starts the core in the background", a.commandHint())
 	}
 	return manager, nil
 }
@@ -78,7 +78,7 @@ func installService(ctx context.Context, a *app, listen string) error {
 	if err != nil {
 		return err
 	}
-	argv := append([]string{absolute(self)}, a.serveArgs(listen)...)
+	argv := append([]string{absolutePath(self)}, a.serveArgs(listen)...)
 	if home := os.Getenv("XDG_CONFIG_HOME"); home != "" {
 		argv = append([]string{"XDG_CONFIG_HOME=" + home}, argv...)
 	}
@@ -88,7 +88,7 @@ func installService(ctx context.Context, a *app, listen string) error {
 	a.out.ShowProgress("starting the service")
 	if err := manager.Install(ctx, os.Getenv("PATH"), argv); err != nil {
 		return api.Failure(codeServiceFailed, "can't install the service: %w", err).
-			WithHint("until then, %s starts the core", a.suggest())
+			WithHint("until then, %s starts the core", a.commandHint())
 	}
 	info, err := background.Await(ctx, a.core, nil, manager.Logs)
 	if err != nil {

@@ -24,7 +24,7 @@ func reportStart(ctx context.Context, a *app, id string, attach bool) (api.Sessi
 		a.out.Printf("%s", id) // Print it now, so that the user has it even if they interrupt the wait.
 	}
 	// Attach as early as possible: setup runs in the terminal, and may need an answer.
-	ready := isUp
+	ready := isRunningOrWaiting
 	if attach {
 		ready = isLaunched
 	}
@@ -54,7 +54,7 @@ func awaitStart(ctx context.Context, a *app, id string, ready func(api.Session) 
 	}
 	defer a.out.ClearProgress()
 	err = followSession(ctx, a, &snapshot, func(s api.Session) bool {
-		a.out.ShowProgress(startStep(s))
+		a.out.ShowProgress(startProgressText(s))
 		return ready(s)
 	})
 	return snapshot.Session, err
@@ -104,7 +104,7 @@ func startFailure(s api.Session) error {
 		WithHint("see `andon logs %s`, and `andon logs %[1]s --recording raw` for its output", s.ID)
 }
 
-func startStep(s api.Session) string {
+func startProgressText(s api.Session) string {
 	switch {
 	case s.QueueReason != "":
 		return "waiting for a worker: " + s.QueueReason

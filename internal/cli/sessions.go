@@ -43,8 +43,8 @@ func isEnded(s api.Session) bool { return s.Status == api.Ended }
 
 func isShell(s api.Session) bool { return s.Agent == api.DefaultAgent }
 
-// isUp reports whether a session is running, or needs a person before it can run, as for a dialog at start-up.
-func isUp(s api.Session) bool { return s.Status.Running() || len(s.Waiting) > 0 }
+// isRunningOrWaiting reports whether a session is running, or needs a person before it can run, as for a dialog at start-up.
+func isRunningOrWaiting(s api.Session) bool { return s.Status.Running() || len(s.Waiting) > 0 }
 
 // exitCodeOf returns the exit code for an ended session. It is zero only if the program exited with zero by
 // itself.

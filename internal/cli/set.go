@@ -21,7 +21,7 @@ func setCommand(a *app) *cobra.Command {
 		Long: `Change a session's model, approvals or budget. For a model, wait until the agent
 has switched. An ended session switches when it is resumed.`,
 		Example:           "  andon set 3f --approvals auto --budget 5\n  andon set 3f --no-budget",
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runSet(ctx, a, args[0], settings) }),
 	}

@@ -17,7 +17,7 @@ func showCommand(a *app) *cobra.Command {
 		Long: `Show a session: what it waits for, its usage and settings, its bead, its
 conflict forecast and landing, its git status and its messages.`,
 		Example:           "  andon show 3f\n  andon show 3f --json | jq -r .session.worktree.path",
-		Args:              exactly(needSession),
+		Args:              exactArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeID,
 		RunE:              a.run(func(ctx context.Context, args []string) error { return runShow(ctx, a, args[0]) }),
 	}
@@ -43,7 +43,7 @@ func runShow(ctx context.Context, a *app, prefix string) error {
 			facts.AddFact("git", strings.Split(err.Error(), "\n")...)
 		} else {
 			facts.AddFact("git", render.GitStatusLines(status)...)
-			facts.AddFact("beads", render.BeadTouchLines(status.Beads)...)
+			facts.AddFact("beads", render.BeadChangeLines(status.Beads)...)
 		}
 	}
 	facts.AddFact("messages", render.MessageLines(snapshot.Messages)...)

@@ -25,7 +25,7 @@ func shutdownCommand(a *app) *cobra.Command {
 		Short:   "Stop the core; sessions keep running",
 		Long:    `Stop the core, and wait until it has exited. Sessions keep running.`,
 		Example: "  andon shutdown && andon    # restart it, as after an upgrade",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {
 			err := stopCore(ctx, a)
 			wasRunning := !errors.Is(err, client.ErrNoCore)

@@ -14,7 +14,7 @@ func stopCommand(a *app) *cobra.Command {
 		Use:               "stop ID...",
 		Short:             "End sessions and all their processes; their worktrees stay",
 		Example:           "  andon stop 3f 8k",
-		Args:              atLeast(needSession),
+		Args:              requiredArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			sessions, err := a.findSessions(ctx, args)
@@ -39,7 +39,7 @@ func stopSession(ctx context.Context, a *app, id string) (api.Session, error) {
 		return snapshot.Session, err
 	case err == nil && !isEnded(session):
 		return session, api.Failure(api.CodeWorkerUnreachable, "its worker has not answered, so it may still be running").
-			WithHint("the stop stays queued until the worker is back; %s says whether it has ended", a.suggest("show", id))
+			WithHint("the stop stays queued until the worker is back; %s says whether it has ended", a.commandHint("show", id))
 	}
 	return session, err
 }

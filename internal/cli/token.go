@@ -29,7 +29,7 @@ func createTokenCommand(a *app) *cobra.Command {
 		Aliases: []string{"new"},
 		Short:   "Make a token, and print it once",
 		Example: "  andon token create ada --role operator\n  andon token create build-1 --role worker --tenant shop",
-		Args:    atMost(1),
+		Args:    maxArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			request.Name = cmp.Or(args...)
 			if err := request.Validate(); err != nil {
@@ -52,7 +52,7 @@ func createTokenCommand(a *app) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&request.Role), "role", string(api.ViewerRole), "its `role`: operator, viewer, worker or metrics")
-	completeFlag(cmd, "role", choices(string(api.OperatorRole), string(api.ViewerRole), string(api.WorkerRole), string(api.MetricsRole)))
+	completeFlag(cmd, "role", completeChoices(string(api.OperatorRole), string(api.ViewerRole), string(api.WorkerRole), string(api.MetricsRole)))
 	cmd.Flags().StringVar(&request.Tenant, "tenant", "", "the `tenant` that it is for, new or not (default your own)")
 	return cmd
 }
@@ -63,7 +63,7 @@ func revokeTokenCommand(a *app) *cobra.Command {
 		Aliases: []string{"rm"},
 		Short:   "Revoke a token, and disconnect its streams and browsers",
 		Example: "  andon token revoke ada",
-		Args:    exactly("name a token; `andon token` lists them"),
+		Args:    exactArgs("name a token; `andon token` lists them"),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			token, err := findToken(ctx, a, args[0])
 			if err != nil {

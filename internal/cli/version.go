@@ -24,7 +24,7 @@ func versionCommand(a *app) *cobra.Command {
 		Use:     "version",
 		Short:   "Print the version",
 		Example: "  andon version",
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE: a.run(func(context.Context, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
 			if a.json {

@@ -36,7 +36,7 @@ The exit code is that of the first session named that did not succeed:
        was stopped or lost, or after one of the failures above.
   124  --timeout ran out.`,
 		Example:           "  andon wait 3f && andon land 3f\n  andon wait 3f 8k --timeout 10m",
-		Args:              atLeast(needSession),
+		Args:              requiredArgs(missingSessionMessage),
 		ValidArgsFunction: a.completeIDs,
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			if timeout < 0 {

@@ -35,7 +35,7 @@ func workerCommand(a *app, runtimes serve.Runtimes) *cobra.Command {
 no port: it connects to the core with the token in ANDON_TOKEN. Ctrl-C stops the
 worker, and sessions keep running.`,
 		Example: `  ANDON_TOKEN=$token andon worker --core https://andon.example.com --label gpu=yes --capacity 8`,
-		Args:    exactly(),
+		Args:    exactArgs(),
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return runWorker(ctx, a, f, runtimes) }),
 	}
 	flags := cmd.Flags()
@@ -129,5 +129,5 @@ func trustCA(file string) (*x509.CertPool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return roots, os.Setenv(client.CAVariable, absolute(file))
+	return roots, os.Setenv(client.CAVariable, absolutePath(file))
 }

@@ -30,7 +30,7 @@ func workersCommand(a *app) *cobra.Command {
 		Use:     "drain WORKER",
 		Short:   "Let a worker's sessions finish, and give it no new ones",
 		Example: "  andon workers drain gpu-1 --wait",
-		Args:    exactly(needWorker),
+		Args:    exactArgs(missingWorkerMessage),
 		RunE:    a.run(func(ctx context.Context, args []string) error { return runDrain(ctx, a, args[0], o) }),
 	}
 	drain.Flags().BoolVar(&o.wait, "wait", false, "wait until its last session has ended")
@@ -38,7 +38,7 @@ func workersCommand(a *app) *cobra.Command {
 		Use:     "undrain WORKER",
 		Short:   "Let a drained worker take sessions again",
 		Example: "  andon workers undrain gpu-1",
-		Args:    exactly(needWorker),
+		Args:    exactArgs(missingWorkerMessage),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			return runDrain(ctx, a, args[0], drainOptions{draining: false})
 		}),

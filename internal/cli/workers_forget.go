@@ -16,7 +16,7 @@ func forgetCommand(a *app) *cobra.Command {
 		Use:     "forget WORKER",
 		Short:   "Remove a worker that will not come back from the list",
 		Example: "  andon workers forget gpu-1",
-		Args:    exactly(needWorker),
+		Args:    exactArgs(missingWorkerMessage),
 		RunE: a.run(func(ctx context.Context, args []string) error {
 			worker, err := findWorker(ctx, a, args[0])
 			if err != nil {

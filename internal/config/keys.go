@@ -24,7 +24,7 @@ func checkKeys(text []byte, root reflect.Type) error {
 		if node := w.Expression(); node.Kind == unstable.KeyValue {
 			err = w.keyValue(table, node)
 		} else {
-			table, err = w.follow(root, node.Key())
+			table, err = w.typeAt(root, node.Key())
 		}
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ type keyWalker struct {
 }
 
 func (w *keyWalker) keyValue(table reflect.Type, node *unstable.Node) error {
-	want, err := w.follow(table, node.Key())
+	want, err := w.typeAt(table, node.Key())
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (w *keyWalker) keyValue(table reflect.Type, node *unstable.Node) error {
 }
 
 func (w *keyWalker) value(want reflect.Type, node *unstable.Node) error {
-	if kind, name := shape(want); node.Kind != kind && (kind != unstable.Float || node.Kind != unstable.Integer) {
+	if kind, name := tomlKind(want); node.Kind != kind && (kind != unstable.Float || node.Kind != unstable.Integer) {
 		return w.atLine(Errorf("%s has the wrong kind of value", w.key.Data).WithHint("expected %s", name))
 	}
 	for children := node.Children(); children.Next(); {
@@ -65,8 +65,8 @@ func (w *keyWalker) value(want reflect.Type, node *unstable.Node) error {
 	return nil
 }
 
-// shape returns the kind of TOML value that a Go type takes, and a description of it for messages.
-func shape(t reflect.Type) (kind unstable.Kind, name string) {
+// tomlKind returns the kind of TOML value that a Go type takes, and a description of it for messages.
+func tomlKind(t reflect.Type) (kind unstable.Kind, name string) {
 	switch t.Kind() {
 	case reflect.String:
 		return unstable.String, "text in quotes"
@@ -83,8 +83,8 @@ func shape(t reflect.Type) (kind unstable.Kind, name string) {
 	}
 }
 
-// follow returns the type that a dotted key leads to.
-func (w *keyWalker) follow(t reflect.Type, parts unstable.Iterator) (reflect.Type, error) {
+// typeAt returns the type that a dotted key leads to.
+func (w *keyWalker) typeAt(t reflect.Type, parts unstable.Iterator) (reflect.Type, error) {
 	for parts.Next() {
 		w.key = parts.Node()
 		if t.Kind() == reflect.Slice {

@@ -21,14 +21,14 @@ const (
 )
 
 var (
-	hostName  = pattern(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
-	agentName = pattern(`^[a-z0-9][a-z0-9._-]*$`)
-	envName   = pattern(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	hostName  = lazyRegexp(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
+	agentName = lazyRegexp(`^[a-z0-9][a-z0-9._-]*$`)
+	envName   = lazyRegexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
-// pattern compiles a regular expression on first use, because each session's holder is this program too and reads
+// lazyRegexp compiles a regular expression on first use, because each session's holder is this program too and reads
 // no config.
-func pattern(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 

@@ -84,7 +84,7 @@ func (p *process) watchFolder() error {
 	if err != nil {
 		return err
 	}
-	go func() { p.shutdown(watch.run(p.running, p.restoreCoreFile)) }()
+	go func() { p.shutdown(watch.run(p.lifetime, p.restoreCoreFile)) }()
 	return nil
 }
 

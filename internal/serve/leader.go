@@ -37,7 +37,7 @@ func (p *process) lead(ctx context.Context) (err error) {
 	defer end()
 	running.Go(func() { c.Run(term) })
 	if !p.NoWorker && p.Database == "" {
-		w, err := p.startWorker(term, c)
+		w, err := p.startInProcessWorker(term, c)
 		if err != nil {
 			return err
 		}

@@ -7,15 +7,15 @@ import (
 	"github.com/andon/andon/internal/core/datadir"
 )
 
-// Restoration describes a restore from a backup. The target is the database at the URL Database or, if that is
+// RestoreOptions describes a restore from a backup. The target is the database at the URL Database or, if that is
 // empty, the data folder's store. It must be empty.
-type Restoration struct {
+type RestoreOptions struct {
 	DataDir, Database, Backup string
 	KeepTokens                bool // the backup's tokens work again, even those that were revoked later
 }
 
 // Run restores the backup. If it fails, nothing is restored.
-func (r Restoration) Run(ctx context.Context) error {
+func (r RestoreOptions) Run(ctx context.Context) error {
 	if err := os.MkdirAll(r.DataDir, 0o700); err != nil {
 		return unusableFolder(err)
 	}

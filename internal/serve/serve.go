@@ -61,7 +61,7 @@ type process struct {
 	endpoints *endpoints
 	handler   *server.Handler
 	http      *http.Server
-	running   context.Context // ends at a shutdown
+	lifetime  context.Context // ends at a shutdown
 	shutdown  context.CancelCauseFunc
 
 	serving     chan struct{} // closed once the HTTP server accepts requests
@@ -117,7 +117,7 @@ func Run(ctx context.Context, options Options) (err error) {
 
 	running, shutdown := context.WithCancelCause(ctx)
 	defer shutdown(nil)
-	p.running = running
+	p.lifetime = running
 	p.shutdown = shutdown
 	p.setUpHTTP(settings, ui)
 	defer p.stopServing(ctx)

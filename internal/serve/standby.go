@@ -33,7 +33,7 @@ func (p *process) leadOrStandBy(ctx context.Context) error {
 	defer stopWorker()
 	if !p.NoWorker {
 		p.workerReady = make(chan struct{})
-		working.Go(func() { p.workForLeaders(work) })
+		working.Go(func() { p.runBuiltInWorker(work) })
 	}
 
 	var logged string
@@ -60,16 +60,16 @@ func (p *process) leadOrStandBy(ctx context.Context) error {
 	}
 }
 
-// workForLeaders runs the built-in worker like a remote one, so that its sessions stay reachable whichever core
+// runBuiltInWorker runs the built-in worker like a remote one, so that its sessions stay reachable whichever core
 // leads.
-func (p *process) workForLeaders(ctx context.Context) {
+func (p *process) runBuiltInWorker(ctx context.Context) {
 	ready := sync.OnceFunc(func() { close(p.workerReady) })
 	select {
 	case <-p.serving:
 	case <-ctx.Done():
 	}
 	for ctx.Err() == nil {
-		if err := p.dialAndWork(ctx, api.WorkerInfo{BuiltIn: true}, p.locateLeader, func(string) { ready() }); err != nil {
+		if err := p.runRemoteWorker(ctx, api.WorkerInfo{BuiltIn: true}, p.locateLeader, func(string) { ready() }); err != nil {
 			slog.Error("the built-in worker has stopped, and will try again", "error", err)
 		}
 		ready()

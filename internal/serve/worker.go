@@ -39,7 +39,7 @@ func RunWorker(ctx context.Context, w WorkerOptions) error {
 	}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err := o.dialAndWork(working, w.Offer, func(context.Context) (workerrpc.Cores, error) { return w.Cores, nil }, func(id string) {
+	err := o.runRemoteWorker(working, w.Offer, func(context.Context) (workerrpc.Cores, error) { return w.Cores, nil }, func(id string) {
 		watch, err := newFolderWatch(o.DataDir, worker.KeyFile)
 		if err != nil {
 			stop(err)
@@ -55,14 +55,14 @@ func RunWorker(ctx context.Context, w WorkerOptions) error {
 	return err
 }
 
-// startWorker starts the built-in worker of a core that has no standby.
-func (o Options) startWorker(ctx context.Context, c *core.Core) (*worker.Worker, error) {
-	return o.startWorkerOf(ctx, c.Scheduler, api.WorkerInfo{ID: builtInWorker, BuiltIn: true})
+// startInProcessWorker starts the built-in worker of a core that has no standby.
+func (o Options) startInProcessWorker(ctx context.Context, c *core.Core) (*worker.Worker, error) {
+	return o.startWorker(ctx, c.Scheduler, api.WorkerInfo{ID: builtInWorker, BuiltIn: true})
 }
 
-// dialAndWork runs a worker that dials whichever core leads. So does the built-in worker of a
+// runRemoteWorker runs a worker that dials whichever core leads. So does the built-in worker of a
 // core that may be a standby, whose sessions thus stay reachable.
-func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate func(context.Context) (workerrpc.Cores, error), ready func(id string)) error {
+func (o Options) runRemoteWorker(ctx context.Context, offer api.WorkerInfo, locate func(context.Context) (workerrpc.Cores, error), ready func(id string)) error {
 	working, stop := context.WithCancel(ctx)
 	defer stop()
 	leader := workerrpc.NewCore(locate)
@@ -72,7 +72,7 @@ func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate f
 		defer stop()
 		refusal = leader.Run(working)
 	})
-	w, err := o.startWorkerOf(working, leader, offer)
+	w, err := o.startWorker(working, leader, offer)
 	if err == nil {
 		ready(w.ID)
 		w.Wait()
@@ -85,7 +85,7 @@ func (o Options) dialAndWork(ctx context.Context, offer api.WorkerInfo, locate f
 	return errors.Join(refusal, err)
 }
 
-func (o Options) startWorkerOf(ctx context.Context, scheduler workerrpc.Scheduler, offer api.WorkerInfo) (*worker.Worker, error) {
+func (o Options) startWorker(ctx context.Context, scheduler workerrpc.Scheduler, offer api.WorkerInfo) (*worker.Worker, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func Run(ctx context.Context, core *client.Client, session api.Session) error {
 		time.AfterFunc(flushTimeout, func() { end(ErrDetached) })
 	}()
 	a.resizeSession(ctx)
-	go func() { end(a.forward(ctx, typed)) }()
+	go func() { end(a.sendKeysAndSizes(ctx, typed)) }()
 	return a.watch(ctx)
 }
 
@@ -118,8 +118,8 @@ func (a *attachment) watchOnce(ctx context.Context) (exited bool, _ error) {
 	return false, nil
 }
 
-// forward sends keys and sizes one request at a time, which keeps them in order.
-func (a *attachment) forward(ctx context.Context, typed <-chan api.Input) error {
+// sendKeysAndSizes sends keys and sizes one request at a time, which keeps them in order.
+func (a *attachment) sendKeysAndSizes(ctx context.Context, typed <-chan api.Input) error {
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	defer signal.Stop(resized)

@@ -37,12 +37,12 @@ const defaultModes = ansi.SaveCursor + "\x1b[r" + ansi.RestoreCursor +
 // queries, and a second answer from the user's terminal would arrive as typed input. The program can't set the
 // window's title or read the clipboard.
 type filter struct {
-	parser    *ansi.Parser
-	out       bytes.Buffer
-	inTitle   bool // inside an ESC k title, which only screen and tmux would hide
-	alternate bool
-	origin    bool
-	mayCopy   func() bool // nil if the program may never write to the clipboard
+	parser            *ansi.Parser
+	out               bytes.Buffer
+	inTitle           bool // inside an ESC k title, which only screen and tmux would hide
+	inAlternateScreen bool
+	inOriginMode      bool
+	mayCopy           func() bool // nil if the program may never write to the clipboard
 }
 
 func newFilter() *filter {
@@ -62,17 +62,17 @@ func (f *filter) apply(output []byte) []byte {
 	return f.out.Bytes()
 }
 
-// undo returns the sequence that restores the terminal's default modes. Leaving the alternate screen or origin
+// resetModes returns the sequence that restores the terminal's default modes. Leaving the alternate screen or origin
 // mode moves the cursor, so those are reset only if they are on.
-func (f *filter) undo() (sequence string) {
-	if f.alternate {
+func (f *filter) resetModes() (sequence string) {
+	if f.inAlternateScreen {
 		sequence += "\x1b[?1049l"
 	}
-	if f.origin {
+	if f.inOriginMode {
 		sequence += "\x1b[?6l"
 	}
-	f.alternate = false
-	f.origin = false
+	f.inAlternateScreen = false
+	f.inOriginMode = false
 	return sequence + defaultModes
 }
 
@@ -97,7 +97,7 @@ func (f *filter) escape(cmd ansi.Cmd) {
 		f.out.Write([]byte{ansi.ESC, intermediate, final})
 	case intermediate != 0:
 	case final == 'c': // A real reset would erase the user's scrollback.
-		f.out.WriteString(f.undo() + clearScreen)
+		f.out.WriteString(f.resetModes() + clearScreen)
 	case strings.IndexByte(drawingEscapes, final) >= 0:
 		f.out.Write([]byte{ansi.ESC, final})
 	}
@@ -128,10 +128,10 @@ func (f *filter) setMode(prefix byte, mode int, final byte) {
 	case prefix == '?' && slices.Contains(privateModes, mode):
 		f.out.WriteString("\x1b[?" + strconv.Itoa(mode) + string(final))
 		if slices.Contains(alternateScreens, mode) {
-			f.alternate = final == 'h'
+			f.inAlternateScreen = final == 'h'
 		}
 		if mode == ansi.ModeOrigin.Mode() {
-			f.origin = final == 'h'
+			f.inOriginMode = final == 'h'
 		}
 	}
 }

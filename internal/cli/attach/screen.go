@@ -30,7 +30,7 @@ func openScreen(terminal io.Writer, title string, rows int) *screen {
 
 // replace clears the screen, and draws a snapshot.
 func (s *screen) replace(snapshot []byte) {
-	reset := s.filter.undo() + clearScreen
+	reset := s.filter.resetModes() + clearScreen
 	s.filter = newFilter()
 	s.write(reset + string(s.filter.apply(snapshot)))
 	s.filter.mayCopy = s.clipboard.followsGesture
@@ -42,7 +42,7 @@ func (s *screen) banner(text string) {
 }
 
 func (s *screen) close() {
-	s.write(s.filter.undo() + ansi.ResetModeBracketedPaste + popTitle + "\r\n" + ansi.EraseScreenBelow)
+	s.write(s.filter.resetModes() + ansi.ResetModeBracketedPaste + popTitle + "\r\n" + ansi.EraseScreenBelow)
 }
 
 func (s *screen) write(text string) {
@@ -53,7 +53,7 @@ func (s *screen) write(text string) {
 func Replay(terminal io.Writer, recording io.Reader) error {
 	s := &screen{terminal: terminal, filter: newFilter()}
 	_, err := io.Copy(s, recording)
-	s.write(s.filter.undo())
+	s.write(s.filter.resetModes())
 	return err
 }
 

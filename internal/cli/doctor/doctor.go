@@ -38,15 +38,15 @@ const (
 	Fail = "fail"
 )
 
-// Check is the result of one check. A hint follows the first line of its detail.
-type Check struct {
+// Result is the result of one check. A hint follows the first line of its detail.
+type Result struct {
 	Name    string `json:"name"`
 	Verdict string `json:"verdict"`
 	Detail  string `json:"detail"`
 }
 
-// Setup says what to check.
-type Setup struct {
+// Options says what to check.
+type Options struct {
 	ConfigFile     string
 	ConfigRequired bool // the user named the file, so it must exist
 	DataDir        string
@@ -56,15 +56,15 @@ type Setup struct {
 	ConnectErr error
 	Remote     bool // the core is one that ANDON_URL names
 
-	// StartCommand starts the core, and SwitchHint says how to replace it with this version. Hints quote them.
-	StartCommand, SwitchHint string
+	// StartCommand starts the core, and VersionSwitchHint says how to replace it with this version. Hints quote them.
+	StartCommand, VersionSwitchHint string
 }
 
 // Run performs every check, and returns the results in the order in which they are shown. It changes nothing.
-func Run(ctx context.Context, setup Setup) []Check {
+func Run(ctx context.Context, setup Options) []Result {
 	settings, configCheck := checkConfig(setup.ConfigFile, setup.ConfigRequired)
 	coreCheck, workers := checkCore(ctx, setup)
-	checks := []Check{
+	checks := []Result{
 		checkProgram(ctx, "git", "--version", []int{2, 38}),
 		checkProgram(ctx, "tmux", "-V", []int{3, 2}),
 		checkOptional("bd", "beads and dispatch"),
@@ -78,13 +78,13 @@ func Run(ctx context.Context, setup Setup) []Check {
 
 // checkProgram checks that a required program is installed, and is not older than the major and minor version in
 // oldest.
-func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) Check {
+func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) Result {
 	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, name, versionFlag)
 	output, err := cmd.Output()
 	if err != nil {
-		return Check{name, Fail, fmt.Sprintf("%v\ninstall %s with your package manager", err, name)}
+		return Result{name, Fail, fmt.Sprintf("%v\ninstall %s with your package manager", err, name)}
 	}
 	found := fmt.Sprintf("%s (%s)", strings.TrimSpace(string(output)), cmd.Path)
 	// A development build has no version number, and counts as new enough.
@@ -92,41 +92,41 @@ func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) C
 		major, _ := strconv.Atoi(numbers[1])
 		minor, _ := strconv.Atoi(numbers[2])
 		if slices.Compare([]int{major, minor}, oldest) < 0 {
-			return Check{name, Fail, fmt.Sprintf("%s is too old\ninstall %d.%d or later", found, oldest[0], oldest[1])}
+			return Result{name, Fail, fmt.Sprintf("%s is too old\ninstall %d.%d or later", found, oldest[0], oldest[1])}
 		}
 	}
-	return Check{name, OK, found}
+	return Result{name, OK, found}
 }
 
 // checkOptional only looks for the program, because running it might contact a server or check for updates.
-func checkOptional(name, neededFor string) Check {
+func checkOptional(name, neededFor string) Result {
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return Check{name, Note, "not installed; it is needed only for " + neededFor}
+		return Result{name, Note, "not installed; it is needed only for " + neededFor}
 	}
-	return Check{name, OK, path}
+	return Result{name, OK, path}
 }
 
-func checkConfig(path string, required bool) (config.Config, Check) {
+func checkConfig(path string, required bool) (config.Config, Result) {
 	settings, err := serve.LoadConfig(path, required)
 	if err != nil {
-		return settings, Check{"config", Fail, err.Error()}
+		return settings, Result{"config", Fail, err.Error()}
 	}
 	if _, err := os.Stat(path); err != nil {
-		return settings, Check{"config", OK, "none at " + render.Path(path) + ", so the defaults apply"}
+		return settings, Result{"config", OK, "none at " + render.Path(path) + ", so the defaults apply"}
 	}
 	for _, repo := range settings.Repos {
 		if _, err := os.Stat(repo.Path); err != nil && !api.IsGitURL(repo.Path) {
-			return settings, Check{"config", Note, fmt.Sprintf("%s names a repository that is not there: %s", render.Path(path), repo.Path)}
+			return settings, Result{"config", Note, fmt.Sprintf("%s names a repository that is not there: %s", render.Path(path), repo.Path)}
 		}
 	}
-	return settings, Check{"config", OK, render.Path(path)}
+	return settings, Result{"config", OK, render.Path(path)}
 }
 
 // checkDataFolder creates nothing. If the folder does not exist yet, it checks the nearest parent that does.
-func checkDataFolder(dir string) Check {
+func checkDataFolder(dir string) Result {
 	if err := serve.CheckDataFolder(dir); err != nil {
-		return Check{"data", Fail, err.Error()}
+		return Result{"data", Fail, err.Error()}
 	}
 	nearest := dir
 	info, err := os.Stat(nearest)
@@ -141,55 +141,55 @@ func checkDataFolder(dir string) Check {
 	case unix.Access(nearest, unix.W_OK|unix.X_OK) != nil:
 		err = fmt.Errorf("%s can't be written to", nearest)
 	case nearest != dir:
-		return Check{"data", OK, render.Path(dir) + " will be made on first use"}
+		return Result{"data", OK, render.Path(dir) + " will be made on first use"}
 	default:
-		return Check{"data", OK, render.Path(dir)}
+		return Result{"data", OK, render.Path(dir)}
 	}
-	return Check{"data", Fail, background.DataFolderError(err).Error()}
+	return Result{"data", Fail, background.DataFolderError(err).Error()}
 }
 
 // checkCore also returns the workers that are online.
-func checkCore(ctx context.Context, setup Setup) (Check, []api.Worker) {
+func checkCore(ctx context.Context, setup Options) (Result, []api.Worker) {
 	if setup.ConnectErr != nil {
-		return Check{"core", Note, setup.ConnectErr.Error()}, nil
+		return Result{"core", Note, setup.ConnectErr.Error()}, nil
 	}
 	info, err := background.Probe(ctx, setup.Core)
 	if errors.Is(err, client.ErrNoCore) && !setup.Remote {
-		return Check{"core", Note, "not running; " + setup.StartCommand + " starts it"}, nil
+		return Result{"core", Note, "not running; " + setup.StartCommand + " starts it"}, nil
 	}
 	var workers []api.Worker
 	if err == nil {
 		workers, err = setup.Core.Workers(ctx)
 	}
 	if err != nil {
-		return Check{"core", Fail, err.Error()}, nil
+		return Result{"core", Fail, err.Error()}, nil
 	}
 	core, _ := setup.Core.Core() // This can't fail, since the core has just answered.
 	found := fmt.Sprintf("version %s at %s", info.Version, core.URL)
 	workers = slices.DeleteFunc(workers, func(w api.Worker) bool { return !w.Online })
 	switch {
 	case len(workers) == 0:
-		return Check{"core", Fail, found + " has no worker online, so no session can start\nstart one with `andon worker --core URL`, or restart the core without --no-worker"}, nil
+		return Result{"core", Fail, found + " has no worker online, so no session can start\nstart one with `andon worker --core URL`, or restart the core without --no-worker"}, nil
 	case info.Version != setup.Version:
 		found += ", and this is " + setup.Version
 		if !setup.Remote {
-			found += "\n" + setup.SwitchHint
+			found += "\n" + setup.VersionSwitchHint
 		}
-		return Check{"core", Note, found}, workers
+		return Result{"core", Note, found}, workers
 	}
-	return Check{"core", OK, found}, workers
+	return Result{"core", OK, found}, workers
 }
 
 // checkSandboxes never returns Fail, because sandboxes are optional.
-func checkSandboxes(ctx context.Context, settings config.Config) (checks []Check) {
+func checkSandboxes(ctx context.Context, settings config.Config) (checks []Result) {
 	ctx, cancel := context.WithTimeout(ctx, sandboxTimeout)
 	defer cancel()
 	problems := serve.ProbeSandboxes(ctx, settings.Runtimes)
 	for _, name := range slices.Sorted(maps.Keys(problems)) {
 		if err := problems[name]; err != nil {
-			checks = append(checks, Check{name, Note, err.Error()})
+			checks = append(checks, Result{name, Note, err.Error()})
 		} else {
-			checks = append(checks, Check{name, OK, "sessions can run there"})
+			checks = append(checks, Result{name, OK, "sessions can run there"})
 		}
 	}
 	return checks
@@ -197,7 +197,7 @@ func checkSandboxes(ctx context.Context, settings config.Config) (checks []Check
 
 // checkAgents uses what the workers report, because agents are found on a worker's PATH. With no worker, it can
 // check only the agents in the config.
-func checkAgents(settings config.Config, workers []api.Worker) (checks []Check) {
+func checkAgents(settings config.Config, workers []api.Worker) (checks []Result) {
 	installed := map[string]bool{}
 	for _, worker := range workers {
 		for _, agent := range worker.Agents {
@@ -205,7 +205,7 @@ func checkAgents(settings config.Config, workers []api.Worker) (checks []Check) 
 		}
 	}
 	if len(workers) == 0 {
-		checks = append(checks, Check{"agents", Note, "the built-in ones are checked while the core runs"})
+		checks = append(checks, Result{"agents", Note, "the built-in ones are checked while the core runs"})
 		for name, agent := range settings.Agents {
 			if len(agent.Command) > 0 {
 				_, err := exec.LookPath(agent.Command[0])
@@ -219,16 +219,16 @@ func checkAgents(settings config.Config, workers []api.Worker) (checks []Check) 
 		case installed[name]:
 			present = append(present, name)
 		case len(command) > 0:
-			checks = append(checks, Check{"agents", Fail, fmt.Sprintf("%s runs %s, which was not found\ninstall it, or give its whole path in the config", name, command[0])})
+			checks = append(checks, Result{"agents", Fail, fmt.Sprintf("%s runs %s, which was not found\ninstall it, or give its whole path in the config", name, command[0])})
 		default:
 			absent = append(absent, name)
 		}
 	}
 	if len(present) > 0 {
-		checks = append(checks, Check{"agents", OK, strings.Join(present, ", ")})
+		checks = append(checks, Result{"agents", OK, strings.Join(present, ", ")})
 	}
 	if len(absent) > 0 {
-		checks = append(checks, Check{"agents", Note, "not installed: " + strings.Join(absent, ", ")})
+		checks = append(checks, Result{"agents", Note, "not installed: " + strings.Join(absent, ", ")})
 	}
 	return checks
 }

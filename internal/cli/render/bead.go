@@ -33,15 +33,15 @@ func beadText(s api.Session) string {
 	return text
 }
 
-// BeadTouchLines returns a line for each change that a session made to a bead.
-func BeadTouchLines(touches []api.BeadTouch) (lines []string) {
+// BeadChangeLines returns a line for each change that a session made to a bead.
+func BeadChangeLines(touches []api.BeadTouch) (lines []string) {
 	for _, touch := range touches {
-		lines = append(lines, touchText(touch))
+		lines = append(lines, beadChangeText(touch))
 	}
 	return lines
 }
 
-func touchText(touch api.BeadTouch) string {
+func beadChangeText(touch api.BeadTouch) string {
 	return fmt.Sprintf("%s %s  %s", touch.Action, touch.ID, Excerpt(touch.Title))
 }
 

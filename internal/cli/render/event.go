@@ -118,7 +118,7 @@ func backlogSummary(event api.Event) string {
 	case api.BeadAssigned:
 		return fmt.Sprintf("%s  P%d  %s", p.ID, p.Priority, Excerpt(p.Title))
 	case api.BeadTouched:
-		return touchText(p.BeadTouch)
+		return beadChangeText(p.BeadTouch)
 	case api.TokenCreated:
 		return fmt.Sprintf("by %s: %s, %s", event.Actor, p.Name, p.Role)
 	case api.TokenRevoked:
@@ -126,7 +126,7 @@ func backlogSummary(event api.Event) string {
 	case api.DispatchConfigured:
 		return fmt.Sprintf("by %s: %s is %s", event.Actor, Path(p.Repo), dispatchText(api.DispatchPlan{Dispatch: p.Dispatch}, false))
 	case api.ConflictsChanged:
-		return cmp.Or(Excerpt(strings.Join(clashLines(p.Conflicts), "; ")), "none")
+		return cmp.Or(Excerpt(strings.Join(conflictLines(p.Conflicts), "; ")), "none")
 	case api.CommentSaved:
 		return fmt.Sprintf("%s:%d  %s", p.Path, p.Line, Excerpt(p.Text))
 	case api.ReviewSent:

@@ -43,15 +43,15 @@ func LandFailure(reason api.LandFailure, into string) string {
 	return "an error stopped it"
 }
 
-// clashLines describes a conflict forecast, with a line for the base and for each session that conflicts.
-func clashLines(clashes []api.Clash) (lines []string) {
+// conflictLines describes a conflict forecast, with a line for the base and for each session that conflicts.
+func conflictLines(clashes []api.Clash) (lines []string) {
 	for _, clash := range clashes {
-		lines = append(lines, fmt.Sprintf("with %s in %s", clashSide(clash), Excerpt(strings.Join(clash.Paths, ", "))))
+		lines = append(lines, fmt.Sprintf("with %s in %s", conflictSource(clash), Excerpt(strings.Join(clash.Paths, ", "))))
 	}
 	return lines
 }
 
-func clashSide(clash api.Clash) string {
+func conflictSource(clash api.Clash) string {
 	if clash.SessionID == "" {
 		return "base"
 	}

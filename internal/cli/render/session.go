@@ -64,17 +64,17 @@ func SessionTable(sessions []api.Session) Table {
 		}
 		var sides []string
 		for _, clash := range s.Conflicts {
-			sides = append(sides, clashSide(clash))
+			sides = append(sides, conflictSource(clash))
 		}
-		t.Add(s.ID, Status(s), s.Agent, filepath.Base(s.Repo), s.Bead, Changes(s.Changes), sidesText(sides), tokens, cost,
+		t.Add(s.ID, Status(s), s.Agent, filepath.Base(s.Repo), s.Bead, Changes(s.Changes), conflictSourcesText(sides), tokens, cost,
 			Age(time.Since(s.CreatedAt)), ansi.Truncate(Escape(activityText(s)), max(activityWidth, min(len(s.QueueReason), 2*activityWidth)), "…"), s.Title)
 	}
 	t.DropEmptyColumns()
 	return t
 }
 
-// sidesText abbreviates a list of conflicting sessions to keep its column narrow. `andon show` lists them all.
-func sidesText(sides []string) string {
+// conflictSourcesText abbreviates a list of conflicting sessions to keep its column narrow. `andon show` lists them all.
+func conflictSourcesText(sides []string) string {
 	if len(sides) > 2 {
 		return fmt.Sprintf("%s +%d", sides[0], len(sides)-1)
 	}

@@ -48,7 +48,7 @@ func SessionDetails(s api.Session) Table {
 	if s.Changes.Files > 0 {
 		t.AddFact("changes", Changes(s.Changes))
 	}
-	t.AddFact("conflicts", clashLines(s.Conflicts)...)
+	t.AddFact("conflicts", conflictLines(s.Conflicts)...)
 	if s.Landing != nil {
 		t.AddFact("landing", Landing(*s.Landing))
 	}

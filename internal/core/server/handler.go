@@ -45,9 +45,9 @@ type Handler struct {
 
 // term is one period of being the leader. Each has a Core of its own.
 type term struct {
-	server  *server
-	ctx     context.Context // ends with the term
-	changes sync.WaitGroup  // the requests in progress, except for reads and streams
+	server *server
+	ctx    context.Context // ends with the term
+	writes sync.WaitGroup  // the requests in progress, except for reads and streams
 }
 
 // NewHandler returns a handler that starts as a standby.
@@ -68,7 +68,7 @@ func NewHandler(options Options) *Handler {
 func (h *Handler) Lead(ctx context.Context, c *core.Core) {
 	s := newServer(c, h.options)
 	s.metrics = h.metrics
-	s.beginChange = func() (func(), error) { return h.beginChange(c) }
+	s.beginWrite = func() (func(), error) { return h.beginWrite(c) }
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.term = &term{server: s, ctx: ctx}
@@ -96,7 +96,7 @@ func (h *Handler) Drain() {
 	finished := make(chan struct{})
 	go func() {
 		defer close(finished)
-		last.changes.Wait()
+		last.writes.Wait()
 	}()
 	select {
 	case <-finished:
@@ -146,19 +146,19 @@ func (h *Handler) beginRequest(r *http.Request) (current *term, done func()) {
 	case r.Method == http.MethodGet:
 		return h.term, func() {}
 	}
-	h.term.changes.Add(1)
-	return h.term, h.term.changes.Done
+	h.term.writes.Add(1)
+	return h.term, h.term.writes.Done
 }
 
-// beginChange is beginRequest for a change that arrives over an open WebSocket. It fails once c's term is over.
-func (h *Handler) beginChange(c *core.Core) (done func(), _ error) {
+// beginWrite is beginRequest for a change that arrives over an open WebSocket. It fails once c's term is over.
+func (h *Handler) beginWrite(c *core.Core) (done func(), _ error) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if !h.isLeader() || h.term.server.core != c {
 		return nil, h.refusal
 	}
-	h.term.changes.Add(1)
-	return h.term.changes.Done, nil
+	h.term.writes.Add(1)
+	return h.term.writes.Done, nil
 }
 
 func (h *Handler) serveAsStandby(w http.ResponseWriter, r *http.Request) {

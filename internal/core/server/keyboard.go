@@ -16,11 +16,11 @@ import (
 var (
 	errNoUpgrade = api.NewProblem(http.StatusUpgradeRequired, api.CodeNotAWebsocket, "this route is a WebSocket").
 			WithHint("have any proxy pass on the header Upgrade, or POST to the session's input")
-	errBadKeystroke = api.Invalid(api.CodeBadRequest, "a message is a nonce of 1 to %d bytes, a mode and the keys, in UTF-8 with spaces between", maxNonceLength)
+	errBadKeystroke = api.Invalid(api.CodeBadRequest, "a message is a nonce of 1 to %d bytes, a mode and the keys, in UTF-8 with spaces between", maxIdempotencyKeyLength)
 )
 
 // openKeyboard opens a WebSocket that takes the same input as POST /sessions/{id}/input, without the cost of a request for each key.
-func (s *server) openKeyboard(ctx context.Context, in *SessionParam) (*huma.StreamResponse, error) {
+func (s *server) openKeyboard(ctx context.Context, in *IDParam) (*huma.StreamResponse, error) {
 	if err := s.core.Query.CheckSession(ctx, in.ID); err != nil {
 		return nil, err
 	}
@@ -70,14 +70,14 @@ func (s *server) serveKeyboard(ctx context.Context, socket *websocket.Conn, sess
 
 func (s *server) typeKeystroke(ctx context.Context, sessionID, message string) error {
 	key, ok := api.ParseKeystroke(message)
-	if !ok || len(key.Nonce) > maxNonceLength {
+	if !ok || len(key.Nonce) > maxIdempotencyKeyLength {
 		return errBadKeystroke
 	}
-	done, err := s.beginChange()
+	done, err := s.beginWrite()
 	if err != nil {
 		return err
 	}
 	defer done()
-	caller := NonceParam{key.Nonce}.caller(ctx)
+	caller := IdempotencyKeyParam{key.Nonce}.caller(ctx)
 	return s.core.Relay.Input(ctx, caller.Actor, caller.ScopedKey(), sessionID, key.Input)
 }

@@ -10,14 +10,14 @@ import (
 
 // The parameters that several routes share. They are exported because huma ignores an embedded struct that is not.
 type (
-	// SessionParam is the id in the path: that of a session, unless the route is about something else.
-	SessionParam struct {
+	// IDParam is the id in the path: that of a session, unless the route is about something else.
+	IDParam struct {
 		ID string `path:"id"`
 	}
 
-	// NonceParam is the idempotency key.
-	NonceParam struct {
-		Nonce string `header:"Idempotency-Key" maxLength:"200" doc:"If a request is repeated with the same key, the change is made once and the first response is returned again."`
+	// IdempotencyKeyParam is the idempotency key.
+	IdempotencyKeyParam struct {
+		IdempotencyKey string `header:"Idempotency-Key" maxLength:"200" doc:"If a request is repeated with the same key, the change is made once and the first response is returned again."`
 	}
 
 	// PageParams choose a page of a list.
@@ -26,24 +26,24 @@ type (
 		Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"By default, 1000."`
 	}
 
-	// ChangeParams are the parameters of a change to one thing.
-	ChangeParams struct {
-		SessionParam
-		NonceParam
+	// WriteParams are the parameters of a change to one thing.
+	WriteParams struct {
+		IDParam
+		IdempotencyKeyParam
 	}
 )
 
-// maxNonceLength is the maxLength in NonceParam's tag.
-const maxNonceLength = 200
+// maxIdempotencyKeyLength is the maxLength in IdempotencyKeyParam's tag.
+const maxIdempotencyKeyLength = 200
 
-// errNoNonce is for the routes where a repeated request would do harm, and so a key is required.
-var errNoNonce = api.NewProblem(http.StatusBadRequest, api.CodeNonceRequired, "this request needs an %s", api.NonceHeader).
+// errNoIdempotencyKey is for the routes where a repeated request would do harm, and so a key is required.
+var errNoIdempotencyKey = api.NewProblem(http.StatusBadRequest, api.CodeNonceRequired, "this request needs an %s", api.NonceHeader).
 	WithHint("send a new random one each time, and the same one to retry")
 
 // caller returns who made the request, with the request's idempotency key.
-func (p NonceParam) caller(ctx context.Context) auth.Caller {
+func (p IdempotencyKeyParam) caller(ctx context.Context) auth.Caller {
 	caller := identityOf(ctx).Caller
-	caller.IdempotencyKey = p.Nonce
+	caller.IdempotencyKey = p.IdempotencyKey
 	return caller
 }
 

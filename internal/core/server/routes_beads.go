@@ -19,7 +19,7 @@ type beadsInput struct {
 }
 
 type dispatchInput struct {
-	NonceParam
+	IdempotencyKeyParam
 	DryRun bool `query:"dry_run" doc:"Change nothing, and only return what would start."`
 	Body   api.Dispatch
 }

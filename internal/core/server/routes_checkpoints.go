@@ -9,17 +9,17 @@ import (
 )
 
 type checkpointsInput struct {
-	SessionParam
+	IDParam
 	PageParams
 }
 
 type rewindInput struct {
-	ChangeParams
+	WriteParams
 	Body api.NewRewind
 }
 
 type forkInput struct {
-	ChangeParams
+	WriteParams
 	Body *api.NewFork
 }
 
@@ -31,7 +31,7 @@ func addCheckpointRoutes(s *server) {
 		})
 
 	addJSON(s, newRoute("POST /sessions/{id}/checkpoints", "createCheckpoint", http.StatusCreated, "Save the files now; if they are unchanged, return the checkpoint that has them"),
-		func(ctx context.Context, in *ChangeParams) (api.Checkpoint, error) {
+		func(ctx context.Context, in *WriteParams) (api.Checkpoint, error) {
 			return s.core.Checkpoints.Save(ctx, in.caller(ctx), in.ID)
 		})
 

@@ -14,7 +14,7 @@ type escalationsInput struct {
 }
 
 type respondInput struct {
-	ChangeParams
+	WriteParams
 	Body api.Response
 }
 
@@ -27,8 +27,8 @@ func addEscalationRoutes(s *server) {
 
 	addJSON(s, newRoute("POST /escalations/{id}/respond", "respond", http.StatusOK, "Answer an escalation; needs an idempotency key; the first answer wins"),
 		func(ctx context.Context, in *respondInput) (api.Escalation, error) {
-			if in.Nonce == "" {
-				return api.Escalation{}, errNoNonce
+			if in.IdempotencyKey == "" {
+				return api.Escalation{}, errNoIdempotencyKey
 			}
 			return s.core.Respond(ctx, in.caller(ctx), in.ID, in.Body)
 		})
@@ -38,7 +38,7 @@ func addEscalationRoutes(s *server) {
 		func(ctx context.Context, _ *struct{}) (api.RuleList, error) { return s.core.Query.Rules(ctx) })
 
 	addJSON(s, newRoute("DELETE /rules/{id}", "removeRule", http.StatusOK, "Remove a rule"),
-		func(ctx context.Context, in *ChangeParams) (api.Rule, error) {
+		func(ctx context.Context, in *WriteParams) (api.Rule, error) {
 			return s.core.RemoveRule(ctx, in.caller(ctx), in.ID)
 		})
 }

@@ -29,7 +29,7 @@ type logInput struct {
 }
 
 type sessionLogInput struct {
-	SessionParam
+	IDParam
 	EventParams
 }
 

@@ -13,13 +13,13 @@ import (
 
 type drainInput struct {
 	Worker string `path:"worker"`
-	NonceParam
+	IdempotencyKeyParam
 	Body api.Drain
 }
 
 type forgetInput struct {
 	Worker string `path:"worker"`
-	NonceParam
+	IdempotencyKeyParam
 	Force bool `query:"force" doc:"Remove its sessions with it."`
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 type newRaceInput struct {
-	NonceParam
+	IdempotencyKeyParam
 	Body api.NewRace
 }
 
@@ -19,7 +19,7 @@ type raceInput struct {
 
 type pickInput struct {
 	ID string `path:"id"`
-	NonceParam
+	IdempotencyKeyParam
 	Body api.Pick
 }
 
@@ -41,8 +41,8 @@ func addRaceRoutes(s *server) {
 
 	addJSON(s, newRoute("POST /races/{id}/pick", "pickWinner", http.StatusAccepted, "Land one entrant, and stop the others"),
 		func(ctx context.Context, in *pickInput) (api.Race, error) {
-			if in.Nonce == "" {
-				return api.Race{}, errNoNonce
+			if in.IdempotencyKey == "" {
+				return api.Race{}, errNoIdempotencyKey
 			}
 			return s.core.Races.Pick(ctx, in.caller(ctx), in.ID, in.Body)
 		})

@@ -9,18 +9,18 @@ import (
 )
 
 type landInput struct {
-	ChangeParams
+	WriteParams
 	Body *api.NewLanding
 }
 
 type commentInput struct {
-	ChangeParams
+	WriteParams
 	Body api.NewComment
 }
 
 // CommentParams name a comment.
 type CommentParams struct {
-	ChangeParams
+	WriteParams
 	Comment string `path:"comment"`
 }
 
@@ -30,22 +30,22 @@ type editCommentInput struct {
 }
 
 type reviewInput struct {
-	ChangeParams
+	WriteParams
 	Body *api.Review
 }
 
 func addReviewRoutes(s *server) {
 	addJSON(s, newRoute("POST /sessions/{id}/land", "land", http.StatusAccepted, "Queue the work to land; needs an idempotency key"),
 		func(ctx context.Context, in *landInput) (api.Landing, error) {
-			if in.Nonce == "" {
-				return api.Landing{}, errNoNonce
+			if in.IdempotencyKey == "" {
+				return api.Landing{}, errNoIdempotencyKey
 			}
 			return s.core.Land(ctx, in.caller(ctx), in.ID, orEmpty(in.Body))
 		})
 
 	addJSON(s, newRoute("GET /sessions/{id}/comments", "listComments", http.StatusOK, "List the comments on the diff").
 		withLoad(limits.StoreRead),
-		func(ctx context.Context, in *SessionParam) (api.CommentList, error) {
+		func(ctx context.Context, in *IDParam) (api.CommentList, error) {
 			return s.core.Review.Comments(ctx, in.ID)
 		})
 

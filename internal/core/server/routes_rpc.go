@@ -13,7 +13,7 @@ import (
 
 // RPC returns the response to a JSON-RPC body, or nil if the body has only notifications. It reaches
 // the core only through the handler rest, so each call passes the same checks as a request of its own.
-type RPC func(ctx context.Context, rest http.Handler, token, nonce string, body []byte) any
+type RPC func(ctx context.Context, rest http.Handler, token, idempotencyKey string, body []byte) any
 
 func addRPCRoute(s *server) {
 	object := &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
@@ -22,14 +22,14 @@ func addRPCRoute(s *server) {
 		openTo(people).withBody(limits.RPCBody).respondsWith(content{jsonType: oneOrBatch})
 	rpcRoute.operation.Responses["204"] = &huma.Response{Description: "It held only notifications"}
 
-	addRoute(s, rpcRoute, func(ctx context.Context, in *NonceParam) (*huma.StreamResponse, error) {
+	addRoute(s, rpcRoute, func(ctx context.Context, in *IdempotencyKeyParam) (*huma.StreamResponse, error) {
 		if s.options.RPC == nil {
 			return nil, api.Unsupported("this core was built without JSON-RPC")
 		}
 		return rawResponse(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body) // It is in memory already.
 			rest := limits.FromContext(ctx).Nested(s.serve)
-			reply := s.options.RPC(ctx, rest, identityOf(ctx).token, in.Nonce, body)
+			reply := s.options.RPC(ctx, rest, identityOf(ctx).token, in.IdempotencyKey, body)
 			if reply == nil {
 				w.WriteHeader(http.StatusNoContent)
 				return

@@ -9,22 +9,22 @@ import (
 )
 
 type createInput struct {
-	NonceParam
+	IdempotencyKeyParam
 	Body *api.NewSession
 }
 
 type messageInput struct {
-	ChangeParams
+	WriteParams
 	Body api.NewMessage
 }
 
 type settingsInput struct {
-	ChangeParams
+	WriteParams
 	Body api.Settings
 }
 
 type removeInput struct {
-	ChangeParams
+	WriteParams
 	Force    bool `query:"force" doc:"Save unsaved work under refs/andon/trash/, then remove."`
 	IfMerged bool `query:"if_merged" doc:"Refuse unless the base has all of its commits."`
 }
@@ -49,7 +49,7 @@ func addSessionRoutes(s *server) {
 
 	addJSON(s, newRoute("GET /sessions/{id}", "getSnapshot", http.StatusOK, "Read a session, and the cursor from which to read its later events").
 		withLoad(limits.StoreRead),
-		func(ctx context.Context, in *SessionParam) (api.Snapshot, error) {
+		func(ctx context.Context, in *IDParam) (api.Snapshot, error) {
 			return s.core.Query.Snapshot(ctx, in.ID)
 		})
 
@@ -64,12 +64,12 @@ func addSessionRoutes(s *server) {
 		})
 
 	addJSON(s, newRoute("POST /sessions/{id}/cancel", "cancel", http.StatusAccepted, "End the turn, and drop queued messages"),
-		func(ctx context.Context, in *ChangeParams) (api.Session, error) {
+		func(ctx context.Context, in *WriteParams) (api.Session, error) {
 			return s.core.Cancel(ctx, in.caller(ctx), in.ID)
 		})
 
 	addRoute(s, newRoute("POST /sessions/{id}/stop", "stop", http.StatusOK, "End the session and all its processes; 202 if the stop is only queued"),
-		func(ctx context.Context, in *ChangeParams) (*stopOutput, error) {
+		func(ctx context.Context, in *WriteParams) (*stopOutput, error) {
 			session, err := s.core.Stop(ctx, in.caller(ctx), in.ID)
 			if session.Status != api.Ended {
 				return &stopOutput{http.StatusAccepted, session}, err
@@ -78,7 +78,7 @@ func addSessionRoutes(s *server) {
 		})
 
 	addJSON(s, newRoute("POST /sessions/{id}/resume", "resume", http.StatusAccepted, "Start an ended session again, in the same worktree"),
-		func(ctx context.Context, in *ChangeParams) (api.Session, error) {
+		func(ctx context.Context, in *WriteParams) (api.Session, error) {
 			return s.core.Resume(ctx, in.caller(ctx), in.ID)
 		})
 

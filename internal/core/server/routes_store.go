@@ -20,7 +20,7 @@ type searchInput struct {
 }
 
 type pruneInput struct {
-	NonceParam
+	IdempotencyKeyParam
 	Body api.Prune
 }
 

@@ -19,22 +19,22 @@ var recordingTypes = map[api.RecordingFormat]string{
 }
 
 type typingInput struct {
-	ChangeParams
+	WriteParams
 	Body api.Input
 }
 
 type resizeInput struct {
-	ChangeParams
+	WriteParams
 	Body api.Size
 }
 
 type recordingInput struct {
-	SessionParam
+	IDParam
 	Format api.RecordingFormat `query:"format" enum:"asciicast,raw" default:"asciicast"`
 }
 
 type playbackInput struct {
-	SessionParam
+	IDParam
 	At     time.Time `query:"at" doc:"The moment to seek to. By default, the start."`
 	Cursor string    `query:"cursor" doc:"From an earlier response, in place of at."`
 }
@@ -45,8 +45,8 @@ func addTerminalRoutes(s *server) {
 
 	addNoContent(s, newRoute("POST /sessions/{id}/input", "sendInput", http.StatusNoContent, "Type into the terminal; needs an idempotency key"),
 		func(ctx context.Context, in *typingInput) error {
-			if in.Nonce == "" {
-				return errNoNonce
+			if in.IdempotencyKey == "" {
+				return errNoIdempotencyKey
 			}
 			caller := in.caller(ctx)
 			return s.core.Relay.Input(ctx, caller.Actor, caller.ScopedKey(), in.ID, in.Body)
@@ -74,7 +74,7 @@ func addTerminalRoutes(s *server) {
 		})
 }
 
-func (s *server) streamTerminal(ctx context.Context, in *SessionParam) (*huma.StreamResponse, error) {
+func (s *server) streamTerminal(ctx context.Context, in *IDParam) (*huma.StreamResponse, error) {
 	if err := s.core.Query.CheckSession(ctx, in.ID); err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 type tokenInput struct {
-	NonceParam
+	IdempotencyKeyParam
 	Body api.NewToken
 }
 
@@ -26,7 +26,7 @@ func addTokenRoutes(s *server) {
 		})
 
 	addJSON(s, newRoute("DELETE /tokens/{id}", "revokeToken", http.StatusOK, "Revoke a token, close its streams and sign out its browsers"),
-		func(ctx context.Context, in *ChangeParams) (api.TokenInfo, error) {
+		func(ctx context.Context, in *WriteParams) (api.TokenInfo, error) {
 			return s.core.Auth.RevokeToken(ctx, in.caller(ctx), in.ID)
 		})
 

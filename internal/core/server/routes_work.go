@@ -11,37 +11,37 @@ import (
 )
 
 type diffInput struct {
-	SessionParam
+	IDParam
 	Path string `query:"path" doc:"One file, with a higher limit on its patch."`
 	From string `query:"from" maxLength:"100" doc:"A checkpoint. By default, the start of the work."`
 	To   string `query:"to" maxLength:"100" doc:"A checkpoint. By default, the files as they are now."`
 }
 
 type previewInput struct {
-	SessionParam
+	IDParam
 	Into        string       `query:"into" maxLength:"1000" doc:"A local branch. By default, the worktree's base."`
 	Strategy    api.Strategy `query:"strategy" doc:"By default, squash. The others also land the files of the session's earlier commits, which may be secrets."`
 	PullRequest bool         `query:"pull_request" doc:"Compare with the branch on the remote, as a pull request would."`
 }
 
 type jobInput struct {
-	ChangeParams
+	WriteParams
 	Body api.NewJob
 }
 
 type jobOutputInput struct {
-	SessionParam
+	IDParam
 	Job    string `path:"job"`
 	Offset int64  `query:"offset" default:"-1" doc:"Where to read the output from. By default, the end of the output is returned."`
 }
 
 type fileInput struct {
-	SessionParam
+	IDParam
 	Path string `path:"path" doc:"Inside the worktree. It may have slashes."`
 }
 
 type putFileInput struct {
-	ChangeParams
+	WriteParams
 	Path    string `path:"path" doc:"Inside the worktree. It may have slashes."`
 	RawBody []byte `contentType:"application/octet-stream"`
 }
@@ -76,7 +76,7 @@ func addWorkRoutes(s *server) {
 	s.api.OpenAPI().Paths["/sessions/{id}/files/{path...}"].Put.RequestBody.Required = false // A file can be empty.
 
 	addJSON(s, newRoute("GET /sessions/{id}/status", "getStatus", http.StatusOK, "Read the worktree's git status"),
-		func(ctx context.Context, in *SessionParam) (api.WorkStatus, error) {
+		func(ctx context.Context, in *IDParam) (api.WorkStatus, error) {
 			return s.core.Work.Status(ctx, in.ID)
 		})
 

@@ -53,8 +53,8 @@ type server struct {
 	policies map[string]policy // by the route's pattern
 	metrics  *metrics
 
-	// beginChange admits a change that arrives over an open WebSocket. See Handler.beginChange.
-	beginChange func() (done func(), _ error)
+	// beginWrite admits a change that arrives over an open WebSocket. See Handler.beginWrite.
+	beginWrite func() (done func(), _ error)
 }
 
 func newServer(c *core.Core, options Options) *server {

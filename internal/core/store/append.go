@@ -117,14 +117,14 @@ func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload)
 	return event, nil
 }
 
-// maxOwners limits the memory that writerCache.owners uses.
-const maxOwners = 1 << 16
+// maxCachedTenants limits the memory that writerCache.owners uses.
+const maxCachedTenants = 1 << 16
 
 // writerCache holds what the writer knows without a query. It stays correct because there is only one writer.
 type writerCache struct {
 	head     int64             // the last event's seq, or zero if it must be read from the database
 	lastTask int64             // the last task's id
-	owners   map[string]string // the tenant of some sessions, by session id; a session's tenant never changes
+	tenants  map[string]string // the tenant of some sessions, by session id; a session's tenant never changes
 }
 
 func (w TaskWriter) nextID() int64 {
@@ -135,16 +135,16 @@ func (w TaskWriter) nextID() int64 {
 // tenantFor returns the tenant that a session's events belong to. That is the session's tenant or, for a new
 // session or an event without a session, the caller's.
 func (tx *Tx) tenantFor(s session.Session) (owner string, err error) {
-	owner = cmp.Or(s.Tenant, tx.cache.owners[s.ID])
+	owner = cmp.Or(s.Tenant, tx.cache.tenants[s.ID])
 	if owner == "" && s.ID != "" {
-		owner, err = tx.ownerOf(s.ID)
+		owner, err = tx.tenantOfSession(s.ID)
 		if err != nil {
 			return "", err
 		}
-		if tx.cache.owners == nil || len(tx.cache.owners) == maxOwners {
-			tx.cache.owners = map[string]string{}
+		if tx.cache.tenants == nil || len(tx.cache.tenants) == maxCachedTenants {
+			tx.cache.tenants = map[string]string{}
 		}
-		tx.cache.owners[s.ID] = owner
+		tx.cache.tenants[s.ID] = owner
 	}
 	if owner != "" && !tx.sees(owner) {
 		return "", UnknownSession(s.ID)

@@ -20,32 +20,32 @@ type BeadReader struct{ view View }
 // Beads returns the reader for this view.
 func (v View) Beads() BeadReader { return BeadReader{v} }
 
-// projectWork projects the events of beads, dispatch and review.
-func (p projector) projectWork(s session.Session, event api.Event) error {
+// projectBeadsAndReview projects the events of beads, dispatch and review.
+func (p projector) projectBeadsAndReview(s session.Session, event api.Event) error {
 	switch e := event.Payload.(type) {
 	case api.SessionRemoved:
 		if s.Bead != "" && s.Worktree != nil && e.KeptBranch != "" && backlog.HasUnlandedWork(s) {
-			return leftovers.add(p.tx, event, s.ID, LeftBranch{Repo: s.Repo, Bead: s.Bead, Worktree: *s.Worktree})
+			return leftBranches.add(p.tx, event, s.ID, LeftBranch{Repo: s.Repo, Bead: s.Bead, Worktree: *s.Worktree})
 		}
 	case api.LandSucceeded:
 		if s.LandedOnBase {
-			return p.markLeftoversLanded(s)
+			return p.markLeftBranchesLanded(s)
 		}
 	case api.BeadTouched:
 		// The id is built from the content, so a touch that is reported twice makes one row.
-		return touches.add(p.tx, event, s.ID+" "+e.ID+" "+e.Action+" "+e.Time, e.BeadTouch)
+		return beadChanges.add(p.tx, event, s.ID+" "+e.ID+" "+e.Action+" "+e.Time, e.BeadTouch)
 	case api.DispatchConfigured:
 		return dispatches.add(p.tx, event, e.Repo, e.Dispatch)
 	case api.CommentSaved:
 		if _, err := comments.get(p.tx.View, e.ID); err == nil {
-			return comments.change(p.tx, e.ID, func(c *api.Comment) { *c = e.Comment })
+			return comments.modify(p.tx, e.ID, func(c *api.Comment) { *c = e.Comment })
 		}
 		return comments.add(p.tx, event, e.ID, e.Comment)
 	case api.CommentRemoved:
 		return p.tx.conn.exec(`DELETE FROM comments WHERE id = ?`, e.ID)
 	case api.MessageSettled:
 		if e.State == api.MessageFailed { // The comments of an undelivered review become drafts again.
-			ids, err := column[string](p.tx.conn, `SELECT id FROM comments WHERE session_id = ? AND state ->> 'message_id' = ?`, s.ID, e.ID)
+			ids, err := readColumn[string](p.tx.conn, `SELECT id FROM comments WHERE session_id = ? AND state ->> 'message_id' = ?`, s.ID, e.ID)
 			if err != nil {
 				return err
 			}
@@ -57,15 +57,15 @@ func (p projector) projectWork(s session.Session, event api.Event) error {
 	return nil
 }
 
-// markLeftoversLanded records, on each branch that earlier sessions left for a bead, that the bead has now landed.
-func (p projector) markLeftoversLanded(landed session.Session) error {
-	ids, err := column[string](p.tx.conn,
+// markLeftBranchesLanded records, on each branch that earlier sessions left for a bead, that the bead has now landed.
+func (p projector) markLeftBranchesLanded(landed session.Session) error {
+	ids, err := readColumn[string](p.tx.conn,
 		`SELECT id FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'bead' = ? AND state ->> 'landed_by' IS NULL`, landed.Repo, landed.Bead)
 	if err != nil {
 		return err
 	}
 	for _, id := range ids {
-		if err := leftovers.change(p.tx, id, func(left *LeftBranch) { left.LandedBy = landed.ID }); err != nil {
+		if err := leftBranches.modify(p.tx, id, func(left *LeftBranch) { left.LandedBy = landed.ID }); err != nil {
 			return err
 		}
 	}
@@ -75,7 +75,7 @@ func (p projector) markLeftoversLanded(landed session.Session) error {
 // markSent records the message in which comments were sent. An empty messageID makes them drafts.
 func (p projector) markSent(commentIDs []string, messageID string) error {
 	for _, id := range commentIDs {
-		if err := comments.change(p.tx, id, func(c *api.Comment) { c.MessageID = messageID }); err != nil {
+		if err := comments.modify(p.tx, id, func(c *api.Comment) { c.MessageID = messageID }); err != nil {
 			return err
 		}
 	}
@@ -84,19 +84,19 @@ func (p projector) markSent(commentIDs []string, messageID string) error {
 
 // Sessions reads a repo's sessions that have a bead, oldest first.
 func (r BeadReader) Sessions(repo string) ([]session.Session, error) {
-	return documents[session.Session](r.view.conn,
+	return readJSONColumn[session.Session](r.view.conn,
 		`SELECT state FROM sessions WHERE state ->> 'bead' IS NOT NULL AND state ->> 'repo' = ? ORDER BY position`, repo)
 }
 
 // LeftBranches reads the branches that a repo's removed sessions left unmerged.
 func (r BeadReader) LeftBranches(repo string) ([]LeftBranch, error) {
-	return documents[LeftBranch](r.view.conn,
+	return readJSONColumn[LeftBranch](r.view.conn,
 		`SELECT state FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'landed_by' IS NULL ORDER BY position`, repo)
 }
 
 // Touches reads what a session has done to beads, oldest first.
 func (r BeadReader) Touches(sessionID string) ([]api.BeadTouch, error) {
-	return touches.ofSession(r.view, sessionID)
+	return beadChanges.ofSession(r.view, sessionID)
 }
 
 // Dispatches reads the dispatch settings of every repo.

@@ -149,7 +149,7 @@ func (s *Store) transact(fn func(*Tx) error) error {
 	if err != nil {
 		s.writer.end()
 		s.cache.head = 0
-		s.cache.owners = nil
+		s.cache.tenants = nil
 		return err
 	}
 	s.bus.wake(tx.topics, tx.logged)

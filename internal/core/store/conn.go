@@ -40,8 +40,8 @@ func (c conn) one(query string, args []any, into ...any) (found bool, err error)
 	return found, err
 }
 
-// documents reads a column of JSON documents. The returned slice is never nil.
-func documents[T any](c conn, query string, args ...any) ([]T, error) {
+// readJSONColumn reads a column of JSON documents. The returned slice is never nil.
+func readJSONColumn[T any](c conn, query string, args ...any) ([]T, error) {
 	list := []T{}
 	err := c.each(query, args, func(row scanner) (bool, error) {
 		var item T
@@ -52,8 +52,8 @@ func documents[T any](c conn, query string, args ...any) ([]T, error) {
 	return list, err
 }
 
-// column reads a column of texts or numbers.
-func column[T string | int64](c conn, query string, args ...any) (list []T, err error) {
+// readColumn reads a column of texts or numbers.
+func readColumn[T string | int64](c conn, query string, args ...any) (list []T, err error) {
 	err = c.each(query, args, func(row scanner) (bool, error) {
 		var item T
 		err := row.Scan(&item)
@@ -72,6 +72,6 @@ func (c conn) statement(query string, args []any) (statement, error) {
 	if t.takesTenant {
 		args = append(args[:len(args):len(args)], c.tenant)
 	}
-	values, err := storable(args)
+	values, err := storableValues(args)
 	return statement{sql: t.sql, args: values, writes: t.writes, owner: c.current}, err
 }

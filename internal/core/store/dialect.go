@@ -18,7 +18,7 @@ type dialect struct {
 	tables       string              // a query that lists the tables
 	searchSchema string
 	index        func(c conn, seq int64, words []string) error
-	find         func(c conn, terms []term, before int64, limit int) ([]int64, error)
+	find         func(c conn, terms []searchTerm, before int64, limit int) ([]int64, error)
 }
 
 type translationKey struct {
@@ -43,7 +43,7 @@ func (c conn) translated(query string) (t translation, err error) {
 	// Statements without a tenant are checked too, so that any test that runs one finds out if it can't be
 	// restricted.
 	numbered, count := numberPlaceholders(query)
-	confined, err := confine(numbered, c.dialect.isTenant, "?"+strconv.Itoa(count+1))
+	confined, err := restrictToTenant(numbered, c.dialect.isTenant, "?"+strconv.Itoa(count+1))
 	if err != nil {
 		return t, err
 	}

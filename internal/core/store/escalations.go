@@ -27,7 +27,7 @@ func (r EscalationReader) Rule(id string) (api.Rule, error) { return rules.get(r
 
 // Rules reads the rules in force, oldest first.
 func (r EscalationReader) Rules() ([]api.Rule, error) {
-	return documents[api.Rule](r.view.conn, `SELECT state FROM rules ORDER BY position`)
+	return readJSONColumn[api.Rule](r.view.conn, `SELECT state FROM rules ORDER BY position`)
 }
 
 // Latest returns about a page of a session's last escalations, oldest first, and how many it left out. Open

@@ -129,11 +129,11 @@ func (f *fixture) projected() map[string][]string {
 	all := map[string][]string{}
 	for _, name := range projectionNames() {
 		all[name] = read(f, func(v View) ([]string, error) {
-			return column[string](v.conn, `SELECT position || ' ' || id || ' ' || tenant || ' ' || CAST(state AS TEXT) FROM `+name+` ORDER BY position`)
+			return readColumn[string](v.conn, `SELECT position || ' ' || id || ' ' || tenant || ' ' || CAST(state AS TEXT) FROM `+name+` ORDER BY position`)
 		})
 	}
 	all["search"] = read(f, func(v View) ([]string, error) {
-		return column[string](v.conn, `SELECT CAST(rowid AS TEXT) AS seq FROM search ORDER BY rowid`)
+		return readColumn[string](v.conn, `SELECT CAST(rowid AS TEXT) AS seq FROM search ORDER BY rowid`)
 	})
 	return all
 }

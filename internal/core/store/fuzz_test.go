@@ -69,11 +69,11 @@ func FuzzATextIsFoundByItselfAndNoQueryIsSyntax(f *testing.F) {
 			require.NoError(t, err)
 			page, err := tx.Events().Search(api.SearchQuery{Text: text})
 			require.NoError(t, err)
-			require.Len(t, page.Hits, min(len(termsOf(text)), 1))
+			require.Len(t, page.Hits, min(len(searchTermsOf(text)), 1))
 			for _, hit := range page.Hits {
 				require.True(t, utf8.ValidString(hit.Snippet) && len(hit.Snippet) <= snippetBytes+2*len("…"), "%q", hit.Snippet)
 			}
-			for _, term := range termsOf(query) {
+			for _, term := range searchTermsOf(query) {
 				require.False(t, strings.ContainsAny(term.text, ` '"\:&|!()<*§`), "%q is syntax to one of the databases", term.text)
 			}
 		})
@@ -112,9 +112,9 @@ func FuzzPlaceholdersAreNumberedAsSQLiteDoes(f *testing.F) {
 			args = append(args, i)
 		}
 		try(t, func(tx *Tx) {
-			want, err := column[string](tx.conn, query, args...)
+			want, err := readColumn[string](tx.conn, query, args...)
 			require.NoError(t, err)
-			got, err := column[string](tx.conn, numbered, args...)
+			got, err := readColumn[string](tx.conn, numbered, args...)
 			require.NoError(t, err)
 			require.Equal(t, want, got)
 		})
@@ -159,13 +159,13 @@ func FuzzAStatementNeitherSeesNorChangesAnotherTenant(f *testing.F) {
 		answerBeside := func(change string) (answer []string, err error) {
 			try(t, func(tx *Tx) {
 				blues := func() []string {
-					rows, err := column[string](tx.conn, `SELECT status || state FROM sessions WHERE tenant = 'blue' UNION ALL SELECT id FROM messages WHERE tenant = 'blue'`)
+					rows, err := readColumn[string](tx.conn, `SELECT status || state FROM sessions WHERE tenant = 'blue' UNION ALL SELECT id FROM messages WHERE tenant = 'blue'`)
 					require.NoError(t, err)
 					return rows
 				}
 				require.NoError(t, tx.conn.script(change))
 				before := blues()
-				answer, err = column[string](tx.Within("red").conn, query)
+				answer, err = readColumn[string](tx.Within("red").conn, query)
 				if err == nil {
 					require.Equal(t, before, blues(), query)
 				}

@@ -189,7 +189,7 @@ func TestEveryAcknowledgedEventOutlivesACrashOfTheDatabase(t *testing.T) {
 
 	require.NoError(t, server.Restart())
 	next := standBy(t, url)
-	stored := read(next, func(v View) ([]string, error) { return column[string](v.conn, `SELECT id FROM sessions`) })
+	stored := read(next, func(v View) ([]string, error) { return readColumn[string](v.conn, `SELECT id FROM sessions`) })
 	assert.Subset(t, stored, slices.Concat(acknowledged[:]...))
 	next.assertReplayChangesNothing()
 }

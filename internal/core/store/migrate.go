@@ -84,7 +84,7 @@ var errForeignTables = api.Failure(codeUnusableDatabase, "it has tables that are
 
 // format returns the store's format version, or zero for an empty database.
 func (v View) format() (int, error) {
-	present, err := column[string](v.conn, v.conn.dialect.tables)
+	present, err := readColumn[string](v.conn, v.conn.dialect.tables)
 	switch {
 	case err != nil || len(present) == 0:
 		return 0, err

@@ -101,7 +101,7 @@ func connectPostgres(lifetime context.Context, config *pgx.ConnConfig, writer bo
 		}
 	}
 	if err != nil {
-		return nil, databaseAway(err)
+		return nil, databaseUnavailable(err)
 	}
 	l := &postgresConn{conn, lifetime, writer}
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
@@ -117,7 +117,7 @@ func (l *postgresConn) send(statements []statement) (failed int, err error) {
 	defer cancel()
 	watchdog := time.AfterFunc(replyTimeout, cancel)
 	defer watchdog.Stop()
-	defer func() { err = l.explain(err) }()
+	defer func() { err = l.toProblem(err) }()
 
 	batch := &pgx.Batch{}
 	for i, s := range statements {
@@ -165,7 +165,7 @@ func receive(results pgx.BatchResults, s statement, watchdog *time.Timer) error 
 func (l *postgresConn) script(sql string) error {
 	ctx, cancel := context.WithTimeout(l.lifetime, scriptTimeout)
 	defer cancel()
-	return l.explain(l.conn.PgConn().Exec(ctx, sql).Close())
+	return l.toProblem(l.conn.PgConn().Exec(ctx, sql).Close())
 }
 
 func (l *postgresConn) broken() bool { return l.conn.IsClosed() }
@@ -180,9 +180,9 @@ func (l *postgresConn) close() error {
 	return nil
 }
 
-// explain turns a driver's error into a problem. A lost connection is always reported as "database away" and never
+// toProblem turns a driver's error into a problem. A lost connection is always reported as "database away" and never
 // as a refusal, because the commit may have succeeded.
-func (l *postgresConn) explain(err error) error {
+func (l *postgresConn) toProblem(err error) error {
 	const diskFull, readOnly = "53100", "25006"
 	failure, refused := errors.AsType[*pgconn.PgError](err)
 	switch {
@@ -190,20 +190,20 @@ func (l *postgresConn) explain(err error) error {
 		return nil
 	case errors.Is(err, context.Canceled):
 		_ = l.close()
-		return databaseAway(errors.New("it does not answer"))
+		return databaseUnavailable(errors.New("it does not answer"))
 	case l.broken():
-		return databaseAway(err)
+		return databaseUnavailable(err)
 	case refused && failure.Code == diskFull:
 		return storageFull(err).WithHint("free some space on the database's disk, and try again")
 	case refused && (failure.Code == readOnly || strings.HasPrefix(failure.Code, "57")): // 57: cancelled, or shutting down
-		return databaseAway(err)
+		return databaseUnavailable(err)
 	}
 	return err
 }
 
 const codeDatabaseAway = "database_away"
 
-func databaseAway(cause error) *api.Problem {
+func databaseUnavailable(cause error) *api.Problem {
 	return api.Unavailable(codeDatabaseAway, "the database is away: %v", cause).
 		WithHint("try again; a change may have been made, so repeat it with the same %s", api.NonceHeader)
 }

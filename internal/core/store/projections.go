@@ -14,7 +14,7 @@ import (
 // a store with another version rebuilds them from its log.
 const projectionVersion = "2"
 
-var tables = append([]projection{messages, escalations, rules, jobs, comments, touches, leftovers, dispatches, spending}, timelineTables...)
+var tables = append([]projection{messages, escalations, rules, jobs, comments, beadChanges, leftBranches, dispatches, spending}, timelineTables...)
 
 const sessionSchema = `
 CREATE INDEX escalations_by_state ON escalations ((state ->> 'state'), position);
@@ -51,7 +51,7 @@ func (tx *Tx) projector() projector { return projector{tx} }
 
 // rebuildIfStale replays the log if a projection is missing or has another version.
 func (p projector) rebuildIfStale() error {
-	present, err := column[string](p.tx.conn, p.tx.conn.dialect.tables)
+	present, err := readColumn[string](p.tx.conn, p.tx.conn.dialect.tables)
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (p projector) project(s session.Session, event api.Event) (session.Session,
 	case api.SessionRemoved:
 		// A rule for the whole repo outlives the session in which it was made.
 		return s, errors.Join(messages.dropSession(p.tx, s.ID), escalations.dropSession(p.tx, s.ID), jobs.dropSession(p.tx, s.ID),
-			comments.dropSession(p.tx, s.ID), touches.dropSession(p.tx, s.ID), p.projectWork(s, event), p.projectSpending(s, event, e),
+			comments.dropSession(p.tx, s.ID), beadChanges.dropSession(p.tx, s.ID), p.projectBeadsAndReview(s, event), p.projectSpending(s, event, e),
 			p.tx.conn.exec(`DELETE FROM rules WHERE session_id = ? AND state ->> 'scope' = ?`, s.ID, string(api.SessionScope)))
 	case api.MessageCreated:
 		message := api.Message{ID: e.ID, Role: e.Role, Text: e.Text, State: api.MessageQueued}
@@ -130,12 +130,12 @@ func (p projector) project(s session.Session, event api.Event) (session.Session,
 		}
 		return s, messages.add(p.tx, event, e.ID, message)
 	case api.MessageSettled:
-		return s, errors.Join(messages.change(p.tx, e.ID, func(m *api.Message) { m.State, m.Error = e.State, e.Error }), p.projectWork(s, event))
+		return s, errors.Join(messages.modify(p.tx, e.ID, func(m *api.Message) { m.State, m.Error = e.State, e.Error }), p.projectBeadsAndReview(s, event))
 	case api.EscalationOpened:
 		return s, escalations.add(p.tx, event, e.ID,
 			api.Escalation{Request: e.Request, SessionID: s.ID, CreatedAt: event.Time, State: api.EscalationOpen})
 	case api.EscalationClosed:
-		return s, escalations.change(p.tx, e.ID, func(closed *api.Escalation) {
+		return s, escalations.modify(p.tx, e.ID, func(closed *api.Escalation) {
 			closed.State, closed.Answer = e.State, e.Answer
 			if e.Answer != nil {
 				closed.AnsweredBy = event.Actor
@@ -148,9 +148,9 @@ func (p projector) project(s session.Session, event api.Event) (session.Session,
 	case api.JobStarted:
 		return s, jobs.add(p.tx, event, e.ID, api.Job{ID: e.ID, SessionID: s.ID, Command: e.Command, State: api.JobRunning})
 	case api.JobFinished:
-		return s, jobs.change(p.tx, e.ID, func(j *api.Job) { j.State, j.ExitCode, j.Error = e.State, e.ExitCode, e.Error })
+		return s, jobs.modify(p.tx, e.ID, func(j *api.Job) { j.State, j.ExitCode, j.Error = e.State, e.ExitCode, e.Error })
 	}
-	return s, p.projectWork(s, event)
+	return s, p.projectBeadsAndReview(s, event)
 }
 
 func (p projector) saveSession(s session.Session) error {

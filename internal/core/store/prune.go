@@ -29,7 +29,7 @@ func typesWith(retention api.EventRetention) []string {
 // EndedBefore lists the sessions, including removed ones, that last ended before a time and still have their
 // history. Some of them may have been resumed since.
 func (r EventReader) EndedBefore(before time.Time) ([]string, error) {
-	return column[string](r.view.conn, `SELECT session_id FROM events WHERE type = ? GROUP BY session_id HAVING max(time) < ? ORDER BY max(seq)`,
+	return readColumn[string](r.view.conn, `SELECT session_id FROM events WHERE type = ? GROUP BY session_id HAVING max(time) < ? ORDER BY max(seq)`,
 		api.SessionEnded{}.EventType(), before.UnixMicro())
 }
 
@@ -52,7 +52,7 @@ func (r EventReader) checkErasable(sessionID string) error {
 	} else if !seen {
 		return UnknownSession(sessionID)
 	}
-	left, err := documents[LeftBranch](r.view.conn, `SELECT state FROM leftovers WHERE id = ?1 OR state ->> 'landed_by' = ?1`, sessionID)
+	left, err := readJSONColumn[LeftBranch](r.view.conn, `SELECT state FROM leftovers WHERE id = ?1 OR state ->> 'landed_by' = ?1`, sessionID)
 	for _, branch := range left {
 		switch branch.LandedBy {
 		case "":
@@ -64,7 +64,7 @@ func (r EventReader) checkErasable(sessionID string) error {
 	if err != nil {
 		return err
 	}
-	open, err := documents[api.Race](r.view.conn, `SELECT state FROM races`)
+	open, err := readJSONColumn[api.Race](r.view.conn, `SELECT state FROM races`)
 	for _, race := range open {
 		if slices.ContainsFunc(race.Entries, func(e api.Entry) bool { return e.SessionID == sessionID }) {
 			return api.Conflict(codeHistoryNeeded, "another entrant of the race %s has not been removed", race.ID)
@@ -76,7 +76,7 @@ func (r EventReader) checkErasable(sessionID string) error {
 // dropPrunedRaces deletes the races that have no entrants, at the end of a replay. A race's first event belongs to
 // no session, so it remains after the histories of its entrants are erased.
 func (p projector) dropPrunedRaces() error {
-	all, err := documents[api.Race](p.tx.conn, `SELECT state FROM races`)
+	all, err := readJSONColumn[api.Race](p.tx.conn, `SELECT state FROM races`)
 	for _, race := range all {
 		if err == nil && len(race.Entries) == 0 {
 			err = p.tx.conn.exec(`DELETE FROM races WHERE id = ?`, race.ID)
@@ -126,7 +126,7 @@ func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 			log.exec(`DELETE FROM events WHERE session_id = ? AND seq < ? AND type NOT IN (SELECT value FROM json_each(?))`,
 				sessionID, removal[0].seq, asJSON{typesWith(api.NeverPruned)}),
 			tx.conn.exec(`DELETE FROM journals WHERE session_id = ?`, sessionID),
-			leftovers.dropSession(tx, sessionID))
+			leftBranches.dropSession(tx, sessionID))
 	}
 	return more, errors.Join(err, tx.dropMeta("pruning"))
 }

@@ -14,17 +14,17 @@ type RaceReader struct{ view View }
 // Races returns the reader for this view.
 func (v View) Races() RaceReader { return RaceReader{v} }
 
-func (p projector) changeRace(s session.Session, change func(*api.Race)) error {
+func (p projector) modifyRace(s session.Session, change func(*api.Race)) error {
 	if s.Race == "" {
 		return nil
 	}
-	return races.change(p.tx, s.Race, change)
+	return races.modify(p.tx, s.Race, change)
 }
 
 // leaveRace stores the final state of a removed entrant. It deletes the race if that was the last entrant.
 func (p projector) leaveRace(s session.Session) error {
 	var empty bool
-	err := p.changeRace(s, func(r *api.Race) {
+	err := p.modifyRace(s, func(r *api.Race) {
 		for i, entry := range r.Entries {
 			if entry.SessionID == s.ID {
 				r.Entries[i] = race.EntryOf(s)

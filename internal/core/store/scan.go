@@ -162,7 +162,7 @@ func (r EventReader) fetch(seqs []int64, reverse bool) (rows []row, err error) {
 
 // tenants lists the tenants that have events. It takes one index lookup for each.
 func (r EventReader) tenants() ([]string, error) {
-	return column[string](r.view.conn, `
+	return readColumn[string](r.view.conn, `
 		WITH RECURSIVE found (name) AS (
 		    SELECT min(tenant) FROM events
 		    UNION ALL SELECT (SELECT min(tenant) FROM events WHERE tenant > name) FROM found WHERE name IS NOT NULL)

@@ -15,8 +15,8 @@ import (
 // maxIndexedBytes limits the total size of one event's distinct words. PostgreSQL accepts up to 1 MiB.
 const maxIndexedBytes = 900 << 10
 
-// searchable returns the text by which an event can be found, if its traits make it searchable.
-func searchable(payload api.Payload) (api.HitKind, string) {
+// searchableText returns the text by which an event can be found, if its traits make it searchable.
+func searchableText(payload api.Payload) (api.HitKind, string) {
 	traits := api.TraitsOf(payload)
 	if traits.Search == "" {
 		return "", ""
@@ -46,7 +46,7 @@ func (p projector) projectSearch(event api.Event) error {
 		return p.tx.conn.acrossTenants().exec(`DELETE FROM search WHERE rowid IN (SELECT seq FROM events WHERE session_id = ? AND seq < ?)`,
 			event.SessionID, event.Seq)
 	}
-	_, text := searchable(event.Payload)
+	_, text := searchableText(event.Payload)
 	if text == "" {
 		return nil
 	}
@@ -77,13 +77,13 @@ func (r EventReader) Search(query api.SearchQuery) (api.HitPage, error) {
 		before, err = r.view.decode(query.Cursor)
 	}
 	page.Cursor = r.view.encode(cursor{})
-	terms := termsOf(query.Text)
+	terms := searchTermsOf(query.Text)
 	if err != nil || len(terms) == 0 {
 		return page, err
 	}
 	wanted := slices.Clone(terms)
 	if r.view.conn.tenant != "" {
-		wanted = append(wanted, term{text: tenantWord(r.view.conn.tenant)})
+		wanted = append(wanted, searchTerm{text: tenantWord(r.view.conn.tenant)})
 	}
 	seqs, err := r.view.conn.dialect.find(r.view.conn, wanted, before.seq, limit+1)
 	if err != nil || len(seqs) == 0 {
@@ -104,7 +104,7 @@ func (r EventReader) Search(query api.SearchQuery) (api.HitPage, error) {
 	return page, nil
 }
 
-func (r EventReader) hits(seqs []int64, terms []term) ([]api.Hit, error) {
+func (r EventReader) hits(seqs []int64, terms []searchTerm) ([]api.Hit, error) {
 	hits := []api.Hit{}
 	rows, err := r.fetch(seqs, true)
 	if err != nil {
@@ -120,7 +120,7 @@ func (r EventReader) hits(seqs []int64, terms []term) ([]api.Hit, error) {
 			return nil, err
 		}
 		if title, seen := titles[stored.SessionID]; seen {
-			kind, text := searchable(event.Payload)
+			kind, text := searchableText(event.Payload)
 			hits = append(hits, api.Hit{SessionID: stored.SessionID, Title: title, Seq: stored.Seq, Time: stored.Time, Kind: kind, Snippet: snippet(text, terms)})
 		}
 	}

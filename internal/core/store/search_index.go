@@ -18,13 +18,13 @@ func indexInFTS(c conn, seq int64, words []string) error {
 	return c.exec(`INSERT INTO search (rowid, words) VALUES (?, ?)`, seq, strings.Join(words, " "))
 }
 
-func findInFTS(c conn, terms []term, before int64, limit int) ([]int64, error) {
-	return column[int64](c, `SELECT rowid FROM search WHERE search MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?`,
+func findInFTS(c conn, terms []searchTerm, before int64, limit int) ([]int64, error) {
+	return readColumn[int64](c, `SELECT rowid FROM search WHERE search MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?`,
 		joinTerms(terms, `"`, "*", " AND "), before, limit)
 }
 
 // joinTerms writes terms in a database's query syntax, given its quote, its prefix marker and its AND operator.
-func joinTerms(terms []term, quote, prefix, and string) string {
+func joinTerms(terms []searchTerm, quote, prefix, and string) string {
 	spelled := make([]string, len(terms))
 	for i, t := range terms {
 		spelled[i] = quote + t.text + quote
@@ -55,7 +55,7 @@ func indexInGIN(c conn, seq int64, words []string) error {
 	return c.exec(`INSERT INTO search VALUES (?, CAST(CAST(? AS TEXT) AS tsvector))`, seq, segmentWord(seq/segmentLength)+" "+strings.Join(words, " "))
 }
 
-func findInGIN(c conn, terms []term, before int64, limit int) (found []int64, _ error) {
+func findInGIN(c conn, terms []searchTerm, before int64, limit int) (found []int64, _ error) {
 	for round := 0; len(found) < limit && before > 1; round++ {
 		query := joinTerms(terms, "'", ":*", " & ")
 		var next int64
@@ -70,7 +70,7 @@ func findInGIN(c conn, terms []term, before int64, limit int) (found []int64, _ 
 			next = oldest * segmentLength
 		}
 		// The + 0 keeps the planner from walking the primary key instead.
-		more, err := column[int64](c, `
+		more, err := readColumn[int64](c, `
 			SELECT rowid FROM search WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery) AND rowid + 0 < ?
 			ORDER BY rowid + 0 DESC LIMIT ?`, query, before, limit-len(found))
 		if err != nil {

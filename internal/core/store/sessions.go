@@ -30,13 +30,13 @@ func (r SessionReader) Get(id string) (s session.Session, err error) {
 
 // EverExisted reports whether this view's tenant has or once had a session with this id.
 func (r SessionReader) EverExisted(id string) (bool, error) {
-	owner, err := r.view.ownerOf(id)
+	owner, err := r.view.tenantOfSession(id)
 	return owner != "" && r.view.sees(owner), err
 }
 
 // IsIDTaken reports whether any tenant has ever used an id.
 func (r SessionReader) IsIDTaken(id string) (bool, error) {
-	owner, err := r.view.ownerOf(id)
+	owner, err := r.view.tenantOfSession(id)
 	return owner != "", err
 }
 
@@ -86,12 +86,12 @@ func readPage[T any](v View, after string, limit int, query string, args ...any)
 
 // LiveOnWorker reads a worker's sessions that have not ended.
 func (r SessionReader) LiveOnWorker(worker string) ([]session.Session, error) {
-	return documents[session.Session](r.view.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended' ORDER BY position`, worker)
+	return readJSONColumn[session.Session](r.view.conn, `SELECT state FROM sessions WHERE worker = ? AND status != 'ended' ORDER BY position`, worker)
 }
 
 // OnWorker reads all of a worker's sessions.
 func (r SessionReader) OnWorker(worker string) ([]session.Session, error) {
-	return documents[session.Session](r.view.conn, `SELECT state FROM sessions WHERE worker = ? ORDER BY position`, worker)
+	return readJSONColumn[session.Session](r.view.conn, `SELECT state FROM sessions WHERE worker = ? ORDER BY position`, worker)
 }
 
 // CountLiveChildren counts a session's children that have not ended.
@@ -109,7 +109,7 @@ func (r SessionReader) Job(id string) (api.Job, error) { return jobs.get(r.view,
 // StartingFork returns the id of a fork of this session that has not launched yet, and so still needs it. It
 // returns "" if there is none.
 func (r SessionReader) StartingFork(sessionID string) (string, error) {
-	forks, err := documents[session.Session](r.view.conn,
+	forks, err := readJSONColumn[session.Session](r.view.conn,
 		`SELECT state FROM sessions WHERE status != 'ended' AND state -> 'fork' ->> 'session_id' = ?`, sessionID)
 	if at := slices.IndexFunc(forks, func(s session.Session) bool { return !s.HasLaunched }); at >= 0 {
 		return forks[at].ID, err

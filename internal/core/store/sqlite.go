@@ -72,7 +72,7 @@ func connectSQLite(ctx context.Context, path string) (driverConn, error) {
 	}
 	conn, err := db.Conn(ctx)
 	if err != nil {
-		return nil, errors.Join(explainSQLite(err), db.Close())
+		return nil, errors.Join(sqliteProblem(err), db.Close())
 	}
 	return &sqliteConn{db, conn, map[string]*sql.Stmt{}}, nil
 }
@@ -80,7 +80,7 @@ func connectSQLite(ctx context.Context, path string) (driverConn, error) {
 func (l *sqliteConn) send(statements []statement) (int, error) {
 	for i, s := range statements {
 		if err := l.run(s); err != nil {
-			return i, explainSQLite(err)
+			return i, sqliteProblem(err)
 		}
 	}
 	return 0, nil
@@ -114,7 +114,7 @@ func (l *sqliteConn) run(s statement) (err error) {
 
 func (l *sqliteConn) script(sql string) error {
 	_, err := l.conn.ExecContext(context.Background(), sql)
-	return explainSQLite(err)
+	return sqliteProblem(err)
 }
 
 func (*sqliteConn) broken() bool { return false }
@@ -127,8 +127,8 @@ func (l *sqliteConn) close() error {
 	return errors.Join(append(errs, l.conn.Close(), l.db.Close())...)
 }
 
-// explainSQLite turns the errors that an operator can fix into problems with a hint.
-func explainSQLite(err error) error {
+// sqliteProblem turns the errors that an operator can fix into problems with a hint.
+func sqliteProblem(err error) error {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
 		return err

@@ -10,14 +10,14 @@ import (
 type table[T any] struct{ noun, name string }
 
 var (
-	messages    = table[api.Message]{"message", "messages"}
-	escalations = table[api.Escalation]{"escalation", "escalations"}
-	rules       = table[api.Rule]{"rule", "rules"}
-	jobs        = table[api.Job]{"job", "jobs"}
-	comments    = table[api.Comment]{"comment", "comments"}
-	touches     = table[api.BeadTouch]{"touch", "touches"}
-	leftovers   = table[LeftBranch]{"leftover", "leftovers"}
-	dispatches  = table[api.Dispatch]{"dispatch", "dispatches"}
+	messages     = table[api.Message]{"message", "messages"}
+	escalations  = table[api.Escalation]{"escalation", "escalations"}
+	rules        = table[api.Rule]{"rule", "rules"}
+	jobs         = table[api.Job]{"job", "jobs"}
+	comments     = table[api.Comment]{"comment", "comments"}
+	beadChanges  = table[api.BeadTouch]{"touch", "touches"}
+	leftBranches = table[LeftBranch]{"leftover", "leftovers"}
+	dispatches   = table[api.Dispatch]{"dispatch", "dispatches"}
 )
 
 // sql puts the table's name in a statement, at each %[1]s.
@@ -52,7 +52,7 @@ func (t table[T]) get(v View, id string) (item T, err error) {
 	return item, err
 }
 
-func (t table[T]) change(tx *Tx, id string, change func(*T)) error {
+func (t table[T]) modify(tx *Tx, id string, change func(*T)) error {
 	item, err := t.get(tx.View, id)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (t table[T]) change(tx *Tx, id string, change func(*T)) error {
 }
 
 func (t table[T]) ofSession(v View, sessionID string) ([]T, error) {
-	return documents[T](v.conn, t.sql(`SELECT state FROM %[1]s WHERE session_id = ? ORDER BY position`), sessionID)
+	return readJSONColumn[T](v.conn, t.sql(`SELECT state FROM %[1]s WHERE session_id = ? ORDER BY position`), sessionID)
 }
 
 func (t table[T]) dropSession(tx *Tx, sessionID string) error {

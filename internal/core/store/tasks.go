@@ -84,7 +84,7 @@ func (w TaskWriter) syncWithSession(was, now session.Session) error {
 // failUnplacedJobs logs the failure of the jobs of a session that never got a worker, since no worker will report
 // them.
 func (w TaskWriter) failUnplacedJobs(s session.Session) error {
-	unplaced, err := documents[api.Work](w.tx.conn, `SELECT work FROM tasks WHERE session_id = ? AND done_at IS NULL AND worker = '' ORDER BY id`, s.ID)
+	unplaced, err := readJSONColumn[api.Work](w.tx.conn, `SELECT work FROM tasks WHERE session_id = ? AND done_at IS NULL AND worker = '' ORDER BY id`, s.ID)
 	for _, work := range unplaced {
 		if err == nil && work.Job != nil {
 			_, err = w.tx.Apply(s, CoreActor, s.Record(api.JobFinished{ID: work.Job.ID, State: api.JobFailed, Error: "the session ended before it started"}))

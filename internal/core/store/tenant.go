@@ -35,8 +35,8 @@ func (c conn) acrossTenants() conn { return conn{pipeline: c.pipeline} }
 // sees reports whether this view may see a tenant's rows.
 func (v View) sees(tenant string) bool { return v.conn.tenant == "" || v.conn.tenant == tenant }
 
-// ownerOf returns the tenant of a session, even a removed one. It returns "" for an id that was never used.
-func (v View) ownerOf(sessionID string) (tenant string, err error) {
+// tenantOfSession returns the tenant of a session, even a removed one. It returns "" for an id that was never used.
+func (v View) tenantOfSession(sessionID string) (tenant string, err error) {
 	_, err = v.conn.acrossTenants().one(`SELECT tenant FROM events WHERE session_id = ? LIMIT 1`, []any{sessionID}, &tenant)
 	return tenant, err
 }
@@ -50,9 +50,9 @@ var tablePatterns = sync.OnceValues(func() (understood, suspected *regexp.Regexp
 		regexp.MustCompile(`(?i)--|/\*|;|\b` + names + `(?:[^\w.]|$)`)
 })
 
-// confine rewrites a statement so that it reads and changes only the rows of one tenant. The argument tenant is
+// restrictToTenant rewrites a statement so that it reads and changes only the rows of one tenant. The argument tenant is
 // the placeholder for the tenant's name. Every statement passes through here, so none needs a check of its own.
-func confine(query, isTenant, tenant string) (string, error) {
+func restrictToTenant(query, isTenant, tenant string) (string, error) {
 	understood, suspected := tablePatterns()
 	if suspected.MatchString(understood.ReplaceAllString(query, " ")) {
 		return "", fmt.Errorf("can't confine to a tenant: name each table after FROM, JOIN or UPDATE, and write no comment, in %s", query)

@@ -73,7 +73,7 @@ func TestATenantChangesNothingOfAnother(t *testing.T) {
 func TestAQueryThatCannotBeConfinedIsRefused(t *testing.T) {
 	f := newFixture(t)
 	for _, query := range []string{`SELECT 1 FROM tasks, sessions`, `select 1 from events`, `SELECT 1 FROM "rules"`} {
-		_, err := Read(t.Context(), f.Store, func(v View) ([]int64, error) { return column[int64](v.conn, query) })
+		_, err := Read(t.Context(), f.Store, func(v View) ([]int64, error) { return readColumn[int64](v.conn, query) })
 		assert.ErrorContains(t, err, "can't confine", query)
 	}
 }

@@ -29,13 +29,13 @@ func (p projector) projectTimeline(s session.Session, event api.Event) error {
 			CreatedAt: event.Time, Deadline: event.Time.Add(time.Duration(e.TimeLimitSeconds) * time.Second),
 		})
 	case api.SessionCreated:
-		return p.changeRace(s, func(r *api.Race) { r.Entries = append(r.Entries, api.Entry{SessionID: s.ID}) })
+		return p.modifyRace(s, func(r *api.Race) { r.Entries = append(r.Entries, api.Entry{SessionID: s.ID}) })
 	case api.RacePinned:
-		return p.changeRace(s, func(r *api.Race) { r.Commit = e.Commit })
+		return p.modifyRace(s, func(r *api.Race) { r.Commit = e.Commit })
 	case api.RacePicked:
-		return p.changeRace(s, func(r *api.Race) { r.Winner = e.Winner })
+		return p.modifyRace(s, func(r *api.Race) { r.Winner = e.Winner })
 	case api.BeadAssigned:
-		return p.changeRace(s, func(r *api.Race) {
+		return p.modifyRace(s, func(r *api.Race) {
 			if r.Title == r.Bead {
 				r.Title = s.Title
 			}

@@ -94,5 +94,5 @@ func (r TokenReader) CodeByHash(hash string) (code Token, err error) {
 
 // Named reads every tenant's named tokens, revoked ones too.
 func (r TokenReader) Named() ([]Token, error) {
-	return documents[Token](r.view.conn, `SELECT state FROM tokens WHERE parent = ''`)
+	return readJSONColumn[Token](r.view.conn, `SELECT state FROM tokens WHERE parent = ''`)
 }

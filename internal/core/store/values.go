@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// storable converts arguments to values that both databases accept. PostgreSQL's text can hold neither NUL nor
+// storableValues converts arguments to values that both databases accept. PostgreSQL's text can hold neither NUL nor
 // invalid UTF-8.
-func storable(args []any) ([]any, error) {
+func storableValues(args []any) ([]any, error) {
 	values := make([]any, len(args))
 	for i, arg := range args {
 		value, err := driver.DefaultParameterConverter.ConvertValue(arg)

@@ -24,9 +24,9 @@ type word struct {
 	start, end int
 }
 
-// unspaced lists the scripts that put no space between words. In them, each letter counts as a word, and so does
+// unspacedScripts lists the scripts that put no space between words. In them, each letter counts as a word, and so does
 // each pair of adjacent letters.
-var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
+var unspacedScripts = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
 
 // wordsOf yields the words of a text.
 func wordsOf(text string) iter.Seq[word] {
@@ -37,7 +37,7 @@ func wordsOf(text string) iter.Seq[word] {
 		}
 		start, pairStart := 0, 0
 		for at, char := range text {
-			alone := char > unicode.MaxLatin1 && unicode.In(char, unspaced...)
+			alone := char > unicode.MaxLatin1 && unicode.In(char, unspacedScripts...)
 			if !alone && (unicode.IsLetter(char) || unicode.IsNumber(char) || unicode.IsMark(char)) {
 				continue
 			}
@@ -66,15 +66,15 @@ func fold(text string) string {
 	return strings.ToValidUTF8(folded[:min(len(folded), maxWordBytes)], "")
 }
 
-// term is a word of a query.
-type term struct {
+// searchTerm is a word of a query.
+type searchTerm struct {
 	text   string
 	prefix bool
 }
 
-func termsOf(query string) (terms []term) {
+func searchTermsOf(query string) (terms []searchTerm) {
 	for w := range wordsOf(query) {
-		terms = append(terms, term{w.text, strings.HasPrefix(query[w.end:], "*")})
+		terms = append(terms, searchTerm{w.text, strings.HasPrefix(query[w.end:], "*")})
 		if len(terms) == maxTerms {
 			break
 		}
@@ -82,12 +82,12 @@ func termsOf(query string) (terms []term) {
 	return terms
 }
 
-func (t term) matches(w word) bool {
+func (t searchTerm) matches(w word) bool {
 	return w.text == t.text || t.prefix && strings.HasPrefix(w.text, t.text)
 }
 
 // snippet returns one line of text around the first word that matches the longest term.
-func snippet(text string, terms []term) string {
+func snippet(text string, terms []searchTerm) string {
 	longest := terms[0]
 	for _, t := range terms {
 		if len(t.text) > len(longest.text) {

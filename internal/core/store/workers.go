@@ -47,7 +47,7 @@ func (w WorkerWriter) Remove(id string) error {
 
 // All reads every worker, of every tenant.
 func (r WorkerReader) All() ([]Worker, error) {
-	return documents[Worker](r.view.conn, `SELECT state FROM workers ORDER BY id`)
+	return readJSONColumn[Worker](r.view.conn, `SELECT state FROM workers ORDER BY id`)
 }
 
 // Load counts the sessions that a worker runs, and those that it has been given to start.

@@ -66,7 +66,7 @@ func (p pass) startSessions(ctx context.Context, plan api.DispatchPlan) {
 		lastRemoval = removals.Events[0].ID
 	}
 	for _, bead := range plan.Next {
-		_, err := p.core.CreateSession(withKey(ctx, "start", plan.Repo, bead.ID, lastRemoval, bead.Assignee), api.NewSession{
+		_, err := p.core.CreateSession(withIdempotencyKey(ctx, "start", plan.Repo, bead.ID, lastRemoval, bead.Assignee), api.NewSession{
 			Repo: plan.Repo, Bead: bead.ID, Dispatched: true, Agent: plan.Agent, Base: plan.Base, Settings: plan.Settings,
 		})
 		p.recordFailure("start "+bead.ID, err)
@@ -117,11 +117,11 @@ func (p pass) stopUnneeded(ctx context.Context, s api.Session) error {
 			return nil // The agent has started to work again since the plan was made.
 		}
 		// The session.ended event starts another pass, which dismisses the remaining alerts.
-		_, err := p.core.Stop(withKey(ctx, "stop", s.ID, strconv.FormatInt(s.Seq, 10)), s.ID)
+		_, err := p.core.Stop(withIdempotencyKey(ctx, "stop", s.ID, strconv.FormatInt(s.Seq, 10)), s.ID)
 		return err
 	}
 	for _, alert := range s.Waiting {
-		if _, err := p.core.Respond(withKey(ctx, "dismiss", alert.ID), alert.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}); err != nil {
+		if _, err := p.core.Respond(withIdempotencyKey(ctx, "dismiss", alert.ID), alert.ID, api.Response{Answer: api.Answer{Decision: api.Deny}}); err != nil {
 			return err
 		}
 	}
@@ -129,7 +129,7 @@ func (p pass) stopUnneeded(ctx context.Context, s api.Session) error {
 }
 
 func (p pass) takeStep(ctx context.Context, next step, settings api.Dispatch, s api.Session) error {
-	ctx = withKey(ctx, string(next.action), next.cause)
+	ctx = withIdempotencyKey(ctx, string(next.action), next.cause)
 	switch next.action {
 	case actionLand:
 		_, err := p.core.Land(ctx, s.ID, api.NewLanding{Strategy: settings.Strategy, Unreviewed: true})
@@ -151,7 +151,7 @@ func (p pass) takeStep(ctx context.Context, next step, settings api.Dispatch, s 
 		if err != nil {
 			return err
 		}
-		_, err = p.core.SendMessage(withKey(ctx, "go on", next.cause), s.ID, resumePrompt(s))
+		_, err = p.core.SendMessage(withIdempotencyKey(ctx, "go on", next.cause), s.ID, resumePrompt(s))
 		return err
 	default:
 		return nil
@@ -164,7 +164,7 @@ func resumePrompt(s api.Session) string {
 		"What you had done is still in your worktree. Go on from there, and finish it.", s.Bead)
 }
 
-// withKey sets an idempotency key that is derived from parts. It hashes them, so that any text fits in a header.
-func withKey(ctx context.Context, parts ...string) context.Context {
+// withIdempotencyKey sets an idempotency key that is derived from parts. It hashes them, so that any text fits in a header.
+func withIdempotencyKey(ctx context.Context, parts ...string) context.Context {
 	return client.WithNonce(ctx, fmt.Sprintf("dispatch-%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts))))
 }

@@ -50,7 +50,7 @@ func hasID(request []byte) bool {
 // answer returns the response to a request or a batch, or nil if it has only notifications. Unlike a
 // jrpc2.Server, it runs a batch in order, so that messages reach an agent in the order written.
 // nonce is the idempotency key of the whole HTTP request. It is nil over stdio.
-func (m methods) answer(ctx context.Context, message []byte, nonce *string) any {
+func (m methods) answer(ctx context.Context, message []byte, idempotencyKey *string) any {
 	var batch [maxBatch + 1]json.RawMessage // Requests beyond these are not even decoded.
 	if json.Unmarshal(message, &batch) == nil && batch[maxBatch] != nil {
 		return tooLargeResponse(api.TooLarge("a batch has %d requests at most", maxBatch))
@@ -69,7 +69,7 @@ func (m methods) answer(ctx context.Context, message []byte, nonce *string) any 
 	for i, request := range requests {
 		r := tooLargeResponse(errBatchFull)
 		if size <= maxBatchAnswer {
-			r = m.call(withRequestNonce(ctx, nonce, request, i), request)
+			r = m.call(withRequestKey(ctx, idempotencyKey, request, i), request)
 		}
 		if request.ID != "" || request.Error != nil || hasID(batch[i]) {
 			r.ID = json.RawMessage(cmp.Or(request.ID, "null"))
@@ -86,15 +86,15 @@ func (m methods) answer(ctx context.Context, message []byte, nonce *string) any 
 	return responses[0]
 }
 
-// withRequestNonce sets the idempotency key of one request. Each request in a batch gets a key of its own, derived from its index.
-func withRequestNonce(ctx context.Context, nonce *string, request *jrpc2.ParsedRequest, index int) context.Context {
+// withRequestKey sets the idempotency key of one request. Each request in a batch gets a key of its own, derived from its index.
+func withRequestKey(ctx context.Context, idempotencyKey *string, request *jrpc2.ParsedRequest, index int) context.Context {
 	switch {
-	case nonce == nil:
+	case idempotencyKey == nil:
 		return ctx
-	case *nonce != "" && request.Batch:
-		return client.WithNonce(ctx, fmt.Sprintf("%x.%d", sha256.Sum256([]byte(*nonce)), index))
+	case *idempotencyKey != "" && request.Batch:
+		return client.WithNonce(ctx, fmt.Sprintf("%x.%d", sha256.Sum256([]byte(*idempotencyKey)), index))
 	default:
-		return client.WithNonce(ctx, *nonce)
+		return client.WithNonce(ctx, *idempotencyKey)
 	}
 }
 

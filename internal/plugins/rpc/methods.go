@@ -23,8 +23,8 @@ type (
 	idParam struct {
 		ID string `json:"id"`
 	}
-	nonceParam struct {
-		Nonce string `json:"nonce"`
+	idempotencyKeyParam struct {
+		Key string `json:"nonce"`
 	}
 	pageParams struct {
 		Cursor string `json:"cursor"`
@@ -37,8 +37,8 @@ type (
 	}
 )
 
-func (p idParam) id() string       { return p.ID }
-func (p nonceParam) nonce() string { return p.Nonce }
+func (p idParam) id() string                         { return p.ID }
+func (p idempotencyKeyParam) idempotencyKey() string { return p.Key }
 
 func (f filterParams) query(cursor string) api.EventQuery {
 	return api.EventQuery{SessionID: f.SessionID, Cursor: cursor, Types: strings.Split(f.Types, ","), Text: f.Text}
@@ -46,20 +46,20 @@ func (f filterParams) query(cursor string) api.EventQuery {
 
 // The params of single methods.
 type (
-	changeParams struct {
+	writeParams struct {
 		idParam
-		nonceParam
+		idempotencyKeyParam
 	}
 	createParams struct {
-		nonceParam
+		idempotencyKeyParam
 		api.NewSession
 	}
 	messageParams struct {
-		changeParams
+		writeParams
 		api.NewMessage
 	}
 	respondParams struct {
-		changeParams
+		writeParams
 		api.Response
 	}
 	eventParams struct {
@@ -90,9 +90,9 @@ func newMethods(core *client.Client) methods {
 		"sendMessage": method(func(ctx context.Context, p messageParams) (api.Message, error) {
 			return core.Send(ctx, p.ID, p.NewMessage)
 		}),
-		"cancel":  method(func(ctx context.Context, p changeParams) (api.Session, error) { return core.Cancel(ctx, p.ID) }),
-		"stop":    method(func(ctx context.Context, p changeParams) (api.Session, error) { return core.Stop(ctx, p.ID) }),
-		"resume":  method(func(ctx context.Context, p changeParams) (api.Session, error) { return core.Resume(ctx, p.ID) }),
+		"cancel":  method(func(ctx context.Context, p writeParams) (api.Session, error) { return core.Cancel(ctx, p.ID) }),
+		"stop":    method(func(ctx context.Context, p writeParams) (api.Session, error) { return core.Stop(ctx, p.ID) }),
+		"resume":  method(func(ctx context.Context, p writeParams) (api.Session, error) { return core.Resume(ctx, p.ID) }),
 		"getDiff": method(func(ctx context.Context, p diffParams) (api.Diff, error) { return core.Diff(ctx, p.ID, p.Path) }),
 		"readEvents": method(func(ctx context.Context, p eventParams) (api.EventPage, error) {
 			query := p.query(p.Cursor)
@@ -120,8 +120,8 @@ func method[Params, Result any](call func(context.Context, Params) (Result, erro
 		if p, ok := any(params).(interface{ id() string }); ok && p.id() == "" {
 			return nil, api.Invalid(api.CodeBadRequest, "%s needs an id", request.Method())
 		}
-		if p, ok := any(params).(interface{ nonce() string }); ok && p.nonce() != "" {
-			ctx = client.WithNonce(ctx, p.nonce())
+		if p, ok := any(params).(interface{ idempotencyKey() string }); ok && p.idempotencyKey() != "" {
+			ctx = client.WithNonce(ctx, p.idempotencyKey())
 		}
 		return call(ctx, params)
 	}

@@ -13,10 +13,10 @@ const streamChunkSize = 64 << 10
 // Stream writes a long-lived response within the limits. It is safe for concurrent use.
 // A client that stalls is dropped, and can resume on a new connection.
 type Stream struct {
-	request *Request
-	ctx     context.Context
-	cancel  context.CancelFunc
-	check   func() error
+	request     *Request
+	ctx         context.Context
+	cancel      context.CancelFunc
+	beforeWrite func() error
 
 	mu       sync.Mutex // held during a write
 	deadline time.Time  // the connection's current write deadline
@@ -25,7 +25,7 @@ type Stream struct {
 // Stream returns a writer for the rest of the response. cancel must end ctx; the stream calls it when
 // a write fails. The stream calls check before each chunk, and a write fails if check returns an error.
 func (req *Request) Stream(ctx context.Context, cancel context.CancelFunc, check func() error) *Stream {
-	return &Stream{request: req, ctx: ctx, cancel: cancel, check: check}
+	return &Stream{request: req, ctx: ctx, cancel: cancel, beforeWrite: check}
 }
 
 // Reserve takes memory for a large message, and reports whether it could within the timeout.
@@ -61,7 +61,7 @@ func (s *Stream) drop() {
 
 func (s *Stream) writeChunks(text []byte) error {
 	for chunk := range slices.Chunk(text, streamChunkSize) {
-		if err := s.check(); err != nil {
+		if err := s.beforeWrite(); err != nil {
 			return err
 		}
 		// The deadline is moved at most once a second, because moving it for each keystroke's echo would slow the echo.

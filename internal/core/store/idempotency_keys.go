@@ -11,8 +11,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// nonceRetention is how long an idempotency key is kept, and so how long a request can safely be repeated.
-const nonceRetention = 7 * 24 * time.Hour
+// idempotencyKeyRetention is how long an idempotency key is kept, and so how long a request can safely be repeated.
+const idempotencyKeyRetention = 7 * 24 * time.Hour
 
 // Nonce is an idempotency key, tied to the request that it came with. The zero value stands for a request without
 // a key.
@@ -30,53 +30,53 @@ func NewNonce(key string, request ...any) (Nonce, error) {
 	return Nonce{hash[:], fingerprint.Sum(nil)}, err
 }
 
-// NonceReader reads the answers that are stored under idempotency keys.
-type NonceReader struct{ view View }
+// IdempotencyReader reads the answers that are stored under idempotency keys.
+type IdempotencyReader struct{ view View }
 
 // Nonces returns the reader for this view.
-func (v View) Nonces() NonceReader { return NonceReader{v} }
+func (v View) Nonces() IdempotencyReader { return IdempotencyReader{v} }
 
-// NonceWriter stores answers under idempotency keys.
-type NonceWriter struct {
-	NonceReader
+// IdempotencyWriter stores answers under idempotency keys.
+type IdempotencyWriter struct {
+	IdempotencyReader
 	tx *Tx
 }
 
 // Nonces returns the writer for this transaction.
-func (tx *Tx) Nonces() NonceWriter { return NonceWriter{tx.View.Nonces(), tx} }
+func (tx *Tx) Nonces() IdempotencyWriter { return IdempotencyWriter{tx.View.Nonces(), tx} }
 
 // Recall reports whether the key was used before and, if so, decodes the stored answer into answer. It returns
 // api.ErrNonceReused if the key came with a different request.
-func (r NonceReader) Recall(nonce Nonce, answer any) (used bool, err error) {
-	if nonce.hash == nil {
+func (r IdempotencyReader) Recall(key Nonce, answer any) (used bool, err error) {
+	if key.hash == nil {
 		return false, nil
 	}
 	var fingerprint []byte
 	var text string
 	used, err = r.view.conn.one(`SELECT fingerprint, answer FROM nonces WHERE hash = ? AND tenant = ?`,
-		[]any{nonce.hash, cmp.Or(r.view.conn.tenant, api.DefaultTenant)}, &fingerprint, &text)
+		[]any{key.hash, cmp.Or(r.view.conn.tenant, api.DefaultTenant)}, &fingerprint, &text)
 	switch {
 	case err != nil || !used:
 		return false, err
-	case !bytes.Equal(fingerprint, nonce.fingerprint):
+	case !bytes.Equal(fingerprint, key.fingerprint):
 		return true, api.ErrNonceReused
 	}
 	return true, json.Unmarshal(storedJSON(text), answer)
 }
 
 // Remember stores the answer to the request that had this key.
-func (w NonceWriter) Remember(nonce Nonce, answer any) error {
-	if nonce.hash == nil {
+func (w IdempotencyWriter) Remember(key Nonce, answer any) error {
+	if key.hash == nil {
 		return nil
 	}
 	return w.tx.conn.exec(`INSERT INTO nonces VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		nonce.hash, cmp.Or(w.tx.conn.tenant, api.DefaultTenant), nonce.fingerprint, asJSON{answer}, time.Now().UnixMicro())
+		key.hash, cmp.Or(w.tx.conn.tenant, api.DefaultTenant), key.fingerprint, asJSON{answer}, time.Now().UnixMicro())
 }
 
 // DeleteExpired deletes old idempotency keys, the finished tasks that their answers refer to, and old environment
 // variables that belong to no session.
 func (tx *Tx) DeleteExpired(now time.Time) error {
-	before := now.Add(-nonceRetention).UnixMicro()
+	before := now.Add(-idempotencyKeyRetention).UnixMicro()
 	if err := tx.conn.exec(`DELETE FROM nonces WHERE used_at < ?`, before); err != nil {
 		return err
 	}
