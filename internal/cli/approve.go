@@ -16,8 +16,8 @@ func approveCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve ID",
 		Short: "Allow what a session asks to do, or dismiss an alert",
-		Long: `Allow what a session asks to do, or dismiss an alert. For the alert of a
-conflict or a failed check, send the work back to the agent.` + escalationIDHelp,
+		Long: `Allow what a session asks to do, or dismiss an alert. If the alert is about a
+conflict or a failed check, approving sends the work back to the agent.` + escalationIDHelp,
 		Example:           "  andon approve 3f\n  andon approve 3f --always repo",
 		Args:              exactArgs(missingEscalationMessage),
 		ValidArgsFunction: a.completeEscalation,

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// These are the errors for a missing argument.
+// These are the error messages for a missing argument.
 const (
 	missingSessionMessage    = "name a session by its id, or the start of it; `andon ls` lists them"
 	missingRaceMessage       = "name a race by its id, or the start of it; `andon race ls` lists them"
@@ -17,8 +17,9 @@ const (
 	missingEscalationMessage = "name an escalation or its session by its id, or the start of it; `andon inbox` lists them"
 )
 
-// requiredArgs requires one argument for each message, and fails with the message of the first that is missing. An
-// empty argument counts as missing, so that an unset shell variable does not select the only item there is.
+// requiredArgs requires one argument for each of the error messages in ifMissing. If an argument is missing, it fails
+// with that argument's message. An empty argument counts as missing, so that an unset shell variable does not select
+// the only item there is.
 func requiredArgs(ifMissing ...string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		for i, message := range ifMissing {
@@ -30,6 +31,7 @@ func requiredArgs(ifMissing ...string) cobra.PositionalArgs {
 	}
 }
 
+// maxArgs allows up to n arguments.
 func maxArgs(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -46,7 +48,7 @@ func maxArgs(n int) cobra.PositionalArgs {
 	}
 }
 
-// exactArgs is like requiredArgs, but also rejects further arguments.
+// exactArgs is like requiredArgs, but also rejects further arguments. With no messages, it allows no arguments.
 func exactArgs(ifMissing ...string) cobra.PositionalArgs {
 	return cobra.MatchAll(requiredArgs(ifMissing...), maxArgs(len(ifMissing)))
 }
@@ -60,6 +62,7 @@ func oneOfValidArgs(cmd *cobra.Command, args []string) error {
 	return exactArgs("give one of "+words)(cmd, args)
 }
 
+// optionalArgs allows no arguments at all, or arguments that pass check.
 func optionalArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {

@@ -18,8 +18,8 @@ func attachCommand(a *app) *cobra.Command {
 		Use:   "attach ID",
 		Short: "Use a session's terminal from this one; Ctrl-] d detaches",
 		Long: `Use a session's terminal from this one. To detach, press Ctrl-] and then d.
-Press Ctrl-] twice to send one Ctrl-]. If the session ends, andon exits with its
-code.
+Press Ctrl-] twice to send one Ctrl-]. If the session ends, andon exits with the
+session's exit code.
 
 The session takes your terminal's size when you attach, resize or type. Its
 history is written to your terminal's scrollback, again at each resize. If the

@@ -34,7 +34,7 @@ the turn has ended, and fail if the agent is still working after 30 seconds.`,
 	}
 }
 
-// cancelResult is a session after a cancel. Its JSON form is that of the session alone.
+// cancelResult is a session after a cancel. Its JSON has only the session's fields.
 type cancelResult struct {
 	api.Session
 	betweenTurns bool // the agent was working on something that is not a turn
@@ -45,7 +45,7 @@ func cancelText(s cancelResult) string {
 	case s.betweenTurns:
 		return "interrupted between turns, where it was compacting or preparing a prompt"
 	case s.StatusGuessed && s.Status != api.Ended:
-		return "interrupt sent" // This program does not report whether it stopped.
+		return "interrupt sent" // The session's program does not report whether it stopped.
 	case s.LastTurn != nil && s.LastTurn.Outcome != api.OutcomeCancelled:
 		return "its turn had already ended"
 	}
@@ -85,7 +85,7 @@ func worksBetweenTurns(s api.Session) bool {
 	return s.Status == api.Working && !s.StatusGuessed && s.LastTurn != nil
 }
 
-// cancelTurn returns the session once the turn that it was in, if any, has ended.
+// cancelTurn cancels a session's current turn, if it has one, and returns the session once that turn has ended.
 func cancelTurn(ctx context.Context, a *app, before api.Snapshot) (api.Session, error) {
 	id := before.Session.ID
 	boundaries := []string{"turn.started", "turn.finished", "session.ended"}

@@ -1,8 +1,8 @@
 // Package cli is the andon command. Start at rootCommand, which lists the subcommands. Each subcommand has a file
 // with its help, its flags and its code, and app holds what they share.
 //
-// The CLI reaches the core only through package client. Results go to stdout; progress, notices and errors go to
-// stderr.
+// The CLI reaches the core, which is Andon's server, only through package client. Results go to stdout; progress,
+// notices and errors go to stderr.
 package cli
 
 import (

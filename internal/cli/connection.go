@@ -33,8 +33,8 @@ func (a *app) connect() error {
 // coreIsRemote reports whether ANDON_URL names the core. The CLI never starts such a core.
 func coreIsRemote() bool { return os.Getenv(client.URLVariable) != "" }
 
-// ensureCore connects to the core, and first starts one in the background if none answers. Sessions that the
-// command then starts get this shell's variables.
+// ensureCore connects to the core. If no core answers, it first starts one in the background. Sessions that the
+// command creates afterwards get this shell's variables.
 func (a *app) ensureCore(ctx context.Context, listen string) (api.Info, error) {
 	info, err := a.findOrStartCore(ctx, listen)
 	if err == nil {
@@ -62,7 +62,8 @@ func (a *app) findOrStartCore(ctx context.Context, listen string) (api.Info, err
 	return info, nil
 }
 
-// connectForPlugin connects for rpc and mcp, which may be started before the core is.
+// connectForPlugin connects for andon rpc and andon mcp. They may start before the core does, so a missing core is
+// not an error.
 func (a *app) connectForPlugin(ctx context.Context) error {
 	if err := a.connect(); err != nil {
 		return err

@@ -28,11 +28,11 @@ func dispatchCommand(a *app) *cobra.Command {
 		Long: `Start a session for each of a repo's ready beads, by priority, and manage it
 until its work has landed.
 
-  on           Start ready beads, up to --max. It needs --agent, but not shell.
-  pause        Start, land and send back nothing. Working agents continue.
+  on           Start ready beads, up to --max. It needs an --agent other than shell.
+  pause        Do not start, land or send back work. Working agents continue.
   drain, off   Start nothing new, and finish what is in progress.
 
-With no word and no setting, show the dispatch of every repo.
+With no argument and no setting, show every repo's dispatch settings.
 
 A change keeps the settings that it does not name, and applies to sessions that
 start after it. --land and --strategy also apply to sessions in progress. --land

@@ -49,8 +49,8 @@ func (a *app) printError(err error) {
 	}
 }
 
-// commandHint returns an andon command in backquotes, for a hint. It repeats this command's --data and --config,
-// because without them the suggested command would act on a different core.
+// commandHint returns an andon command in backquotes, for use in a hint. It repeats this command's --data and
+// --config, because without them the suggested command would act on a different core.
 func (a *app) commandHint(args ...string) string {
 	words := slices.Concat([]string{"andon"}, args)
 	if a.dataFlag != "" {

@@ -13,9 +13,9 @@ func helpTopics() []*cobra.Command {
 	}
 }
 
-const idsHelp = `Any unique start of an id will do, for a session, race, rule or escalation. A
-command that takes several ids looks them all up before it acts, and then
-continues past one that fails.`
+const idsHelp = `You can name a session, race, rule or escalation by any unique start of its id.
+A command that takes several ids looks them all up before it acts. If it then
+fails for one of them, it continues with the others.`
 
 const environmentHelp = `Every command takes --data, --config and --json. A flag wins over its variable.
 

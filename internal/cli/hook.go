@@ -15,7 +15,8 @@ import (
 	"github.com/andon/andon/internal/cli/console"
 )
 
-// maxHookPayload leaves room in a call for the fields around the payload.
+// maxHookPayload is the largest input of an agent's hook that is passed on to the session. It leaves room in the call
+// for the fields around the payload.
 const maxHookPayload = api.MaxDeskCall - 1024
 
 func hookCommand(a *app) *cobra.Command {
@@ -56,8 +57,8 @@ func forwardHook(ctx context.Context) error {
 	return err
 }
 
-// shrinkHook truncates a payload's longest strings until it is within the limit. The input of a tool that has not
-// run yet is never truncated, because nobody should approve what they were not shown. If that input alone is too
+// shrinkHook truncates a payload's longest strings until the payload is within the limit. The input of a tool that
+// has not run yet is never truncated, because a person must see all of what they approve. If that input alone is too
 // large, shrinkHook fails, and the agent asks for approval in its own way.
 func shrinkHook(payload []byte, limit int) ([]byte, error) {
 	if len(payload) <= limit {

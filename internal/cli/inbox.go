@@ -79,8 +79,8 @@ func followInbox(ctx context.Context, a *app, cursor string, shown map[string]ap
 	return nil
 }
 
-// printEscalations prints escalations in full, because whoever approves one must be able to read all that it
-// allows. It adds them to shown.
+// printEscalations prints escalations (approvals, questions and alerts) in full, because whoever approves one must be
+// able to read all that it allows. It adds them to shown.
 func printEscalations(ctx context.Context, a *app, shown map[string]api.Escalation, escalations ...api.Escalation) {
 	titles := map[string]string{}
 	for _, e := range escalations {

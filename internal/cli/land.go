@@ -92,8 +92,8 @@ func landAndWait(ctx context.Context, a *app, prefix string, ask func(ctx contex
 	return api.Failure(codeLandingFailed, "%s", strings.Join(lines, "\n")).WithHint("%s", hint)
 }
 
-// awaitLanding updates landing with its outcome, and returns the event if it failed. It reads the log, because the
-// session may already be landing again by the time that it is read.
+// awaitLanding updates landing with its outcome. If the landing failed, it returns the event of that failure. It
+// reads the log instead of the session's state, because that state may already describe a later landing.
 func awaitLanding(ctx context.Context, a *app, before api.Snapshot, landing *api.Landing) (*api.LandFailed, error) {
 	a.out.ShowProgress("waiting for its turn to land on " + landing.Into)
 	for event, err := range a.core.Subscribe(ctx, api.EventQuery{SessionID: before.Session.ID, Cursor: before.Cursor, Types: []string{"land"}}) {

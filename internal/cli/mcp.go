@@ -14,7 +14,8 @@ func mcpCommand(a *app) *cobra.Command {
 		Short: "Serve MCP on stdin and stdout, so that an agent can start and watch sessions",
 		Long: `Serve MCP on stdin and stdout, so that an agent can start and watch sessions.
 Inside a session it has that session's own token, and can start others only if
-the session was made with --may-spawn. Outside one it has the operator's.`,
+the session was made with --may-spawn. Outside a session it has the operator's
+token.`,
 		Example: "  claude mcp add andon -- andon mcp",
 		Args:    exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {

@@ -67,7 +67,7 @@ the question and how to answer it are printed, and the exit code is 0.`,
 	flags.BoolVar(&o.noWorktree, "no-worktree", false, "run in the folder itself, which need not be a repository")
 	addEnvFlag(cmd, &o.env)
 	flags.StringVar(&o.request.Runtime, "runtime", "", "the runtime's `name`: tmux, or the sandbox docker, kubernetes or microvm (default "+api.DefaultRuntime+")")
-	flags.StringVar(&o.request.Image, "image", "", "the sandbox's `image` (default the config's)")
+	flags.StringVar(&o.request.Image, "image", "", "the sandbox's `image` (default the image in the config)")
 	flags.BoolVar(&o.request.Offline, "offline", false, "turn the sandbox's network off")
 	flags.StringArrayVar(&o.labels, "label", nil, "run only on a worker with the label `NAME=VALUE` (repeatable)")
 	addSettingFlags(cmd, &o.request.Settings)
@@ -109,7 +109,8 @@ func (o *newOptions) fillRequest(prompt []string) (err error) {
 	return err
 }
 
-// chooseAgent applies the default agent. It never leaves a prompt to the shell, which would run it as a command.
+// chooseAgent applies the default agent. A prompt with no agent is an error, because the session would be a shell,
+// and would run the prompt as a command.
 func (o *newOptions) chooseAgent(defaultAgent string) error {
 	r := &o.request
 	if r.Agent != "" || len(r.Command) > 0 || r.Prompt == "" && !o.fromBead {

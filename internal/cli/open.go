@@ -115,7 +115,7 @@ func printAddress(a *app, at address) {
 	}
 }
 
-// currentRepo returns the top of the project that holds the current folder, if one does.
+// currentRepo returns the top folder of the git repository that contains the current folder, or "" if there is none.
 func currentRepo(ctx context.Context) string {
 	top, err := exec.CommandContext(ctx, "git", "rev-parse", "--show-toplevel").Output()
 	if err == nil {

@@ -19,8 +19,9 @@ func pruneCommand(a *app) *cobra.Command {
 		Use:   "prune --older-than AGE",
 		Short: "Delete the history and recordings of sessions that ended long ago",
 		Long: `Remove the sessions that ended more than AGE ago, as andon rm does, and
-permanently delete their history and that of sessions removed earlier. A session
-with uncommitted work is kept, and so is an unmerged branch.`,
+permanently delete their history. Sessions that ended that long ago and were
+already removed lose their history too. A session with uncommitted work is kept,
+and so is an unmerged branch.`,
 		Example: "  andon prune --older-than 90d --dry-run",
 		Args:    exactArgs(),
 		RunE: a.run(func(ctx context.Context, _ []string) error {

@@ -38,6 +38,7 @@ func raceShowCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// topEntrant returns the entrant that is ranked first, or nil if no entrant has a rank.
 func topEntrant(race api.Race) *api.Entry {
 	for _, entry := range race.Entries {
 		if entry.Rank != nil && *entry.Rank == 1 {

@@ -11,9 +11,10 @@ import (
 
 const escalationIDHelp = `
 
-ID is the start of an open escalation's id, or of the id of a session that has
-only one. In a script, use the escalation's id, because the session may have
-moved on to its next one. The first answer wins.`
+ID names an open escalation: an approval, a question or an alert. Give the start
+of its id, or of its session's id if the session has only one. In a script, use
+the escalation's id, because the session may already have a different one open.
+Only the first answer counts.`
 
 func respond(ctx context.Context, a *app, prefix string, response api.Response) error {
 	open, err := fetchOpenEscalations(ctx, a)

@@ -35,7 +35,7 @@ which of them were revoked later.`,
 		}),
 	}
 	cmd.Flags().StringVar(&r.Database, "database", "", "restore to this PostgreSQL `URL` (default $ANDON_DATABASE, or the data folder)")
-	cmd.Flags().BoolVar(&r.KeepTokens, "keep-tokens", false, "let the backup's tokens work again, even those revoked since")
+	cmd.Flags().BoolVar(&r.KeepTokens, "keep-tokens", false, "let the backup's tokens work again, even those that were revoked later")
 	return cmd
 }
 

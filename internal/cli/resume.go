@@ -59,8 +59,8 @@ func runResume(ctx context.Context, a *app, prefixes []string, lost bool) error 
 	}, func(api.Session) string { return "resumed" })
 }
 
-// printNewWarnings prints the warnings that a session has had since before was read, such as about files that
-// could not be restored.
+// printNewWarnings prints the warnings that are newer than before, which is an earlier state of the session. They may
+// be about files that could not be restored, for example.
 func printNewWarnings(ctx context.Context, a *app, before api.Session) {
 	query := api.EventQuery{SessionID: before.ID, Types: []string{"agent.warned"}, Reverse: true, Limit: 10}
 	page, _ := a.core.ReadEvents(ctx, query) // If this fails, the warnings are still in the log.

@@ -73,7 +73,8 @@ func installService(ctx context.Context, a *app, listen string) error {
 	if _, err := serve.LoadConfig(a.configFile()); err != nil {
 		return err
 	}
-	// Unlike os.Executable, LookPath keeps a symlink, which a package manager will point at the next version.
+	// Unlike os.Executable, LookPath does not resolve a symlink. A package manager points that symlink at each new
+	// version.
 	self, err := exec.LookPath(os.Args[0])
 	if err != nil {
 		return err

@@ -60,8 +60,8 @@ func awaitStart(ctx context.Context, a *app, id string, ready func(api.Session) 
 	return snapshot.Session, err
 }
 
-// confirmStart returns an error if a session that has just started fails before the deadline. It does not wait for
-// a shell, which has started once it shows its prompt.
+// confirmStart returns an error if a session that has just started fails before the deadline. For a shell session it
+// does not wait, because a shell has started once it shows its prompt.
 func confirmStart(ctx context.Context, a *app, id string, deadline time.Time) (api.Session, error) {
 	snapshot, err := a.core.Snapshot(ctx, id)
 	if err != nil {

@@ -46,8 +46,8 @@ func isShell(s api.Session) bool { return s.Agent == api.DefaultAgent }
 // isRunningOrWaiting reports whether a session is running, or needs a person before it can run, as for a dialog at start-up.
 func isRunningOrWaiting(s api.Session) bool { return s.Status.Running() || len(s.Waiting) > 0 }
 
-// exitCodeOf returns the exit code for an ended session. It is zero only if the program exited with zero by
-// itself.
+// exitCodeOf returns the exit code for an ended session. It is zero only if the program exited with zero and was not
+// stopped or lost.
 func exitCodeOf(s api.Session) exitCode {
 	if s.ExitCode == nil || *s.ExitCode == 0 && s.EndReason != api.Exited {
 		return exitFailure

@@ -81,9 +81,9 @@ func stuckCoreError(pid int) error {
 		WithHint("it is safe to kill it %s: sessions go on", how)
 }
 
-// coreHasExited checks the process of a local core, because the core closes its port before it releases the data
-// folder. For a remote core it checks for the end of the shutdown, because another core may then answer at the
-// same URL.
+// coreHasExited reports whether a core that was asked to shut down is gone. For a local core it checks the process,
+// because the core closes its port before it releases the data folder. For a remote core it checks that the URL no
+// longer answers "shutting down", because another core may then answer at the same URL.
 func coreHasExited(ctx context.Context, a *app, pid int) bool {
 	if coreIsRemote() {
 		return !api.HasCode(a.core.Ready(ctx), api.CodeShuttingDown) && ctx.Err() == nil

@@ -27,7 +27,7 @@ does not end the wait.
 Right after andon send, it waits for the work that the message starts. A resumed
 agent does not continue an interrupted turn until you send it a message.
 
-The exit code is that of the first session named that did not succeed:
+The first of the named sessions that did not succeed sets the exit code:
 
   0    The work is finished.
   1    A turn failed or was cancelled, a message was not delivered, or the
@@ -96,7 +96,8 @@ func runWait(ctx context.Context, a *app, prefixes []string) error {
 	return code.unlessZero()
 }
 
-// needsMessage reports whether an agent has had no work since it was started or resumed, and has none queued.
+// needsMessage reports whether an agent is idle, has had no work since it was started or resumed, and has no queued
+// message.
 func needsMessage(snapshot api.Snapshot) bool {
 	s := snapshot.Session
 	queued := slices.ContainsFunc(snapshot.Messages, func(m api.Message) bool { return m.State == api.MessageQueued })

@@ -39,8 +39,8 @@ worker, and sessions keep running.`,
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return runWorker(ctx, a, f, runtimes) }),
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.cores, "core", nil, "the core's `URL`; with standbys, each one's (repeatable)")
-	flags.StringVar(&f.name, "name", "", "its `name` in lists (default the host's)")
+	flags.StringSliceVar(&f.cores, "core", nil, "the core's `URL`; repeat it for each standby core")
+	flags.StringVar(&f.name, "name", "", "its `name` in lists (default the host name)")
 	flags.StringArrayVar(&f.labels, "label", nil, "offer the label `NAME=VALUE` (repeatable)")
 	flags.IntVar(&f.capacity, "capacity", 0, "the most `sessions` to run at once (default no limit)")
 	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `file` (default $"+client.CAVariable+")")

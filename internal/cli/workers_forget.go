@@ -14,7 +14,7 @@ func forgetCommand(a *app) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use:     "forget WORKER",
-		Short:   "Remove a worker that will not come back from the list",
+		Short:   "Remove a worker from the list, if it will not come back",
 		Example: "  andon workers forget gpu-1",
 		Args:    exactArgs(missingWorkerMessage),
 		RunE: a.run(func(ctx context.Context, args []string) error {

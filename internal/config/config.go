@@ -15,7 +15,8 @@ import (
 // DefaultRecordingLimitMiB is the default size limit of each session's recording.
 const DefaultRecordingLimitMiB = 256
 
-// DefaultStallAfterSeconds is long enough for most builds and test suites.
+// DefaultStallAfterSeconds is how long a turn may show no progress before the user is alerted, by default. It is long
+// enough for most builds and test suites.
 const DefaultStallAfterSeconds = 300
 
 // Config is the contents of the config file.
@@ -33,22 +34,22 @@ type Config struct {
 
 // Agent defines an agent, or adds to a built-in one.
 type Agent struct {
-	Command  []string          `toml:"command"`  // empty keeps the built-in agent's
+	Command  []string          `toml:"command"`  // if empty, the built-in agent's command is used
 	Protocol string            `toml:"protocol"` // empty if the file names none
 	Env      map[string]string `toml:"env"`
 }
 
-// Repo says how to prepare one repository's worktrees.
+// Repo says how to prepare one repository's worktrees, and how to check work before it lands.
 type Repo struct {
-	Path              string   `toml:"path"` // absolute, or a git URL
-	Copy              []string `toml:"copy"` // relative to Path, and inside it
-	Setup             string   `toml:"setup"`
-	Check             string   `toml:"check"`
+	Path              string   `toml:"path"`                // absolute, or a git URL
+	Copy              []string `toml:"copy"`                // what to copy into each worktree; relative to Path, and inside it
+	Setup             string   `toml:"setup"`               // the shell command that prepares a new worktree
+	Check             string   `toml:"check"`               // the shell command that must pass before work lands
 	CheckLimitSeconds int      `toml:"check_limit_seconds"` // zero for api.CheckTimeLimit
 }
 
-// Load reads and validates a config file, which may have a table for each of the runtimes.
-// If the file is missing, Load returns the defaults, unless the file is required because the user named it.
+// Load reads and validates a config file, which may have a table for each of the runtimes. A missing file is an error
+// if required is set, as it is when the user named the file. Otherwise Load returns the defaults.
 func Load(path string, required bool, runtimes ...RuntimeSchema) (Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && (required || !errors.Is(err, fs.ErrNotExist)) {

@@ -4,7 +4,8 @@ import "github.com/andon/andon/api"
 
 const codeBadConfig = "bad_config"
 
-// Errorf returns the problem for a mistake in the config file. The caller adds the next step with WithHint.
+// Errorf returns the error that tells the user about a mistake in the config file. The caller adds the next step with
+// WithHint.
 func Errorf(format string, args ...any) *api.Problem {
 	return api.Failure(codeBadConfig, format, args...)
 }

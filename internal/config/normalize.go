@@ -26,8 +26,8 @@ var (
 	envName   = lazyRegexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
-// lazyRegexp compiles a regular expression on first use, because each session's holder is this program too and reads
-// no config.
+// lazyRegexp compiles a regular expression on first use. Each session runs a copy of this program as its holder
+// process, which reads no config and should not pay for the compilation.
 func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
@@ -149,7 +149,7 @@ func normalizeRepo(repo Repo) (_ Repo, err error) {
 	if repo.CheckLimitSeconds < 0 || repo.CheckLimitSeconds > maxCheckLimitSeconds {
 		return repo, Errorf("%s: check_limit_seconds is %d", repo.Path, repo.CheckLimitSeconds).WithHint("use a number from 1 to %d", maxCheckLimitSeconds)
 	}
-	// A blank check counts as none. Otherwise it would always pass, and so allow landing without review.
+	// A blank check command counts as no check. Otherwise it would always pass, and so allow landing without review.
 	repo.Check = strings.TrimSpace(repo.Check)
 	return repo, nil
 }

@@ -38,21 +38,21 @@ type RuntimeSettings interface {
 	Normalize() error
 }
 
-// Runtimes holds the settings of each sandbox runtime, by its schema's StoredName.
-// It is saved as JSON in the plan of each sandbox.
+// Runtimes holds the settings of each sandbox runtime, by its schema's StoredName. It is saved as JSON in the plan
+// file from which each sandbox is started.
 type Runtimes map[string]RuntimeSettings
 
 // SandboxSettings holds the settings that every sandbox runtime has. Each engine embeds it in its own config.
 type SandboxSettings struct {
-	Image     string            `toml:"image"` // for a session that names none
+	Image     string            `toml:"image"` // used if a session names no image
 	MemoryMiB int               `toml:"memory_mib"`
 	CPUs      float64           `toml:"cpus"`
 	Processes int               `toml:"processes"` // threads count too
 	Offline   bool              `toml:"offline"`
 	Env       map[string]string `toml:"env"`
-	PassEnv   []string          `toml:"pass_env"` // names of the worker's variables
-	// Guest is a static Linux build of andon to run inside. It defaults to the worker's own program if that is such a
-	// build, and otherwise to the andon in the image.
+	PassEnv   []string          `toml:"pass_env"` // the names of the worker's variables to pass in
+	// Guest is the path of a static Linux build of andon, which runs inside the sandbox. It defaults to the worker's
+	// own program if that is such a build, and otherwise to the andon in the image.
 	Guest             string `toml:"guest"`
 	StartLimitSeconds int    `toml:"start_limit_seconds"` // how long a start may go without progress
 }

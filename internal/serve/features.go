@@ -32,8 +32,9 @@ func workerFeatures(deps feature.Deps) []feature.Feature {
 	jobs := job.New(deps, counts, claims, checkpoints)
 
 	return []feature.Feature{
-		// These four watch runs. The checkpoints must come last: their hook holds the session's checkpoint lock until
-		// the worker has sent its report, so no slow hook may follow it, such as the count that claims waits for.
+		// These four have hooks that are called during a session's run. checkpoints must come last: its hook holds
+		// the session's checkpoint lock until the worker has sent its report, so no slow hook may follow it. The hook
+		// of claims is slow, because it waits for the count of changes.
 		terminals,
 		claims,
 		counts,

@@ -60,8 +60,8 @@ func (e folderGoneError) Unwrap() error {
 		WithHint("start again. If it was moved, pass its new path as --data, and then run `andon resume --lost`")
 }
 
-// stopSessionsIfGone stops the sessions if err says that their data folder is gone. Nothing could reach them
-// otherwise.
+// stopSessionsIfGone stops the sessions if err says that their data folder is gone. Without the folder, nothing could
+// reach or stop them later.
 func stopSessionsIfGone(err error) {
 	gone, ok := errors.AsType[folderGoneError](err)
 	if !ok {

@@ -59,8 +59,8 @@ func (o Options) ui() (fs.FS, error) {
 	return root.FS(), nil
 }
 
-// startServing starts to accept requests, unless that has happened already. Until then connections wait, so
-// clients never see a standby in a core that becomes the leader right away.
+// startServing starts to accept requests, unless that has happened already. Until then, connections wait. So if a
+// core becomes the leader right away, its clients never get a standby's refusal.
 func (p *process) startServing() {
 	select {
 	case <-p.serving:

@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/internal/core/auth"
 )
 
-// lead runs one term as the leader: the core, on SQLite the built-in worker, and the plugins. It returns when ctx
-// ends or the leadership is lost.
+// lead runs one term as the leader. It runs the core and the plugins, and also the built-in worker if the store is
+// SQLite. It returns when ctx ends or the leadership is lost.
 func (p *process) lead(ctx context.Context) (err error) {
 	c, err := core.Open(ctx, core.Options{
 		DataDir: p.DataDir, Database: p.Database, URL: p.endpoints.local, DefaultRepo: p.workDir, DefaultAgent: p.defaultAgent,

@@ -19,9 +19,9 @@ import (
 // Network says how the core is reached.
 type Network struct {
 	Listen          string
-	TLSCert, TLSKey string // files
+	TLSCert, TLSKey string // file paths
 	BehindProxy     bool   // a proxy in front provides TLS
-	PublicURL       string // where browsers and workers reach it, if not at Listen
+	PublicURL       string // where browsers and workers reach the core, if that differs from Listen
 }
 
 // endpoints are the listeners of a core, and the URLs that reach them.
@@ -38,7 +38,7 @@ func (p *endpoints) close() {
 	}
 }
 
-// listen opens the listeners. It refuses an address other than loopback without TLS, because the API gives shell
+// listen opens the listeners. An address other than loopback needs TLS or a proxy, because the API provides shell
 // access. lastLocal is the local URL of the previous process, which running sessions may still use.
 func (n Network) listen(ctx context.Context, lastLocal string) (*endpoints, error) {
 	address, err := net.ResolveTCPAddr("tcp", n.Listen)
@@ -114,8 +114,8 @@ func (n Network) public() (origin string, hosts []string, _ error) {
 	return origin, []string{u.Hostname()}, nil
 }
 
-// addLoopback adds a plain HTTP listener on loopback, so that local clients don't meet a certificate for another
-// name. It reuses the port of the URL last, if that is free.
+// addLoopback adds a plain HTTP listener on loopback, so that local clients don't get a certificate for another host
+// name. last is the previous process's local URL, whose port is reused if it is free.
 func (p *endpoints) addLoopback(ctx context.Context, last string) error {
 	port := 0
 	if u, err := url.Parse(last); err == nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/andon/andon/internal/core/datadir"
 )
 
-// RestoreOptions describes a restore from a backup. The target is the database at the URL Database or, if that is
-// empty, the data folder's store. It must be empty.
+// RestoreOptions describes a restore from a backup. The target is the database at the URL in Database. If Database is
+// "", the target is the data folder's store. The target must have no events.
 type RestoreOptions struct {
 	DataDir, Database, Backup string
 	KeepTokens                bool // the backup's tokens work again, even those that were revoked later

@@ -53,15 +53,16 @@ func ParseConfig(file string, data []byte) (config.Config, error) {
 	return config.Parse(file, data, configSchemas()...)
 }
 
-// RunSubprocessIfAsked turns this process into a holder, a bridge or a guest, if a runtime
-// started it as one. In that case it does not return.
+// RunSubprocessIfAsked runs this process as one of a session's helper processes, if a runtime started it as one. In
+// that case it does not return. The helpers are the holder, which runs the session's programs; the bridge, which
+// keeps the connection to a sandbox; and the guest, which runs inside the sandbox.
 func RunSubprocessIfAsked() {
 	sandbox.RunIfAsked(engines...)
 	holder.RunIfAsked(builtinAgents()...)
 }
 
-// ProbeSandboxes asks each engine whether it could run a session on this machine.
-// The result has an entry for each engine's name, which is nil if it could.
+// ProbeSandboxes asks each engine whether it could run a session on this machine. The result maps each engine's name
+// to the reason that it could not, or to nil if it could.
 func ProbeSandboxes(ctx context.Context, settings config.Runtimes) map[string]error {
 	problems := map[string]error{}
 	for _, definition := range engines {

@@ -1,6 +1,9 @@
 // Package serve wires Andon's parts into a process. It is the only package that knows them all. Start with [Run],
 // which is `andon serve`, or [RunWorker], which is `andon worker`.
 //
+// The core is Andon's server, with the API and the event log. A worker runs sessions for the core. Of several cores
+// on one database, the leader is the active one.
+//
 // One `andon serve` has these parts for as long as it runs:
 //
 //   - the lock on the data folder (data_folder.go), and a watch on that folder (folder_watch.go)
@@ -13,9 +16,10 @@
 //   - on SQLite, the built-in worker (worker.go)
 //
 // On SQLite it is always the leader. On PostgreSQL it stands by while another core leads, and its built-in
-// worker connects to whichever core that is (standby.go).
+// worker connects to whichever core is the leader (standby.go).
 //
-// The built-in agents are listed in agents.go, and the runtimes in runtimes.go.
+// The built-in agents are listed in agents.go, the runtimes in runtimes.go, and the worker's features in
+// features.go.
 package serve
 
 import (
@@ -53,7 +57,7 @@ func (o Options) loadConfig() (config.Config, error) {
 	return LoadConfig(o.ConfigFile, o.ConfigRequired)
 }
 
-// process is the state of one `andon serve`. It lasts across terms: a term is one period of being the leader.
+// process is the state of one `andon serve`. It lasts across terms. A term is one period of being the leader.
 type process struct {
 	Options
 	workDir   string // the folder that it was started in

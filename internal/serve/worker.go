@@ -16,7 +16,7 @@ import (
 // builtInWorker is the id of the worker that shares its process and data folder with a core on SQLite.
 const builtInWorker = "local"
 
-// WorkerOptions say how to run a worker apart from its core.
+// WorkerOptions configure a worker that runs in its own process, separate from the core.
 type WorkerOptions struct {
 	DataDir        string
 	ConfigFile     string
@@ -24,11 +24,12 @@ type WorkerOptions struct {
 	Runtimes       Runtimes
 	Cores          workerrpc.Cores
 	Offer          api.WorkerInfo // its name, labels and capacity
-	// Ready is called once it has registered.
+	// Ready is called once the worker has registered with the core.
 	Ready func(id string)
 }
 
-// RunWorker works for the cores until ctx ends, or they refuse it for good. Sessions go on.
+// RunWorker runs a worker until ctx ends, or until the cores refuse it permanently. Sessions keep running after it
+// returns.
 func RunWorker(ctx context.Context, w WorkerOptions) error {
 	o := Options{DataDir: w.DataDir, ConfigFile: w.ConfigFile, ConfigRequired: w.ConfigRequired, Runtimes: w.Runtimes}
 	if _, err := o.loadConfig(); err != nil {
@@ -55,13 +56,13 @@ func RunWorker(ctx context.Context, w WorkerOptions) error {
 	return err
 }
 
-// startInProcessWorker starts the built-in worker of a core that has no standby.
+// startInProcessWorker starts the built-in worker of a core on SQLite. That worker calls the core directly.
 func (o Options) startInProcessWorker(ctx context.Context, c *core.Core) (*worker.Worker, error) {
 	return o.startWorker(ctx, c.Scheduler, api.WorkerInfo{ID: builtInWorker, BuiltIn: true})
 }
 
-// runRemoteWorker runs a worker that dials whichever core leads. So does the built-in worker of a
-// core that may be a standby, whose sessions thus stay reachable.
+// runRemoteWorker runs a worker that connects over the network to whichever core is the leader. A core on PostgreSQL
+// runs its built-in worker this way too, so that the worker's sessions stay reachable while that core is a standby.
 func (o Options) runRemoteWorker(ctx context.Context, offer api.WorkerInfo, locate func(context.Context) (workerrpc.Cores, error), ready func(id string)) error {
 	working, stop := context.WithCancel(ctx)
 	defer stop()
@@ -78,7 +79,7 @@ func (o Options) runRemoteWorker(ctx context.Context, offer api.WorkerInfo, loca
 		w.Wait()
 		err = w.Err()
 	} else if working.Err() != nil {
-		err = nil // Whatever ended it is the cause.
+		err = nil // The start was cancelled, and the cause of that is the error to report.
 	}
 	stop()
 	dialling.Wait()

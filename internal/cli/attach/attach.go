@@ -144,7 +144,8 @@ func (a *attachment) sendKeysAndSizes(ctx context.Context, typed <-chan api.Inpu
 	}
 }
 
-// resizeSession resizes the session to this terminal, so the viewer that typed last sets the size.
+// resizeSession resizes the session to fit this terminal. It is called before input is sent, so if several terminals
+// are attached, the one that typed last sets the size.
 func (a *attachment) resizeSession(ctx context.Context) {
 	size, err := TerminalSize()
 	if err != nil || !a.session.Can(api.CanResize) {

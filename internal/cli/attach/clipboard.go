@@ -9,7 +9,7 @@ import (
 const (
 	setClipboard = 52 // the OSC command
 	maxCopy      = 256 << 10
-	// gestureTimeout is how soon after a key or click a copy must come.
+	// gestureTimeout is how long after a key or click a program may write to the clipboard.
 	gestureTimeout = 4 * time.Second
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// These list the output that may reach the user's terminal. They allow what draws instead of blocking queries,
-// because terminals keep gaining new queries.
+// These list the output that may reach the user's terminal. They list the drawing commands to allow, and not the
+// queries to block, because terminals keep gaining new queries.
 const (
 	drawingControls = "\a\b\t\n\v\f\r\x0e\x0f"
 	drawingEscapes  = "78=>DEHM"

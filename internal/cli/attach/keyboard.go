@@ -36,8 +36,8 @@ func readKeyboard(terminal io.Reader, typed chan<- api.Input, clipboard *clipboa
 	}
 }
 
-// keyboard splits the terminal's input into keys, pastes and the detach chord. A paste is sent as a unit, so that
-// the runtime brackets it only if the program asked for that.
+// keyboard splits the terminal's input into keys, pastes and the detach chord (Ctrl-] d). A paste is sent as a unit,
+// so that the runtime adds the bracketed-paste markers only if the program asked for them.
 type keyboard struct {
 	emit    func(api.InputMode, []byte)
 	pending []byte // bytes that have been read but not yet emitted

@@ -14,7 +14,7 @@ func keyTranslations() []string {
 	pairs := []string{
 		// xterm and those like it, in both cursor key modes.
 		"\x1b[H", home, "\x1bOH", home, "\x1b[F", end, "\x1bOF", end,
-		// Shift+Enter, where a terminal tells it from Enter. Agents take Ctrl+J as a new line.
+		// Shift+Enter, where a terminal distinguishes it from Enter. Agents take Ctrl+J as a new line.
 		"\x1b[27;2;13~", "\n", "\x1b[13;2u", "\n",
 		// rxvt.
 		"\x1b[7~", home, "\x1b[8~", end,

@@ -38,7 +38,7 @@ const (
 	Fail = "fail"
 )
 
-// Result is the result of one check. A hint follows the first line of its detail.
+// Result is the result of one check. The first line of Detail says what was found, and any further lines are a hint.
 type Result struct {
 	Name    string `json:"name"`
 	Verdict string `json:"verdict"`
@@ -50,13 +50,14 @@ type Options struct {
 	ConfigFile     string
 	ConfigRequired bool // the user named the file, so it must exist
 	DataDir        string
-	Version        string // of this program
+	Version        string // this program's version
 
 	Core       *client.Client // nil if ConnectErr is set
 	ConnectErr error
-	Remote     bool // the core is one that ANDON_URL names
+	Remote     bool // the core is the one that ANDON_URL names
 
-	// StartCommand starts the core, and VersionSwitchHint says how to replace it with this version. Hints quote them.
+	// StartCommand is the command that starts the core. VersionSwitchHint says how to replace a running core with
+	// this version. Both appear in hints.
 	StartCommand, VersionSwitchHint string
 }
 
@@ -76,8 +77,8 @@ func Run(ctx context.Context, setup Options) []Result {
 	return slices.Concat(checks, checkSandboxes(ctx, settings), checkAgents(settings, workers))
 }
 
-// checkProgram checks that a required program is installed, and is not older than the major and minor version in
-// oldest.
+// checkProgram checks that a required program is installed and is new enough. oldest holds the lowest major and minor
+// version allowed.
 func checkProgram(ctx context.Context, name, versionFlag string, oldest []int) Result {
 	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
@@ -123,7 +124,8 @@ func checkConfig(path string, required bool) (config.Config, Result) {
 	return settings, Result{"config", OK, render.Path(path)}
 }
 
-// checkDataFolder creates nothing. If the folder does not exist yet, it checks the nearest parent that does.
+// checkDataFolder checks that the data folder can be written to, and creates nothing. If the folder does not exist
+// yet, it checks the nearest parent that exists.
 func checkDataFolder(dir string) Result {
 	if err := serve.CheckDataFolder(dir); err != nil {
 		return Result{"data", Fail, err.Error()}
@@ -148,7 +150,7 @@ func checkDataFolder(dir string) Result {
 	return Result{"data", Fail, background.DataFolderError(err).Error()}
 }
 
-// checkCore also returns the workers that are online.
+// checkCore checks that the core is running and can start sessions. It also returns the workers that are online.
 func checkCore(ctx context.Context, setup Options) (Result, []api.Worker) {
 	if setup.ConnectErr != nil {
 		return Result{"core", Note, setup.ConnectErr.Error()}, nil

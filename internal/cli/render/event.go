@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// EventSummary describes an event in one line. An event with no case below shows the Text of its traits, or else
-// its actor.
+// EventSummary describes an event in one line. For an event with no case below, it returns the text from api.TraitsOf
+// or, if that is empty, the event's actor.
 func EventSummary(event api.Event) string {
 	return cmp.Or(sessionSummary(event), turnSummary(event), escalationSummary(event), backlogSummary(event), timelineSummary(event),
 		Excerpt(api.TraitsOf(event.Payload).Text), "by "+event.Actor)

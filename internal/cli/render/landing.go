@@ -43,7 +43,8 @@ func LandFailure(reason api.LandFailure, into string) string {
 	return "an error stopped it"
 }
 
-// conflictLines describes a conflict forecast, with a line for the base and for each session that conflicts.
+// conflictLines describes predicted merge conflicts. It has a line for the base branch and for each other session
+// that the work would conflict with.
 func conflictLines(clashes []api.Clash) (lines []string) {
 	for _, clash := range clashes {
 		lines = append(lines, fmt.Sprintf("with %s in %s", conflictSource(clash), Excerpt(strings.Join(clash.Paths, ", "))))

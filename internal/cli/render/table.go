@@ -108,7 +108,7 @@ func wrapWords(text string, width int) []string {
 	return lines
 }
 
-// AddFact adds a row for each line that is not empty. The first of these rows has the name.
+// AddFact adds a row for each line that is not empty. Only the first of these rows has name in its first column.
 func (t *Table) AddFact(name string, lines ...string) {
 	for _, line := range lines {
 		if line != "" {

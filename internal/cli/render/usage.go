@@ -49,7 +49,8 @@ func usageText(u api.Usage) string {
 	return fmt.Sprintf("%s tokens in, %s out, %s", humanize.Comma(u.InputTokens), humanize.Comma(u.OutputTokens), cost)
 }
 
-// TotalUsage returns the total of the sessions and of those removed. It returns "" if none of them is an agent.
+// TotalUsage returns the total tokens and cost of the listed sessions and the removed sessions. It returns "" if none
+// of them is an agent.
 func TotalUsage(removed api.UsageTotal, sessions []api.Session) string {
 	total := removed
 	for _, s := range sessions {

@@ -20,7 +20,8 @@ const (
 	codeAmbiguous = "ambiguous"
 )
 
-// fullIDLength is the length from which a session id is probably complete. A wrong guess only costs a request.
+// fullIDLength is the length at which a prefix is probably a whole session id. A wrong guess only costs one extra
+// request.
 const fullIDLength = 8
 
 // kind describes a type of thing that is named by the start of its id.
@@ -152,7 +153,7 @@ func Worker(workers []api.Worker, name string) (api.Worker, error) {
 func Token(tokens []api.TokenInfo, nameOrID string) (api.TokenInfo, error) {
 	var named []api.TokenInfo
 	for _, token := range tokens {
-		// An id wins over a name, because anyone can name a token after the id of someone else's.
+		// An id takes priority over a name, because anyone can give a token a name that equals another token's id.
 		if token.ID == nameOrID {
 			return token, nil
 		}

@@ -12,7 +12,8 @@ import (
 	"github.com/andon/andon/internal/core/auth"
 )
 
-// audience is the set of roles that may call a route. The zero value is empty, so a route with no policy is closed.
+// audience is the set of roles that may call a route. The zero value is empty, so nobody can call a route that has no
+// policy.
 type audience uint8
 
 const (

@@ -13,11 +13,12 @@ import (
 	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// drainTimeout is how long a shutdown waits for the changes in progress.
+// drainTimeout is how long a shutdown waits for the write requests in progress.
 const drainTimeout = 5 * time.Second
 
-// failoverHeader is for a proxy that can choose a core only by the response's status. With the value
-// "502", it asks a standby to answer 502 and not 503, so that the proxy can pass on the leader's own 503s.
+// failoverHeader is for a proxy that can choose a core only by the response's status. With the value "502", the
+// header asks a standby to answer 502 instead of 503. The proxy can then try another core after a 502, and pass the
+// leader's 503 responses on to the client.
 const failoverHeader = "Andon-Failover"
 
 var (
@@ -26,9 +27,9 @@ var (
 	errShuttingDown = api.Unavailable(api.CodeShuttingDown, "the core is shutting down")
 )
 
-// Handler is the HTTP handler of a core process. A process may be the leader several times, or
-// never. While it is, Handler passes requests to a Core. At other times the process is a standby:
-// Handler reports that it is alive, and refuses almost everything else with 503.
+// Handler is the HTTP handler of a core process. A process may become the leader several times, or never. While the
+// process is the leader, Handler passes requests to a Core. At other times the process is a standby: Handler reports
+// that the process is alive, and refuses almost everything else with 503.
 type Handler struct {
 	options Options
 	metrics *metrics
@@ -39,7 +40,7 @@ type Handler struct {
 
 	mu       sync.RWMutex
 	term     *term        // nil unless the process is the leader
-	refusal  *api.Problem // the response while it is not
+	refusal  *api.Problem // the response while the process is not the leader
 	ownToken string       // the data folder's token, the only one that can be checked without the store
 }
 
@@ -53,8 +54,8 @@ type term struct {
 // NewHandler returns a handler that starts as a standby.
 func NewHandler(options Options) *Handler {
 	h := &Handler{options: options, metrics: newMetrics(options.Version), limits: limits.New(writeProblem), refusal: errStandby}
-	// The state changes before the response is sent. So whoever asked for the shutdown
-	// can tell this process, which says that it is shutting down, from one that replaces it.
+	// The state changes before the response is sent. This process then answers that it is shutting down, so the
+	// client that asked for the shutdown can't mistake it for a new process.
 	h.options.Shutdown = func() {
 		h.mu.Lock()
 		h.refusal = errShuttingDown
@@ -83,7 +84,7 @@ func (h *Handler) StandBy(ownToken string) {
 	h.ownToken = ownToken
 }
 
-// Drain refuses all further requests, and waits up to drainTimeout for the changes in progress.
+// Drain refuses all further requests, and waits up to drainTimeout for the write requests in progress.
 func (h *Handler) Drain() {
 	h.mu.Lock()
 	last := h.term
@@ -129,8 +130,8 @@ func (h *Handler) serveWithinLimits(w http.ResponseWriter, r *http.Request) {
 	current.server.serve(w, r.WithContext(ctx))
 }
 
-// isLeader asks the store each time, so that a process that was paused and lost
-// the lead serves nothing from its memory. The caller must hold h.mu.
+// isLeader asks the store each time, so that a process that lost the lead while it was paused serves no outdated data
+// from its memory. The caller must hold h.mu.
 func (h *Handler) isLeader() bool {
 	return h.term != nil && h.refusal.Code != api.CodeShuttingDown && h.term.server.core.Leads() == nil
 }
@@ -150,7 +151,8 @@ func (h *Handler) beginRequest(r *http.Request) (current *term, done func()) {
 	return h.term, h.term.writes.Done
 }
 
-// beginWrite is beginRequest for a change that arrives over an open WebSocket. It fails once c's term is over.
+// beginWrite is like beginRequest, for a write request that arrives over an open WebSocket. It fails once c is no
+// longer the leading core.
 func (h *Handler) beginWrite(c *core.Core) (done func(), _ error) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
@@ -172,7 +174,8 @@ func (h *Handler) serveAsStandby(w http.ResponseWriter, r *http.Request) {
 	case call == "GET /health" || call == "HEAD /health":
 		writeJSON(w, healthy)
 	case r.Header.Get(failoverHeader) == "502":
-		// A request through the proxy is meant for the leader, even if it has this process's token: all cores may share that.
+		// A request through the proxy is meant for the leader. That is true even if it has this process's token,
+		// because all cores may share one token.
 		writeProblem(w, api.NewProblem(http.StatusBadGateway, refusal.Code, "%s", refusal.Detail))
 	case call == "GET /metrics" && (hasOwnToken || h.mayScrape(r)):
 		h.metrics.serve(w, r, nil)

@@ -41,7 +41,7 @@ func (s *server) openKeyboard(ctx context.Context, in *IDParam) (*huma.StreamRes
 func (s *server) serveKeyboard(ctx context.Context, socket *websocket.Conn, sessionID string) {
 	closeSocket := func() { _ = socket.CloseNow() } // The client may have gone.
 	defer closeSocket()
-	// ctx is watched once, here. If it were passed to Reader, the library would start to watch it anew for each read.
+	// ctx is watched once, here. If ctx were passed to Reader, the library would start a new watch for each read.
 	stopWatching := context.AfterFunc(ctx, closeSocket)
 	defer stopWatching()
 	socket.SetReadLimit(api.MaxBody)

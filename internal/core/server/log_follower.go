@@ -20,7 +20,7 @@ const (
 type logFollower struct {
 	core   *core.Core
 	stream *eventStream
-	// query's Cursor is that of the last event sent. Its Limit adapts to the size of the events.
+	// query.Cursor is the cursor of the last event sent. query.Limit adapts to the size of the events.
 	query    api.EventQuery
 	reserved int // the bytes reserved for the current batch
 }

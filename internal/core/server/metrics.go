@@ -13,7 +13,8 @@ import (
 	"github.com/andon/andon/internal/core/auth"
 )
 
-// metrics holds the Prometheus metrics of the process. Those of the store are not kept here, but counted at each scrape.
+// metrics holds the Prometheus metrics of the process. The store's metrics are not kept here: they are counted at
+// each scrape.
 type metrics struct {
 	registry  *prometheus.Registry
 	requests  *prometheus.CounterVec

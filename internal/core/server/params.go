@@ -8,9 +8,10 @@ import (
 	"github.com/andon/andon/internal/core/auth"
 )
 
-// The parameters that several routes share. They are exported because huma ignores an embedded struct that is not.
+// The parameters that several routes share. They are exported because huma, the HTTP framework, ignores an embedded
+// struct that is unexported.
 type (
-	// IDParam is the id in the path: that of a session, unless the route is about something else.
+	// IDParam is the {id} in a route's path. In most routes it is a session's id.
 	IDParam struct {
 		ID string `path:"id"`
 	}
@@ -26,14 +27,14 @@ type (
 		Limit  int    `query:"limit" minimum:"1" maximum:"1000" doc:"By default, 1000."`
 	}
 
-	// WriteParams are the parameters of a change to one thing.
+	// WriteParams are the parameters of a write request, which changes the one thing that its id names.
 	WriteParams struct {
 		IDParam
 		IdempotencyKeyParam
 	}
 )
 
-// maxIdempotencyKeyLength is the maxLength in IdempotencyKeyParam's tag.
+// maxIdempotencyKeyLength is the maxLength in the tag of IdempotencyKeyParam.
 const maxIdempotencyKeyLength = 200
 
 // errNoIdempotencyKey is for the routes where a repeated request would do harm, and so a key is required.

@@ -14,7 +14,8 @@ import (
 	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// toProblem turns any error into a problem for the client. It is the one place that logs an unexpected error.
+// toProblem turns any error into an api.Problem, which is the body of an error response. It is the one place that
+// logs an unexpected error.
 func toProblem(err error) *api.Problem {
 	if errors.Is(err, context.Canceled) {
 		return api.Unavailable(api.CodeShuttingDown, "the core is shutting down, or has ceased to lead")

@@ -17,7 +17,7 @@ type requestRecord struct {
 	metrics *metrics
 	began   time.Time
 
-	pattern  string // of the route; the path and the query are never recorded, because they can hold anything
+	pattern  string // the route's pattern; the path and the query are never recorded, because they can hold anything
 	caller   auth.Caller
 	status   int
 	isStream bool
@@ -27,7 +27,8 @@ func newRequestRecord(w http.ResponseWriter, m *metrics) *requestRecord {
 	return &requestRecord{ResponseWriter: w, metrics: m, began: time.Now(), pattern: "other"}
 }
 
-// recordOf returns a request's record. A call that a JSON-RPC request makes has none, and gets one that is discarded.
+// recordOf returns a request's record. A call inside a JSON-RPC request has no record, so it gets a new one that is
+// later discarded.
 func recordOf(request *limits.Request) *requestRecord {
 	if record, ok := request.Unwrap().(*requestRecord); ok {
 		return record

@@ -34,11 +34,11 @@ type policy struct {
 	body     limits.BodyKind
 }
 
-// newRoute declares a route. pattern is in the syntax of http.ServeMux, id is the
-// route's operation id in the OpenAPI file, and status is that of a success.
+// newRoute declares a route. pattern is in the syntax of http.ServeMux, id is the route's operation id in the OpenAPI
+// file, and status is the HTTP status of a successful response.
 //
-// By default a GET is for operators and viewers, and has the load limits.WorkerRead.
-// Any other method is for operators only, takes a JSON body, and has the load limits.Light.
+// By default a GET is for operators and viewers, and has the load limits.WorkerRead. Any other method is for
+// operators only, takes a JSON body, and has the load limits.Light.
 func newRoute(pattern, id string, status int, summary string) route {
 	method, path, _ := strings.Cut(pattern, " ")
 	operation := huma.Operation{Method: method, Path: path, OperationID: id, DefaultStatus: status, Summary: summary}

@@ -85,7 +85,8 @@ func (s *server) sendEvents(ctx context.Context, in logInput, sessionID string) 
 	return rawResponse(func(w http.ResponseWriter, r *http.Request) { s.followLog(ctx, w, r, query, in) }), nil
 }
 
-// followLog streams events, together with the terminal and the deltas that the request asks for.
+// followLog streams events. If the request asks for them, it also streams a terminal, and deltas: pieces of the text
+// that an agent is still writing.
 func (s *server) followLog(ctx context.Context, w http.ResponseWriter, r *http.Request, query api.EventQuery, in logInput) {
 	// A bad cursor must be refused with a status, before the stream opens.
 	probe := api.EventQuery{SessionID: query.SessionID, Cursor: query.Cursor, Limit: 1}

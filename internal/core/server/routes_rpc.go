@@ -11,8 +11,8 @@ import (
 	"github.com/andon/andon/internal/core/server/limits"
 )
 
-// RPC returns the response to a JSON-RPC body, or nil if the body has only notifications. It reaches
-// the core only through the handler rest, so each call passes the same checks as a request of its own.
+// RPC returns the response to a JSON-RPC body, or nil if the body has only notifications. It reaches the core only
+// through rest, the handler of the REST API, so each call passes the same checks as a separate request would.
 type RPC func(ctx context.Context, rest http.Handler, token, idempotencyKey string, body []byte) any
 
 func addRPCRoute(s *server) {

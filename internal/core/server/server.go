@@ -1,5 +1,5 @@
 // Package server serves the core's API over HTTP, server-sent events and WebSockets. It also
-// serves the web UI, which it gets as a set of files. It runs in the core.
+// serves the web UI, which it gets as a set of files. It runs in the core, which is Andon's server process.
 //
 // Start with Handler. A request goes through these steps:
 //
@@ -53,7 +53,7 @@ type server struct {
 	policies map[string]policy // by the route's pattern
 	metrics  *metrics
 
-	// beginWrite admits a change that arrives over an open WebSocket. See Handler.beginWrite.
+	// beginWrite admits a write request that arrives over an open WebSocket. See Handler.beginWrite.
 	beginWrite func() (done func(), _ error)
 }
 
@@ -127,7 +127,8 @@ func (s *server) serveAPI(w http.ResponseWriter, r *http.Request) {
 			limited.RefuseUnread(err)
 			return
 		}
-		// Replace the body in a copy of the request, because net/http later inspects the type of the original's.
+		// Replace the body in a copy of the request, because net/http later inspects the type of the original
+		// request's body.
 		r = r.WithContext(r.Context())
 		r.Body = io.NopCloser(bytes.NewReader(body))
 	}

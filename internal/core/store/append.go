@@ -17,8 +17,8 @@ type Applied struct {
 	TaskID  int64 // the last task that the change queued, or zero
 }
 
-// Apply logs a change's events, updates the projections and queues the change's tasks. For a new session, s needs
-// only the id. Setting its tenant too saves a read.
+// Apply logs a change's events, updates the projections and queues the change's tasks. For a new session, only s.ID
+// must be set. If s.Tenant is set too, Apply makes one query fewer.
 func (tx *Tx) Apply(s session.Session, actor string, change session.Change) (Applied, error) {
 	applied := Applied{Session: s}
 	tenant, err := tx.tenantFor(s)
@@ -88,7 +88,8 @@ func (tx *Tx) AppendAs(eventID, sessionID, actor string, payload api.Payload) (a
 
 func newEventID() string { return strings.ToLower(rand.Text()) }
 
-// log inserts an event with the next seq, and notes it for the followers.
+// log inserts an event with the next sequence number, and records it so that the commit wakes the readers that wait
+// for it.
 func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload) (event api.Event, err error) {
 	if tx.cache.head == 0 {
 		tx.cache.head, err = tx.head()
@@ -117,7 +118,7 @@ func (tx *Tx) log(eventID, sessionID, tenant, actor string, payload api.Payload)
 	return event, nil
 }
 
-// maxCachedTenants limits the memory that writerCache.owners uses.
+// maxCachedTenants limits the memory that writerCache.tenants uses.
 const maxCachedTenants = 1 << 16
 
 // writerCache holds what the writer knows without a query. It stays correct because there is only one writer.
@@ -132,8 +133,8 @@ func (w TaskWriter) nextID() int64 {
 	return w.tx.cache.lastTask
 }
 
-// tenantFor returns the tenant that a session's events belong to. That is the session's tenant or, for a new
-// session or an event without a session, the caller's.
+// tenantFor returns the tenant that a session's events belong to. Usually that is the session's tenant. For a new
+// session, or an event without a session, it is the caller's tenant.
 func (tx *Tx) tenantFor(s session.Session) (owner string, err error) {
 	owner = cmp.Or(s.Tenant, tx.cache.tenants[s.ID])
 	if owner == "" && s.ID != "" {

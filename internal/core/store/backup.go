@@ -23,7 +23,8 @@ func (s *Store) Backup(ctx context.Context, path string, readEnvs func() (Envs, 
 			if err := copyStore(ctx, to, from); err != nil {
 				return err
 			}
-			// Without an id, the log gets a new one however the backup is restored, so old cursors are refused.
+			// The backup has no log id, so a restored log always gets a new id, and refuses the cursors of the old
+			// log.
 			return errors.Join(to.Envs().saveAll(readEnvs), to.dropMeta("log_id"))
 		})
 	})
@@ -63,8 +64,9 @@ type Restoration struct {
 	KeepTokens bool
 }
 
-// Restore fills an empty store from a backup. It works on a copy of the backup, at the path scratch. A SQLite
-// store does not hold environment variables, so Restore passes them to saveEnvs.
+// Restore fills an empty store from a backup. source is that store's file or URL. Restore works on a copy of the
+// backup, which it writes at the path scratch. A SQLite store does not hold environment variables, so Restore passes
+// them to saveEnvs.
 func Restore(ctx context.Context, r Restoration, scratch, source string, saveEnvs func(Envs) error) error {
 	defer removeFile(scratch)
 	if err := copyFile(r.Backup, scratch); err != nil {
@@ -207,7 +209,8 @@ type tableShape struct {
 	columns []string
 }
 
-// tableShapes describes the tables to copy. v must be a SQLite store; one side of every copy is.
+// tableShapes describes the tables to copy. v must be a SQLite store. In every copy, the source or the target is
+// SQLite.
 func tableShapes(v View) (shapes []tableShape, err error) {
 	err = v.conn.each(`
 		SELECT t.name, iif(c.type = 'TEXT', format('CAST("%w" AS TEXT)', c.name), format('"%w"', c.name))

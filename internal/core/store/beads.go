@@ -6,7 +6,8 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// LeftBranch is an unmerged branch that remains after a session with a bead was removed.
+// LeftBranch is an unmerged branch that remains after its session was removed. It is recorded only for a session that
+// worked on a bead.
 type LeftBranch struct {
 	Repo     string       `json:"repo"`
 	Bead     string       `json:"bead"`
@@ -14,13 +15,14 @@ type LeftBranch struct {
 	LandedBy string       `json:"landed_by,omitempty"` // the later session that landed the bead, if any
 }
 
-// BeadReader reads what the log says about beads and their dispatch.
+// BeadReader reads what the log says about beads, which are the issues in a repo's tracker, and about dispatch, which
+// starts sessions for beads automatically.
 type BeadReader struct{ view View }
 
 // Beads returns the reader for this view.
 func (v View) Beads() BeadReader { return BeadReader{v} }
 
-// projectBeadsAndReview projects the events of beads, dispatch and review.
+// projectBeadsAndReview updates the tables of beads, dispatch settings and review comments for one event.
 func (p projector) projectBeadsAndReview(s session.Session, event api.Event) error {
 	switch e := event.Payload.(type) {
 	case api.SessionRemoved:
@@ -32,7 +34,7 @@ func (p projector) projectBeadsAndReview(s session.Session, event api.Event) err
 			return p.markLeftBranchesLanded(s)
 		}
 	case api.BeadTouched:
-		// The id is built from the content, so a touch that is reported twice makes one row.
+		// The id is built from the content, so a change that is reported twice makes one row.
 		return beadChanges.add(p.tx, event, s.ID+" "+e.ID+" "+e.Action+" "+e.Time, e.BeadTouch)
 	case api.DispatchConfigured:
 		return dispatches.add(p.tx, event, e.Repo, e.Dispatch)
@@ -94,7 +96,7 @@ func (r BeadReader) LeftBranches(repo string) ([]LeftBranch, error) {
 		`SELECT state FROM leftovers WHERE state ->> 'repo' = ? AND state ->> 'landed_by' IS NULL ORDER BY position`, repo)
 }
 
-// Touches reads what a session has done to beads, oldest first.
+// Touches reads the changes that a session has made to beads, oldest first.
 func (r BeadReader) Touches(sessionID string) ([]api.BeadTouch, error) {
 	return beadChanges.ofSession(r.view, sessionID)
 }

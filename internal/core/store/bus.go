@@ -7,7 +7,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Topic names a part of the store whose changes a reader can wait for.
+// Topic names a part of the store whose changes a reader can wait for. To wake a topic is to notify the readers that
+// wait for it.
 type Topic string
 
 // QueueTopic is woken when a task is finished.

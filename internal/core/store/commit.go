@@ -9,7 +9,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// maxBatch is the most updates in one commit. It limits how long the first of them waits for the last.
+// maxBatch is the largest number of updates in one commit. It limits how long the first update waits for the others.
 const maxBatch = 256
 
 var errClosed = api.Unavailable(api.CodeShuttingDown, "the core is shutting down")
@@ -43,9 +43,9 @@ type update struct {
 	done     chan error
 }
 
-// Update runs fn in a transaction, and returns once that is on disk. If fn fails, nothing that it wrote is kept.
-// Concurrent updates share one commit, so fn must be quick and do no I/O except through tx. After an error with
-// status 503, the change may or may not have been made.
+// Update runs fn in a transaction, and returns once the commit is on disk. If fn fails, nothing that it wrote is
+// kept. Concurrent updates share one commit, so fn must be quick and do no I/O except through tx. After an error with
+// status 503, the transaction may or may not have been committed.
 func (s *Store) Update(ctx context.Context, fn func(tx *Tx) error) error {
 	u := &update{fn: fn, tenant: TenantOf(ctx), priority: priorityOf(ctx), done: make(chan error, 1)}
 	select {
@@ -123,8 +123,8 @@ func (s *Store) commitTogether(batch []*update) error {
 	return err
 }
 
-// result returns the update's outcome. The batch's error comes first, because the update may have been refused on
-// account of an earlier write in the batch that was then not committed.
+// result returns the update's outcome. The batch's error takes priority over the update's own, because the update may
+// have failed only because of an earlier write in the batch, which was never committed.
 func (u *update) result(batchErr error) error { return cmp.Or(batchErr, u.refusal) }
 
 // attempt runs one update of a batch. If the update fails, only its own writes are undone.

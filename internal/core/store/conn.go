@@ -10,8 +10,8 @@ type conn struct {
 // scanner is one row of a query's result.
 type scanner interface{ Scan(into ...any) error }
 
-// exec queues a write, which is sent with the next read or the commit. If it fails then, the update that queued it
-// fails.
+// exec queues a write, which is sent with the next read or the commit. If the write fails at that point, the update
+// that queued it fails.
 func (c conn) exec(query string, args ...any) error {
 	s, err := c.statement(query, args)
 	if err != nil {
@@ -52,7 +52,7 @@ func readJSONColumn[T any](c conn, query string, args ...any) ([]T, error) {
 	return list, err
 }
 
-// readColumn reads a column of texts or numbers.
+// readColumn reads a column of strings or numbers.
 func readColumn[T string | int64](c conn, query string, args ...any) (list []T, err error) {
 	err = c.each(query, args, func(row scanner) (bool, error) {
 		var item T

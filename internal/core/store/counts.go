@@ -2,7 +2,7 @@ package store
 
 // Counts summarizes the store, for metrics.
 type Counts struct {
-	Seq             int64 // of the last event
+	Seq             int64 // the sequence number of the last event
 	Sessions        []SessionCount
 	OpenEscalations int64
 	QueuedTasks     int64

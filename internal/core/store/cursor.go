@@ -8,12 +8,12 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// cursor is a position in the log. Its text form includes the log's id, so that a cursor from another log, such as
-// that of a deleted store, is refused and not misread.
+// cursor is a position in the log. Its text form includes the log's id, so that a cursor from another log, such as a
+// deleted store's log, is refused instead of being misread.
 type cursor struct {
 	seq int64
-	// listed is the position of the last item read from a list, such as that of sessions. A list's cursor can
-	// therefore be used both to get the next page and to follow the log.
+	// listed is the position of the last item read from a list, such as the list of sessions. A list's cursor can
+	// therefore be used both to get the next page and to read new events from the log.
 	listed int64
 }
 
@@ -46,7 +46,7 @@ func (v View) decode(text string) (cursor, error) {
 	return c, err
 }
 
-// head returns the seq of the last event of any tenant, or zero if the log is empty.
+// head returns the sequence number of the last event of any tenant, or zero if the log is empty.
 func (v View) head() (seq int64, err error) {
 	_, err = v.conn.acrossTenants().one(`SELECT coalesce(max(seq), 0) FROM events`, nil, &seq)
 	return seq, err

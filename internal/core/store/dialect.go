@@ -40,8 +40,8 @@ func (c conn) translated(query string) (t translation, err error) {
 	if known, ok := c.translations[key]; ok {
 		return known, nil
 	}
-	// Statements without a tenant are checked too, so that any test that runs one finds out if it can't be
-	// restricted.
+	// A statement is checked even if there is no tenant. That way, any test that runs the statement fails if it can't
+	// be restricted to a tenant.
 	numbered, count := numberPlaceholders(query)
 	confined, err := restrictToTenant(numbered, c.dialect.isTenant, "?"+strconv.Itoa(count+1))
 	if err != nil {

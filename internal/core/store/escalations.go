@@ -2,7 +2,8 @@ package store
 
 import "github.com/andon/andon/api"
 
-// EscalationReader reads escalations, and the approval rules that answer them.
+// EscalationReader reads escalations, and the approval rules that answer them. An escalation is something that waits
+// for a person: an approval, a question or an alert.
 type EscalationReader struct{ view View }
 
 // Escalations returns the reader for this view.
@@ -22,10 +23,10 @@ func (r EscalationReader) Page(state api.EscalationState, after string, limit in
 	return page, err
 }
 
-// Rule reads one rule.
+// Rule reads one approval rule.
 func (r EscalationReader) Rule(id string) (api.Rule, error) { return rules.get(r.view, id) }
 
-// Rules reads the rules in force, oldest first.
+// Rules reads all approval rules, oldest first.
 func (r EscalationReader) Rules() ([]api.Rule, error) {
 	return readJSONColumn[api.Rule](r.view.conn, `SELECT state FROM rules ORDER BY position`)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Follow returns a channel that receives a value after each commit of an event that matches the query's session
-// and types and ctx's tenant. Call Follow before reading, and call stop when done.
+// Follow subscribes to the log. It returns a channel that receives a value after each commit of an event that matches
+// the query's session and types, and ctx's tenant. Call Follow before reading, and call stop when done.
 func (s *Store) Follow(ctx context.Context, query api.EventQuery) (appended <-chan struct{}, stop func()) {
 	f := &follower{tenant: TenantOf(ctx), sessionID: query.SessionID, types: map[string]bool{}, appended: make(chan struct{}, 1)}
 	for _, eventType := range typesOf(query.Types) {

@@ -18,8 +18,8 @@ const idempotencyKeyRetention = 7 * 24 * time.Hour
 // a key.
 type Nonce struct{ hash, fingerprint []byte }
 
-// NewNonce ties key to a request. The key itself is not stored. The request's fingerprint is an HMAC under the
-// key, so someone who reads the store can't use it to guess the request's secrets.
+// NewNonce ties an idempotency key to a request. The key itself is not stored. The request's fingerprint is an HMAC
+// made with the key, so someone who reads the store can't use the fingerprint to guess the request's secrets.
 func NewNonce(key string, request ...any) (Nonce, error) {
 	if key == "" {
 		return Nonce{}, nil
@@ -30,7 +30,7 @@ func NewNonce(key string, request ...any) (Nonce, error) {
 	return Nonce{hash[:], fingerprint.Sum(nil)}, err
 }
 
-// IdempotencyReader reads the answers that are stored under idempotency keys.
+// IdempotencyReader reads the responses that are stored under idempotency keys, in the table "nonces".
 type IdempotencyReader struct{ view View }
 
 // Nonces returns the reader for this view.

@@ -2,7 +2,8 @@ package store
 
 import "github.com/andon/andon/api"
 
-// JournalOffset returns how many bytes of a run's journal are already in the log.
+// JournalOffset returns how many bytes of a run's journal are already in the log. The journal is the file on the
+// worker to which a run's events are first written.
 func (r EventReader) JournalOffset(run api.RunRef) (taken int64, err error) {
 	_, err = r.view.conn.one(`SELECT taken FROM journals WHERE session_id = ? AND run = ?`, []any{run.SessionID, run.Run}, &taken)
 	return taken, err

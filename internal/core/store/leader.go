@@ -15,7 +15,7 @@ import (
 // lost the lock.
 const (
 	heartbeatInterval = time.Second      // how often the leader sends a statement on that connection
-	leaseDuration     = 8 * time.Second  // how long after such a statement it assumes that it leads; less than silenceTimeout
+	leaseDuration     = 8 * time.Second  // how long one such statement confirms the lead; less than silenceTimeout
 	silenceTimeout    = 10 * time.Second // how long a silent leader keeps the lock
 
 	lockClass = `1634624623` // "ando"; the lock's other key is the schema
@@ -46,7 +46,7 @@ func (s *Store) Leads() error {
 	return nil
 }
 
-// leadership is the state of one term as the leader.
+// leadership is the state of one term, which is one period in which this core is the leader.
 type leadership struct {
 	term string
 	lost chan struct{}
@@ -98,8 +98,8 @@ func takeLead(tx *Tx) error {
 	return err
 }
 
-// checkTerm returns the statement that starts each read. It fails if another core has taken over, so that a former
-// leader that does not know this yet returns no stale data.
+// checkTerm returns the statement that starts each read. The statement fails if another core has become the leader.
+// So a core that has not yet noticed that it lost the lead can't return outdated data.
 func (s *Store) checkTerm() statement {
 	return statement{sql: `SELECT value FROM meta WHERE key = 'term'`, row: func(row scanner) (bool, error) {
 		var term string

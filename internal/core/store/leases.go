@@ -20,12 +20,12 @@ const (
 // WorkerTopic is woken when there may be a task for that worker.
 func WorkerTopic(id string) Topic { return Topic("worker " + id) }
 
-// Unplaced is a task that waits for a worker to be chosen.
+// Unplaced is a task for which no worker has been chosen yet.
 type Unplaced struct {
 	TaskID            int64
 	Tenant, SessionID string
 	Needs             session.Needs
-	Reason            string // the reason for waiting that its session currently shows
+	Reason            string // why its session is waiting, as the session currently shows it
 }
 
 // Unplaced reads the unplaced tasks whose id is above afterTask, oldest first.
@@ -50,8 +50,8 @@ func (w TaskWriter) Place(taskID int64, worker string) (bool, error) {
 		[]any{worker, taskID}, new(int))
 }
 
-// TakeBack ends a worker's leases on the starts of sessions that are still queued. The worker keeps its other
-// tasks: no other worker could do them, and it may be in the middle of them.
+// TakeBack takes the start tasks of sessions that are still queued away from a worker, so that they can be placed
+// again. The worker keeps its other tasks: no other worker could do them, and it may have begun them.
 func (w TaskWriter) TakeBack(worker string) error {
 	err := w.tx.conn.exec(`
 		UPDATE tasks SET worker = '' WHERE worker = ? AND done_at IS NULL AND needs IS NOT NULL
@@ -74,8 +74,8 @@ func (w TaskWriter) wakeLandingWorkers() error {
 		})
 }
 
-// Next reads a worker's oldest task that is at the front of its queue and is not in held. A landing that belongs
-// to a silent worker does not block the tasks behind it.
+// Next reads a worker's oldest task that is at the front of its queue. It skips the tasks in held, which the worker
+// already has. A landing whose worker has missed its heartbeats does not block the tasks behind it.
 func (r TaskReader) Next(worker string, held []api.TaskRef) (task api.Task, found bool, err error) {
 	names := make([]string, len(held))
 	for i, lease := range held {
@@ -104,8 +104,8 @@ type Lease struct {
 	isLanding bool
 }
 
-// Lease reads a worker's lease on a task. It fails if the lease was taken back, or if the task is not the
-// session's.
+// Lease reads a worker's lease on a task. It fails if the lease has ended, or if the task does not belong to that
+// session.
 func (r TaskReader) Lease(worker, sessionID string, task api.TaskRef) (Lease, error) {
 	var line string
 	var doneAt int64

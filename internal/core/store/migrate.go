@@ -48,8 +48,8 @@ func (s *Store) prepare(tx *Tx) (err error) {
 	if err != nil {
 		return err
 	}
-	// A holder ignores a task whose id is not above the last that it saw, so ids must increase even across a
-	// restore.
+	// A holder, the process that runs a session's programs, ignores a task unless its id is higher than the last id
+	// that the holder saw. So ids must increase even after a backup is restored.
 	s.cache.lastTask = max(s.cache.lastTask, time.Now().UnixMicro())
 	return tx.projector().rebuildIfStale()
 }

@@ -57,7 +57,8 @@ func newPipeline(l driverConn, d *dialect) *pipeline {
 
 func (p *pipeline) begin(opening ...statement) { p.writes = append(p.writes, opening...) }
 
-// commit commits the transaction. After an error it may still have been committed, with only the reply lost.
+// commit commits the transaction. After an error the transaction may still have been committed, because only the
+// reply may have been lost.
 func (p *pipeline) commit() error {
 	p.current = nil
 	err := p.sendNow(statement{sql: "COMMIT"})
@@ -163,8 +164,8 @@ func (p *pipeline) restart(cause error) {
 	}
 }
 
-// startStreaming sends the queued writes, and stops keeping writes once they are sent. A long job then needs
-// little memory, but any refusal fails the whole transaction.
+// startStreaming sends the queued writes, and stops keeping writes once they are sent. A large transaction then needs
+// little memory, but if any update in it fails, the whole transaction fails.
 func (p *pipeline) startStreaming() error {
 	p.streaming = true
 	return p.flush()

@@ -81,7 +81,8 @@ func connectPostgres(lifetime context.Context, config *pgx.ConnConfig, writer bo
 	settings := config.RuntimeParams
 	settings["application_name"] = "andon"
 	settings["client_encoding"] = "UTF8"
-	// Every query has an index. Without this, a plan that was cached while a table was small would not use it.
+	// Every query has an index to use. With sequential scans enabled, a plan that was cached while a table was small
+	// would ignore that index.
 	settings["enable_seqscan"] = "off"
 	settings["jit"] = "off"
 	if writer {
@@ -180,8 +181,8 @@ func (l *postgresConn) close() error {
 	return nil
 }
 
-// toProblem turns a driver's error into a problem. A lost connection is always reported as "database away" and never
-// as a refusal, because the commit may have succeeded.
+// toProblem turns a driver's error into an api.Problem. A lost connection is always reported with codeDatabaseAway,
+// which says that the outcome is unknown, because the commit may have succeeded.
 func (l *postgresConn) toProblem(err error) error {
 	const diskFull, readOnly = "53100", "25006"
 	failure, refused := errors.AsType[*pgconn.PgError](err)

@@ -10,8 +10,8 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// projectionVersion must be raised when the tables below or session.Apply change. Projections have no migrations:
-// a store with another version rebuilds them from its log.
+// projectionVersion must be raised when the tables below or session.Apply change. Projections, the tables that are
+// derived from the log, have no migrations: a store with another version rebuilds them from its log.
 const projectionVersion = "2"
 
 var tables = append([]projection{messages, escalations, rules, jobs, comments, beadChanges, leftBranches, dispatches, spending}, timelineTables...)

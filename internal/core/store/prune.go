@@ -26,15 +26,15 @@ func typesWith(retention api.EventRetention) []string {
 	return types
 }
 
-// EndedBefore lists the sessions, including removed ones, that last ended before a time and still have their
-// history. Some of them may have been resumed since.
+// EndedBefore lists the sessions, including removed ones, that last ended before a time and still have their history.
+// Some of them may have been resumed after that end.
 func (r EventReader) EndedBefore(before time.Time) ([]string, error) {
 	return readColumn[string](r.view.conn, `SELECT session_id FROM events WHERE type = ? GROUP BY session_id HAVING max(time) < ? ORDER BY max(seq)`,
 		api.SessionEnded{}.EventType(), before.UnixMicro())
 }
 
-// HistorySize counts the events that Erase would delete. It fails if Erase would refuse for a reason other than
-// waiting for other sessions.
+// HistorySize counts the events that Erase would delete. It returns the error with which Erase would refuse, except
+// if the only obstacle is that other sessions must be removed or pruned first.
 func (r EventReader) HistorySize(sessionID string) (events int, err error) {
 	if err := r.checkErasable(sessionID); err != nil && !api.HasCode(err, codeHistoryNeeded) {
 		return 0, err
@@ -44,8 +44,8 @@ func (r EventReader) HistorySize(sessionID string) (events int, err error) {
 	return events, err
 }
 
-// checkErasable returns an error if a replay needs the session's history, to rebuild the state of a bead or a
-// race.
+// checkErasable returns an error if the session's history is still needed to rebuild the state of a bead or a race
+// from the log.
 func (r EventReader) checkErasable(sessionID string) error {
 	if seen, err := r.view.Sessions().EverExisted(sessionID); err != nil {
 		return err
@@ -85,8 +85,8 @@ func (p projector) dropPrunedRaces() error {
 	return err
 }
 
-// Erase deletes a removed session's history, in several commits. After each commit, a replay still produces the
-// stored state, so an interrupted Erase can be called again.
+// Erase deletes a removed session's history, in several commits. After each commit, the remaining log still matches
+// the tables that are derived from it, so an interrupted Erase can be called again.
 func (s *Store) Erase(ctx context.Context, sessionID string) (err error) {
 	for more := true; more && err == nil; {
 		err = s.Update(ctx, func(tx *Tx) (err error) {
@@ -97,7 +97,7 @@ func (s *Store) Erase(ctx context.Context, sessionID string) (err error) {
 	return err
 }
 
-// eraseSome deletes one step's worth of a session's events, and reports whether more remain.
+// eraseSome deletes the next part of a session's events, and reports whether more remain.
 func (tx *Tx) eraseSome(sessionID string) (more bool, err error) {
 	if err := tx.Events().checkErasable(sessionID); err != nil {
 		return false, err

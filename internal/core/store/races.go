@@ -8,7 +8,7 @@ import (
 	"github.com/andon/andon/internal/core/session"
 )
 
-// RaceReader reads races and their entrants.
+// RaceReader reads races and their entrants. A race is several sessions, the entrants, that get the same prompt.
 type RaceReader struct{ view View }
 
 // Races returns the reader for this view.

@@ -6,7 +6,7 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// IsRepoInUse reports whether a session or a dispatch names a repo.
+// IsRepoInUse reports whether a repo has any session or any dispatch settings.
 func (v View) IsRepoInUse(repo string) (bool, error) {
 	if used, err := v.conn.one(`SELECT 1 FROM sessions WHERE state ->> 'repo' = ? LIMIT 1`, []any{repo}, new(int)); used || err != nil {
 		return used, err

@@ -8,7 +8,8 @@ import (
 	"github.com/andon/andon/internal/lib/disk"
 )
 
-// Priority says how much of the reserved disk space an update may use. Only a SQLite store has a reserve.
+// Priority says how much of the reserve an update may use. The reserve is a file that holds some disk space, which is
+// freed when the disk is full. Only a SQLite store has a reserve.
 type Priority int
 
 // The priorities.
@@ -17,12 +18,14 @@ const (
 	Normal Priority = iota
 	// Record is for logging something that has already happened. It may use half of the reserve.
 	Record
-	// Urgent is for what a user needs in order to stop sessions and free space. It may use all of it.
+	// Urgent is for the updates that a user needs in order to stop sessions and free space. It may use the whole
+	// reserve.
 	Urgent
 )
 
-// firstRelease is about what one commit adds to the write-ahead log. The reserve is freed in small steps, because
-// the program that filled the disk will take any space that the commit does not use.
+// firstRelease is how many bytes of the reserve are freed first: about what one commit adds to the write-ahead log.
+// The reserve is freed in small steps, because the program that filled the disk will take any space that the commit
+// does not use.
 const firstRelease = 64 << 10
 
 type priorityKey struct{}
@@ -64,7 +67,7 @@ func (s *Store) commitFromReserve(u *update, err error) error {
 		return u.result(s.commitTogether([]*update{u}))
 	})
 	if err == nil {
-		// After a whole checkpoint, SQLite reuses the write-ahead log's space, and needs much less of the reserve.
+		// After a full WAL checkpoint, SQLite reuses the write-ahead log's space, and needs much less of the reserve.
 		_ = s.writer.driverConn.script("PRAGMA wal_checkpoint(PASSIVE)") // If it fails, a later checkpoint does the work.
 	}
 	return err
@@ -74,7 +77,7 @@ func (s *Store) commitFromReserve(u *update, err error) error {
 func (s *Store) OutOfSpace() bool { return s.outOfSpace.Load() }
 
 // CheckDisk refills the reserve if there is space, and reports whether the store's disk is full. On PostgreSQL it
-// can't know, and returns false.
+// can't see the disk, and returns false.
 func (s *Store) CheckDisk() (full bool) {
 	if s.reserve == nil {
 		return false

@@ -13,7 +13,8 @@ import (
 const (
 	// maxPageBytes ends a page early when its items are large.
 	maxPageBytes = 4 << 20
-	// shortSpan is the number of events up to which reading them all is faster than using the index of types.
+	// shortSpan is a number of events. In a span up to this long, reading every event is faster than using the index
+	// of types.
 	shortSpan = 2000
 )
 
@@ -40,7 +41,7 @@ type span struct {
 // entry is the seq and payload size of an event that has been found but not yet fetched.
 type entry struct{ seq, size int64 }
 
-// scan yields the events of a span in chunks. A chunk has at most stride events, and about maxPageBytes at most.
+// scan yields the events of a span in chunks. A chunk ends after stride events, or after about maxPageBytes.
 func (r EventReader) scan(s span, stride int) iter.Seq2[[]row, error] {
 	return func(yield func([]row, error) bool) {
 		for {
@@ -81,7 +82,7 @@ func (r EventReader) entries(s span, limit int) ([]entry, error) {
 	} else if len(s.types) > 0 && !s.short {
 		return r.entriesByType(s, limit)
 	}
-	if len(s.types) > 0 { // ||The || stops the planner from using the index of types.
+	if len(s.types) > 0 { // The || stops the planner from using the index of types.
 		filter, args = filter+` AND type || '' IN (SELECT value FROM json_each(?))`, append(args, asJSON{typesOf(s.types)})
 	}
 	return findEntries(c, s, s.end(), limit, filter, args...)

@@ -15,7 +15,8 @@ import (
 // maxIndexedBytes limits the total size of one event's distinct words. PostgreSQL accepts up to 1 MiB.
 const maxIndexedBytes = 900 << 10
 
-// searchableText returns the text by which an event can be found, if its traits make it searchable.
+// searchableText returns the text by which an event can be found. The text is empty if events of that type are not
+// searchable.
 func searchableText(payload api.Payload) (api.HitKind, string) {
 	traits := api.TraitsOf(payload)
 	if traits.Search == "" {

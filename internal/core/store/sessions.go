@@ -51,8 +51,8 @@ func (r SessionReader) Page(family, after string, limit int) (page api.SessionPa
 	return page, err
 }
 
-// readPage reads the page of a list that follows a cursor. Every page's cursor has the log position of the first
-// page, so a reader that follows the log from there misses no change.
+// readPage reads the page of a list that follows a cursor. Every page's cursor includes the log position at which the
+// first page was read, so a client that reads the log from that position misses no change.
 func readPage[T any](v View, after string, limit int, query string, args ...any) (items []T, next string, more bool, err error) {
 	var at cursor
 	if after == "" {
@@ -106,8 +106,8 @@ func (r SessionReader) Message(id string) (api.Message, error) { return messages
 // Job reads one job, without its output.
 func (r SessionReader) Job(id string) (api.Job, error) { return jobs.get(r.view, id) }
 
-// StartingFork returns the id of a fork of this session that has not launched yet, and so still needs it. It
-// returns "" if there is none.
+// StartingFork returns the id of a fork of this session that has not launched yet. Such a fork still needs this
+// session. It returns "" if there is none.
 func (r SessionReader) StartingFork(sessionID string) (string, error) {
 	forks, err := readJSONColumn[session.Session](r.view.conn,
 		`SELECT state FROM sessions WHERE status != 'ended' AND state -> 'fork' ->> 'session_id' = ?`, sessionID)

@@ -1,5 +1,6 @@
 // Package store keeps the event log, its projections and the task queue in SQLite or PostgreSQL, so that all three
-// change in one transaction. It runs in the core's process.
+// change in one transaction. It runs in the core, which is Andon's server. A projection is a table that is
+// derived from the log. A task is work that is queued for a worker, the process that runs sessions.
 //
 // Start with [Read] and [Store.Update]. Read provides a [View] and Update a [Tx]. Both group their methods by
 // subject, as in v.Sessions().Get(id) or tx.Tokens().Save(token). [Tx.Apply] is the usual way to write: it logs
@@ -73,7 +74,7 @@ func Open(ctx context.Context, source string) (*Store, error) {
 	s, err := open(ctx, source)
 	if !IsURL(source) {
 		reserve := reserveBeside(source)
-		// Only a core can stop sessions, so it must be able to start on a full disk too.
+		// Only a running core can stop sessions, so the core must be able to start on a full disk too.
 		err = retryWithReserve(reserve, Urgent, err, func() (err error) {
 			s, err = open(ctx, source)
 			return err

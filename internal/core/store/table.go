@@ -15,8 +15,8 @@ var (
 	rules        = table[api.Rule]{"rule", "rules"}
 	jobs         = table[api.Job]{"job", "jobs"}
 	comments     = table[api.Comment]{"comment", "comments"}
-	beadChanges  = table[api.BeadTouch]{"touch", "touches"}
-	leftBranches = table[LeftBranch]{"leftover", "leftovers"}
+	beadChanges  = table[api.BeadTouch]{"touch", "touches"}   // the changes that sessions made to beads
+	leftBranches = table[LeftBranch]{"leftover", "leftovers"} // the unmerged branches of removed sessions
 	dispatches   = table[api.Dispatch]{"dispatch", "dispatches"}
 )
 
@@ -69,7 +69,7 @@ func (t table[T]) dropSession(tx *Tx, sessionID string) error {
 	return tx.conn.exec(t.sql(`DELETE FROM %[1]s WHERE session_id = ?`), sessionID)
 }
 
-// projection is the part of a table's methods that does not depend on T.
+// projection has the methods of table[T] that do not depend on T.
 type projection interface {
 	schema() string
 	tableName() string

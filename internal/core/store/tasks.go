@@ -81,8 +81,8 @@ func (w TaskWriter) syncWithSession(was, now session.Session) error {
 	return nil
 }
 
-// failUnplacedJobs logs the failure of the jobs of a session that never got a worker, since no worker will report
-// them.
+// failUnplacedJobs logs a failure for each job of a session that never got a worker, because no worker will report on
+// those jobs.
 func (w TaskWriter) failUnplacedJobs(s session.Session) error {
 	unplaced, err := readJSONColumn[api.Work](w.tx.conn, `SELECT work FROM tasks WHERE session_id = ? AND done_at IS NULL AND worker = '' ORDER BY id`, s.ID)
 	for _, work := range unplaced {
@@ -93,7 +93,8 @@ func (w TaskWriter) failUnplacedJobs(s session.Session) error {
 	return err
 }
 
-// abandon finishes with a problem those of a session's tasks that meet the SQL condition in which.
+// abandon marks some of a session's unfinished tasks as failed, with cause as their outcome. which is the SQL
+// condition that selects them.
 func (w TaskWriter) abandon(s session.Session, which string, cause *api.Problem) error {
 	w.tx.topics = append(w.tx.topics, QueueTopic, WorkerTopic(s.Worker))
 	return w.tx.conn.exec(`UPDATE tasks SET outcome = ?, done_at = ? WHERE session_id = ? AND done_at IS NULL AND `+which,

@@ -41,17 +41,18 @@ func (v View) tenantOfSession(sessionID string) (tenant string, err error) {
 	return tenant, err
 }
 
-// tablePatterns returns two patterns. understood matches the uses of the log and its projections that confine can
-// rewrite. suspected matches anything else that could be or hide such a use: another mention of a table, a
-// comment, or a second statement.
+// tablePatterns returns two patterns. understood matches the uses of the log and its projections that
+// restrictToTenant can rewrite. suspected matches anything else that could be or hide such a use: another mention of
+// a table, a comment, or a second statement.
 var tablePatterns = sync.OnceValues(func() (understood, suspected *regexp.Regexp) {
 	names := "(events|" + strings.Join(projectionNames(), "|") + ")"
 	return regexp.MustCompile(`\b(INSERT INTO|DELETE FROM|UPDATE|FROM|JOIN)\s+` + names + `\b(?:\s+(?:AS\s+)?([a-z]\w*))?`),
 		regexp.MustCompile(`(?i)--|/\*|;|\b` + names + `(?:[^\w.]|$)`)
 })
 
-// restrictToTenant rewrites a statement so that it reads and changes only the rows of one tenant. The argument tenant is
-// the placeholder for the tenant's name. Every statement passes through here, so none needs a check of its own.
+// restrictToTenant rewrites a statement so that it reads and changes only the rows of one tenant. The argument tenant
+// is the placeholder for the tenant's name. Every statement passes through here, so no statement needs its own tenant
+// check.
 func restrictToTenant(query, isTenant, tenant string) (string, error) {
 	understood, suspected := tablePatterns()
 	if suspected.MatchString(understood.ReplaceAllString(query, " ")) {

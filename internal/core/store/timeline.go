@@ -17,7 +17,8 @@ var (
 	timelineTables = []projection{checkpoints, races}
 )
 
-// projectTimeline projects the events of checkpoints and races. s is the session's state after the event.
+// projectTimeline updates the tables of checkpoints and races for one event. s is the session's state after the
+// event.
 func (p projector) projectTimeline(s session.Session, event api.Event) error {
 	switch e := event.Payload.(type) {
 	case api.CheckpointCreated:

@@ -9,13 +9,13 @@ import (
 // TokensTopic is woken when a named token is added.
 const TokensTopic Topic = "tokens"
 
-// Token is a named token, or else a sign-in code or browser token that was derived from one. Tokens are read
-// before the caller's tenant is known, so WithTenant does not apply to them.
+// Token is a stored token. It is either a named token, or a sign-in code or browser token that was derived from a
+// named token. Tokens are read before the caller's tenant is known, so WithTenant does not apply to them.
 type Token struct {
 	api.TokenInfo
 	Hash    string `json:"hash"`
 	Parent  string `json:"parent,omitempty"`  // the named token that it was made from
-	Folder  string `json:"folder,omitempty"`  // the data folder whose core.json has it
+	Folder  string `json:"folder,omitempty"`  // the data folder whose core.json has this token
 	Revoked bool   `json:"revoked,omitempty"` // a revoked token is kept, so that no core can add it again
 }
 
@@ -68,7 +68,7 @@ func (w TokenWriter) Revoke(token Token) error {
 	return w.tx.conn.exec(`DELETE FROM tokens WHERE parent = ?`, token.ID)
 }
 
-// dropUnrevoked deletes the valid tokens without revoking them, so each core can add the token in its own
+// dropUnrevoked deletes the valid tokens. It does not revoke them, so each core can add the token from its own
 // core.json again.
 func (w TokenWriter) dropUnrevoked() error {
 	return w.tx.conn.exec(`DELETE FROM tokens WHERE state ->> 'revoked' IS NULL`)

@@ -66,7 +66,7 @@ func fold(text string) string {
 	return strings.ToValidUTF8(folded[:min(len(folded), maxWordBytes)], "")
 }
 
-// searchTerm is a word of a query.
+// searchTerm is one word of a search query. If prefix is set, it matches any word that starts with text.
 type searchTerm struct {
 	text   string
 	prefix bool

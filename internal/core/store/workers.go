@@ -2,7 +2,8 @@ package store
 
 import "github.com/andon/andon/api"
 
-// Worker is the stored record of a worker, which survives a restart of the core.
+// Worker is the stored record of a worker, which is a process that runs sessions. The record survives a restart of
+// the core.
 type Worker struct {
 	Info     api.WorkerInfo `json:"info"`
 	Tenant   string         `json:"tenant"`
@@ -50,7 +51,7 @@ func (r WorkerReader) All() ([]Worker, error) {
 	return readJSONColumn[Worker](r.view.conn, `SELECT state FROM workers ORDER BY id`)
 }
 
-// Load counts the sessions that a worker runs, and those that it has been given to start.
+// Load counts the sessions that a worker runs, plus the queued sessions that it has been assigned to start.
 func (r WorkerReader) Load(worker string) (count int, err error) {
 	_, err = r.view.conn.one(`
 		SELECT (SELECT count(*) FROM sessions WHERE worker = ?1 AND status != 'ended' AND status != 'queued') + (

@@ -84,8 +84,8 @@ func isCrash(event api.Event) bool {
 	return end.Reason == api.Lost || exitedWithError
 }
 
-// isManaged reports whether the plugin is responsible for a session. It is not once the
-// session is landing or has landed on its base, or once a person has stopped it.
+// isManaged reports whether the plugin is responsible for a session. The responsibility ends once the session is
+// landing or has landed on its base, or once a person has stopped it.
 func isManaged(s api.Session) bool {
 	return s.Dispatched && !s.LandedOnBase && !s.Landing.UnderWay() && s.EndReason != api.Stopped
 }
@@ -127,7 +127,7 @@ func shouldResume(s api.Session, past history) bool {
 		_, hasAlert := findAlert(s, api.CauseFailed)
 		return hasAlert
 	}
-	// The session has been resumed, but has not been sent a message since.
+	// The session has been resumed, but has not been sent a message after that.
 	return past.last(historyTypes...).Type == "session.resumed"
 }
 
@@ -135,7 +135,7 @@ func shouldResume(s api.Session, past history) bool {
 // It returns false if there is none, or if the work can no longer count as done.
 func findFinish(s api.Session, past history) (api.Event, bool) {
 	if s.Finished {
-		// The report counts even if the agent has crashed since.
+		// The report counts even if the agent crashed afterwards.
 		event := past.last("work.finished")
 		work, _ := event.Payload.(api.WorkFinished)
 		isAsking := slices.ContainsFunc(s.Waiting, func(w api.Waiting) bool { return w.Kind != api.Alert })

@@ -1,6 +1,6 @@
 // Package dispatch is the plugin that starts a session for each ready bead of a repo, and then
 // lands, resumes or stops those sessions. It runs in the core's process, and uses only the
-// public API. Start with Plugin.Run; the rules are in decide.go.
+// public API. Start with Plugin.Run; the rules are in decide.go. A bead is an issue in the repo's tracker.
 //
 // The plugin keeps no state. Each pass reads the core and does what is due. Its idempotency
 // keys are derived from what it read, so a restart or a repeated pass does nothing twice.
@@ -18,7 +18,8 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// Interval is the default time between passes. Those passes notice changes that cause no event, such as a new bead.
+// Interval is the default time between passes when no event starts one. These passes notice changes that cause no
+// event, such as a new bead.
 const Interval = 3 * time.Second
 
 const configuredEvent = "dispatch.configured"
@@ -35,9 +36,9 @@ type Plugin struct {
 	Interval time.Duration
 
 	mu         sync.Mutex
-	cancelPass context.CancelFunc // of the latest pass; guarded by mu
+	cancelPass context.CancelFunc // cancels the latest pass; guarded by mu
 
-	lastFailures map[string]bool // of the previous pass, so that a lasting failure is logged only once
+	lastFailures map[string]bool // from the previous pass, so that a repeated failure is logged only once
 }
 
 // Run dispatches until ctx ends. head is a cursor of the event log, taken before the call.

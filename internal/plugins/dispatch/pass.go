@@ -11,7 +11,8 @@ import (
 	"github.com/andon/andon/client"
 )
 
-// pass reads the core once, and does whatever is due. If one step fails, the others still run.
+// pass is one round of the plugin's work: it reads the core's state once, and does whatever is due. If one step
+// fails, the others still run.
 type pass struct {
 	core     *client.Client
 	failures map[string]bool // each completes the sentence "dispatch can't ..."
@@ -43,7 +44,8 @@ func (p pass) run(ctx context.Context) bool {
 	return len(plans) > 0
 }
 
-// isInactive is false for a disabled dispatch that still has sessions, because it finishes those.
+// isInactive reports whether the plugin has nothing to do for a repo. A disabled dispatch stays active while it has
+// sessions, because the plugin finishes those.
 func isInactive(plan api.DispatchPlan) bool {
 	return plan.Paused || (!plan.Enabled && !hasSessions(plan))
 }
@@ -134,7 +136,7 @@ func (p pass) takeStep(ctx context.Context, next step, settings api.Dispatch, s 
 	case actionLand:
 		_, err := p.core.Land(ctx, s.ID, api.NewLanding{Strategy: settings.Strategy, Unreviewed: true})
 		if api.HasCode(err, api.CodeTurnUnderWay) {
-			return nil // The agent reported that it was done before its turn ended. It finishes again when the turn does.
+			return nil // The agent reported that it was done before its turn ended. The end of the turn counts as a new finish.
 		}
 		return err
 	case actionSendBack:
@@ -145,7 +147,7 @@ func (p pass) takeStep(ctx context.Context, next step, settings api.Dispatch, s 
 		_, err := p.core.Resume(ctx, s.ID)
 		if api.HasCode(err, api.CodeSessionLive) {
 			// A repeat of the plugin's own resume succeeds, because of its key. So someone
-			// else resumed the session, and it is for them to tell the agent what to do.
+			// else resumed the session, and that person will tell the agent what to do.
 			return nil
 		}
 		if err != nil {
@@ -158,7 +160,8 @@ func (p pass) takeStep(ctx context.Context, next step, settings api.Dispatch, s 
 	}
 }
 
-// resumePrompt names the bead, because not every agent keeps its conversation through a resume.
+// resumePrompt returns the message for a resumed agent. It names the bead, because some agents lose their
+// conversation when they are resumed.
 func resumePrompt(s api.Session) string {
 	return fmt.Sprintf("You were interrupted while you worked on the bead %[1]s, which `bd show %[1]s` describes. "+
 		"What you had done is still in your worktree. Go on from there, and finish it.", s.Bead)

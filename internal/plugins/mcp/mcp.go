@@ -1,7 +1,8 @@
 // Package mcp is the plugin that lets an agent start and watch sessions through MCP tools. It runs
 // in `andon mcp`, and uses only the public API. Start with Serve, which lists the tools.
 //
-// No tool answers an escalation or loosens a session's approvals, even if the token could.
+// No tool answers an approval, a question or an alert, or lets a session run more without approval. That is true
+// even if the token would allow it.
 package mcp
 
 import (

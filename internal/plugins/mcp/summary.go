@@ -34,5 +34,5 @@ func summarize(s api.Session) summary {
 	return result
 }
 
-// summarizeResult is summarize for the result of a client call.
+// summarizeResult is like summarize, but takes both results of a client call.
 func summarizeResult(s api.Session, err error) (summary, error) { return summarize(s), err }

@@ -29,7 +29,8 @@ func runCommand(ctx context.Context, command string, notice Notice, timeout time
 	defer stopWatching()
 
 	cmd := exec.CommandContext(commandCtx, "/bin/sh", "-c", command)
-	// The core's own folder may be a repository, which could then supply the program behind "./notify".
+	// The core's working folder may be a repository. If the command ran there, the repository could supply the
+	// program that a command such as "./notify" runs.
 	cmd.Dir = cmp.Or(os.Getenv("HOME"), "/")
 	cmd.Stdin = bytes.NewReader(append(input, '\n'))
 	cmd.Stderr = os.Stderr

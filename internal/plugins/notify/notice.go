@@ -20,7 +20,7 @@ const (
 type Notice struct {
 	Reason     string          `json:"reason"`
 	Message    string          `json:"message"` // one line, for people
-	URL        string          `json:"url"`     // of the session in the workspace
+	URL        string          `json:"url"`     // the session's page in the web UI
 	Session    api.Session     `json:"session"`
 	Escalation *api.Escalation `json:"escalation,omitempty"`
 }
@@ -67,8 +67,8 @@ func noticeFor(ctx context.Context, core *client.Client, event api.Event) (*Noti
 	return nil, nil
 }
 
-// raisedAlert reports whether a session's end opened an alert. The two are
-// logged together, so the alert would be the session's next event.
+// raisedAlert reports whether a session's end opened an alert. The end and its alert are logged together, so the
+// alert would be the session's next event.
 func raisedAlert(ctx context.Context, core *client.Client, end api.Event) (bool, error) {
 	next, err := core.ReadEvents(ctx, api.EventQuery{SessionID: end.SessionID, Cursor: end.Cursor, Limit: 1})
 	if len(next.Events) == 0 {

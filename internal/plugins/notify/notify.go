@@ -32,13 +32,14 @@ type Plugin struct {
 	Command func() (string, error)
 	// Timeout is how long the command may run. The next notice waits until it has ended.
 	Timeout time.Duration
-	// Cursor advances even when there is no command, so that setting one does not send old notices.
+	// Cursor advances even when there is no command, so that configuring a command later does not send old notices.
 	Cursor CursorStore
 
 	command string // the last command that was read successfully
 }
 
-// Run follows the event log until ctx ends. It starts at the saved cursor or, if that is missing or unusable, at head.
+// Run reads new events from the log until ctx ends. It starts at the saved cursor. If that is missing or unusable, it
+// starts at the cursor head.
 func (p *Plugin) Run(ctx context.Context, head string) {
 	p.refreshCommand()
 	saved, err := p.Cursor.Load(ctx)

@@ -47,9 +47,9 @@ func hasID(request []byte) bool {
 	return json.Unmarshal(request, &members) == nil && members.ID != nil
 }
 
-// answer returns the response to a request or a batch, or nil if it has only notifications. Unlike a
-// jrpc2.Server, it runs a batch in order, so that messages reach an agent in the order written.
-// nonce is the idempotency key of the whole HTTP request. It is nil over stdio.
+// answer returns the response to a request or a batch, or nil if it has only notifications. Unlike a jrpc2.Server, it
+// runs a batch in order, so that messages reach an agent in the order written. idempotencyKey is the key of the whole
+// HTTP request. It is nil over stdio.
 func (m methods) answer(ctx context.Context, message []byte, idempotencyKey *string) any {
 	var batch [maxBatch + 1]json.RawMessage // Requests beyond these are not even decoded.
 	if json.Unmarshal(message, &batch) == nil && batch[maxBatch] != nil {

@@ -109,8 +109,8 @@ func newMethods(core *client.Client) methods {
 	}
 }
 
-// method turns a function into a handler. The handler decodes the params,
-// requires an id if they have one, and passes on their idempotency key.
+// method turns a function into a handler. The handler decodes the params. If their type has an id field, the handler
+// requires a value for it. It also passes their idempotency key on to the core.
 func method[Params, Result any](call func(context.Context, Params) (Result, error)) jrpc2.Handler {
 	return func(ctx context.Context, request *jrpc2.Request) (any, error) {
 		var params Params

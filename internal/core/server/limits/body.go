@@ -56,7 +56,7 @@ func (req *Request) ReadBody(r *http.Request, kind BodyKind) ([]byte, error) {
 		source = r.Body
 	}
 	if req.parent != nil {
-		body, err := io.ReadAll(source) // It is a part of the parent's body, whose memory is reserved.
+		body, err := io.ReadAll(source) // It is a part of the parent's body, whose memory is already reserved.
 		return body, bodyProblem(err)
 	}
 	_ = req.control.SetReadDeadline(time.Now().Add(BodyTimeout)) // If the connection has closed, the read fails.
@@ -72,8 +72,8 @@ func (req *Request) ReadBody(r *http.Request, kind BodyKind) ([]byte, error) {
 	return body, req.reserveDecoding(r.Context(), cost)
 }
 
-// ReadMessage is ReadBody for one message of a WebSocket. If the client stalls while memory is
-// short, it calls drop, which must end the read. Call ReleaseBody once the message has been handled.
+// ReadMessage is like ReadBody, for one message of a WebSocket. If the client stalls while memory is low, ReadMessage
+// calls drop, which must end the read. Call ReleaseBody once the message has been handled.
 func (req *Request) ReadMessage(ctx context.Context, source io.Reader, drop func()) ([]byte, error) {
 	message, err := req.readAll(ctx, source, unknownLength, drop)
 	if err != nil {
@@ -82,7 +82,7 @@ func (req *Request) ReadMessage(ctx context.Context, source io.Reader, drop func
 	return message, req.reserveDecoding(ctx, decodedByteCost*len(message))
 }
 
-// ReleaseBody returns the memory that ReadBody or ReadMessage reserved.
+// ReleaseBody frees the memory that ReadBody or ReadMessage reserved.
 func (req *Request) ReleaseBody() {
 	req.limits.uploads.ReleaseAll(req.client)
 	req.limits.decoding.ReleaseAll(req.client)
@@ -106,8 +106,8 @@ func checkBodyHeaders(r *http.Request, kind BodyKind) error {
 	return nil
 }
 
-// readAll reads a body or a message, and reserves memory for it if it is larger than SmallSize.
-// If the length is unknown and turns out not to be small, it reserves for the largest body allowed.
+// readAll reads a body or a message, and reserves memory for it if it is larger than SmallSize. If the length is
+// unknown and the body turns out to be larger than that, readAll reserves enough for the largest body allowed.
 func (req *Request) readAll(ctx context.Context, source io.Reader, length int, drop func()) ([]byte, error) {
 	var body bytes.Buffer
 	// readUpTo reads one byte past size, to find out whether there is more.

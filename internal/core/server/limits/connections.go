@@ -80,7 +80,7 @@ type connection struct {
 
 	mu       sync.Mutex
 	requests int // how many are in handlers; HTTP/2 can have several
-	received int // bytes, since the connection became idle
+	received int // how many bytes have arrived since the connection became idle
 	closed   bool
 }
 

@@ -21,7 +21,7 @@ import (
 const (
 	requestCost = 32 << 10
 	streamCost  = 48 << 10
-	// TerminalCost includes one frame, and what a remote worker has sent ahead.
+	// TerminalCost includes one frame of terminal output, and the output that a remote worker has sent in advance.
 	TerminalCost = 192 << 10
 	downloadCost = 384 << 10
 	// SmallSize is the largest body, response or message that those costs include.
@@ -65,7 +65,7 @@ type Limits struct {
 	streamReads, logReads, storeReads, diffs, workerReads semaphore
 }
 
-// New returns the limits of one process. They call writeProblem to refuse a request.
+// New returns the limits of one process. writeProblem is called to send the error response when a request is refused.
 func New(writeProblem func(http.ResponseWriter, error)) *Limits {
 	return &Limits{
 		writeProblem: writeProblem,

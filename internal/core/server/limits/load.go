@@ -11,7 +11,7 @@ import (
 type Load int
 
 const (
-	// Light never waits in a queue. It is for changes, and for reads with a tiny response.
+	// Light never waits in a queue. It is for write requests, and for reads with a tiny response.
 	Light Load = iota
 	// WorkerRead is a read that may wait for a worker. It has its own queue, so that it does not delay a StoreRead.
 	WorkerRead
@@ -21,7 +21,7 @@ const (
 	LogRead
 	// Diff is a request that reads a session's diff, which can be very large.
 	Diff
-	// Events reads the event log, as one page or, if the client asks for it, as a stream.
+	// Events reads the event log. The response is one page, or a stream if the client asks for that.
 	Events
 	// Terminal streams a terminal.
 	Terminal

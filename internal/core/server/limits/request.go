@@ -79,7 +79,8 @@ func (req *Request) Nested(handler http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// Admit waits for what a route of this load needs. Call it before the route's handler runs.
+// Admit waits until the request has the memory and the queue slot that this load needs. Call it before the route's
+// handler runs.
 func (req *Request) Admit(r *http.Request, load Load) error {
 	needed := req.limits.budgetFor(r, load)
 	if needed.pool != nil && req.parent == nil {
@@ -106,7 +107,7 @@ func (req *Request) leaveQueue() {
 	}
 }
 
-// release returns everything that the request holds.
+// release frees all the memory and the queue slot that the request holds.
 func (req *Request) release() {
 	req.leaveQueue()
 	req.ReleaseBody()
@@ -114,8 +115,8 @@ func (req *Request) release() {
 	req.pool.ReleaseAll(req.client)
 }
 
-// waitForClient runs a transfer that the client can stall. If that happens while
-// memory is short, a pool calls drop, which must end the transfer.
+// waitForClient runs a transfer that the client can stall. If the client stalls while memory is low, a pool calls
+// drop, which must end the transfer.
 func (req *Request) waitForClient(drop func(), transfer func() error) error {
 	req.client.BeginWait(drop)
 	err := transfer()

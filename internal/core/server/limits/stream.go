@@ -22,18 +22,18 @@ type Stream struct {
 	deadline time.Time  // the connection's current write deadline
 }
 
-// Stream returns a writer for the rest of the response. cancel must end ctx; the stream calls it when
-// a write fails. The stream calls check before each chunk, and a write fails if check returns an error.
-func (req *Request) Stream(ctx context.Context, cancel context.CancelFunc, check func() error) *Stream {
-	return &Stream{request: req, ctx: ctx, cancel: cancel, beforeWrite: check}
+// Stream returns a writer for the rest of the response. cancel must end ctx; the stream calls it when a write fails.
+// The stream calls beforeWrite before each chunk, and the write fails if beforeWrite returns an error.
+func (req *Request) Stream(ctx context.Context, cancel context.CancelFunc, beforeWrite func() error) *Stream {
+	return &Stream{request: req, ctx: ctx, cancel: cancel, beforeWrite: beforeWrite}
 }
 
-// Reserve takes memory for a large message, and reports whether it could within the timeout.
+// Reserve takes memory for a large message, and reports whether it got the memory within the timeout.
 func (s *Stream) Reserve(size int, timeout time.Duration) bool {
 	return s.request.limits.responses.Reserve(s.ctx, s.request.client, size, timeout)
 }
 
-// Release returns memory that Reserve took.
+// Release frees memory that Reserve took.
 func (s *Stream) Release(size int) { s.request.limits.responses.Release(s.request.client, size) }
 
 // BeginLogRead waits until this stream may read the event log, which only a few streams do at once.
