@@ -28,7 +28,8 @@ func dispatchCommand(a *app) *cobra.Command {
 		Long: `Start a session for each of a repo's ready beads, by priority, and manage it
 until its work has landed.
 
-  on           Start ready beads, up to --max. It needs an --agent other than shell.
+  on           Start ready beads, up to --max. It needs --agent, which can't
+               be shell.
   pause        Do not start, land or send back work. Working agents continue.
   drain, off   Start nothing new, and finish what is in progress.
 
