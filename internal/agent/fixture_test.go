@@ -61,7 +61,7 @@ func (f *fixture) Append(events ...api.Payload) {
 func (f *fixture) follow(instruction api.Instruction) {
 	f.last++
 	instruction.ID = f.last
-	require.NoError(f.t, f.Follow(f.t.Context(), instruction))
+	require.NoError(f.t, f.Execute(f.t.Context(), instruction))
 	synctest.Wait()
 }
 

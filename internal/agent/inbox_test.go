@@ -33,7 +33,7 @@ func TestRepeatedInstructionIsFollowedOnce(t *testing.T) {
 	withController(t, agentconfig.Config{}, func(f *fixture) {
 		f.Ready()
 		for range 2 {
-			require.NoError(f.t, f.Follow(f.t.Context(), api.Instruction{ID: 7, Deliver: &api.Delivery{MessageID: "m", Text: "m", Steer: true}}))
+			require.NoError(f.t, f.Execute(f.t.Context(), api.Instruction{ID: 7, Deliver: &api.Delivery{MessageID: "m", Text: "m", Steer: true}}))
 		}
 		assert.Equal(f.t, []string{"m"}, f.driverCalls())
 	})

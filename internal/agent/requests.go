@@ -18,7 +18,7 @@ const instructionTimeout = 15 * time.Second
 
 // Execute carries out an instruction from the worker: a message, a cancel, an answer, new settings or a
 // rewind. An instruction that it has already received is ignored, unless it is a rewind.
-func (c *Controller) Follow(ctx context.Context, instruction api.Instruction) error {
+func (c *Controller) Execute(ctx context.Context, instruction api.Instruction) error {
 	var isRepeat bool
 	c.change(func() {
 		// An instruction without an id does not come from one of the core's stored tasks, so it is never sent twice.

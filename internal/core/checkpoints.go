@@ -57,7 +57,7 @@ func (c *Checkpoints) awaitLaunch(ctx context.Context, sessionID string) error {
 	defer cancel()
 	_, err := store.Await(ctx, c.db, store.SessionTopic(sessionID), func(v store.View) (struct{}, bool, error) {
 		s, err := v.Sessions().Get(sessionID)
-		return struct{}{}, s.HasLaunched || s.Status == api.Ended, err
+		return struct{}{}, s.EverLaunched || s.Status == api.Ended, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil

@@ -26,7 +26,7 @@ const maxLiveChildren = 10
 func (c *Core) CreateSession(ctx context.Context, caller auth.Caller, request api.NewSession) (api.Session, error) {
 	key := caller.Request("create", request)
 	return createSessions(ctx, c.creator, key, []api.NewSession{request}, func(tx *store.Tx, ids []string) (api.Session, error) {
-		return c.creator.add(tx, caller, ids[0], request, session.Origin{})
+		return c.creator.add(tx, caller, ids[0], request, session.CreateOptions{})
 	})
 }
 
@@ -98,7 +98,7 @@ func unusedSessionID(v store.View) (string, error) {
 }
 
 // add writes one new session, and queues its start.
-func (c *creator) add(tx *store.Tx, caller auth.Caller, id string, request api.NewSession, options session.Origin) (api.Session, error) {
+func (c *creator) add(tx *store.Tx, caller auth.Caller, id string, request api.NewSession, options session.CreateOptions) (api.Session, error) {
 	options.PromptID = randomid.Message()
 	options.Agent = c.agentFor(caller, request)
 	options.BuiltinAgents = c.builtinAgents

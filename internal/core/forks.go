@@ -56,7 +56,7 @@ func (c *Core) Fork(ctx context.Context, caller auth.Caller, originID string, re
 		if err := transition.CheckNotRemoving(tx.View, originID); err != nil {
 			return api.Session{}, err
 		}
-		return c.creator.add(tx, caller, ids[0], child, session.Origin{Fork: &source})
+		return c.creator.add(tx, caller, ids[0], child, session.CreateOptions{Fork: &source})
 	})
 }
 

@@ -32,7 +32,7 @@ func (h *history) registerWorker() {
 // the placer's job, so that a seed always leads to the same history.
 func (h *history) doTaskStep() bool {
 	require.NoError(h.t, h.worker.heartbeat())
-	for _, task := range read(h, func(v store.View) ([]store.Unplaced, error) { return v.Tasks().Unplaced(0) }) {
+	for _, task := range read(h, func(v store.View) ([]store.UnplacedTask, error) { return v.Tasks().Unplaced(0) }) {
 		require.NoError(h.t, h.db.Update(h.ctx, func(tx *store.Tx) error { return errorOf(tx.Tasks().Place(task.TaskID, h.worker.info.ID)) }))
 	}
 	var leases []api.TaskRef

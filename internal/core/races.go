@@ -49,7 +49,7 @@ func (r *Races) Create(ctx context.Context, caller auth.Caller, request api.NewR
 			return api.Race{}, err
 		}
 		for i, entrant := range entrants {
-			if _, err := r.creator.add(tx, caller, ids[i], entrant, session.Origin{Race: started.ID}); err != nil {
+			if _, err := r.creator.add(tx, caller, ids[i], entrant, session.CreateOptions{Race: started.ID}); err != nil {
 				return api.Race{}, err
 			}
 		}

@@ -80,7 +80,7 @@ func (h *holder) runSetup() (end outcome, passed bool) {
 	end, passed = h.runSetupCommand()
 	if h.sandbox != nil {
 		// Files that are copied out after SetupEndedAt would count as the session's work.
-		_ = h.sandbox.Sync(context.Background(), filesync.Work) // The bridge reports a failure itself.
+		_ = h.sandbox.Sync(context.Background(), filesync.DepthWork) // The bridge reports a failure itself.
 	}
 	h.state.update(func(s *runtime.State) { s.SetupEndedAt = time.Now().UnixNano() })
 	if !passed {

@@ -29,7 +29,7 @@ func (h *holder) startBridge() error {
 	h.host = h.sandbox
 	if len(spec.Argv) == 0 {
 		// This is a job in the sandbox of another run, whose bridge is already running.
-		h.sandbox.Visitor = string(h.folder)
+		h.sandbox.JobMark = string(h.folder)
 		return nil
 	}
 	// The holder creates the bridge's socket, so that it exists as soon as the run counts as started.
@@ -60,7 +60,7 @@ func (h *holder) startBridge() error {
 
 // awaitSandbox waits until the sandbox is up and has the files. If the sandbox does not get that far, end says why.
 func (h *holder) awaitSandbox() (end outcome, ready bool) {
-	started := h.sandbox.Attend(func(event api.Payload) { h.controller.Record(event) })
+	started := h.sandbox.RecordStatus(func(event api.Payload) { h.controller.Record(event) })
 	select {
 	case err := <-started:
 		if err != nil {
@@ -93,7 +93,7 @@ func (h *holder) syncWhenIdle() {
 		turns := h.journal.finishedTurns.Load()
 		if turns != syncedTurns || !state.Busy && !h.controller.InTurn() {
 			syncedTurns = turns
-			_ = h.sandbox.Sync(context.Background(), filesync.Turn) // The bridge reports a failure itself.
+			_ = h.sandbox.Sync(context.Background(), filesync.DepthTurn) // The bridge reports a failure itself.
 		}
 		time.Sleep(minSyncInterval)
 	}

@@ -48,7 +48,7 @@ func (h *holder) handleWorkerRequest(ctx context.Context, req request, conn *jso
 		reply.Raw = host.AwaitRaw(h.host)
 	case req.Instruct != nil:
 		// The controller never runs an instruction twice, so this instruction must finish even if the worker dies.
-		err = h.controller.Follow(context.WithoutCancel(ctx), *req.Instruct)
+		err = h.controller.Execute(context.WithoutCancel(ctx), *req.Instruct)
 	case req.Interrupt:
 		err = h.interrupt(ctx)
 	case req.UnsavedFrom != nil:
@@ -67,7 +67,7 @@ func (h *holder) handleWorkerRequest(ctx context.Context, req request, conn *jso
 // interrupt cancels the agent's turn, and waits until that turn has ended.
 func (h *holder) interrupt(ctx context.Context) error {
 	turns := h.journal.finishedTurns.Load()
-	if err := h.controller.Follow(context.WithoutCancel(ctx), api.Instruction{Cancel: true}); err != nil {
+	if err := h.controller.Execute(context.WithoutCancel(ctx), api.Instruction{Cancel: true}); err != nil {
 		return err
 	}
 	timeout := time.After(interruptTimeout)

@@ -119,7 +119,7 @@ func (r *Runtime) Sync(ctx context.Context, id string, also ...string) error {
 	}
 	client, err := r.bridge(id)
 	if err == nil && !folder.Has(bridge.RunEnded) {
-		err = client.Sync(ctx, filesync.Work, also...)
+		err = client.Sync(ctx, filesync.DepthWork, also...)
 		if !folder.Has(bridge.FilesCopiedIn) {
 			return nil // Nothing has run in the sandbox yet, or it has just been removed.
 		}

@@ -80,7 +80,7 @@ func TestTheCoreRecognizesTheCommandLinesOfTheBuiltinAgents(t *testing.T) {
 		"codex exec hello":                        "command",
 		"pi":                                      "command",
 	} {
-		created, err := session.Create(api.NewSession{Command: strings.Fields(line)}, session.Origin{BuiltinAgents: agentsForCore()})
+		created, err := session.Create(api.NewSession{Command: strings.Fields(line)}, session.CreateOptions{BuiltinAgents: agentsForCore()})
 		require.NoError(t, err)
 		assert.Equal(t, want, created.Events[0].(api.SessionCreated).Agent, line)
 	}

@@ -21,7 +21,7 @@ type Config struct {
 
 	// StateDir is a folder for the state that a driver keeps between runs.
 	// It is on the worker's machine, where a sandbox can't reach it.
-	Notes string `json:"notes"`
+	StateDir string `json:"notes"`
 
 	// UserDir is the folder in the user's own checkout that Dir is a copy of. It is
 	// empty if the session has no worktree of its own, or runs in a sandbox.
@@ -45,8 +45,8 @@ type Config struct {
 	Secrets    []string      `json:"secrets,omitempty"`    // values that are removed from error messages
 
 	// These are only for an agent that can rewind its conversation.
-	StartMark *string `json:"start_mark,omitempty"` // the mark to rewind to before the first turn
-	Inherits  bool    `json:"inherits,omitempty"`   // the agent starts from a copy of another session's conversation
+	StartMark        *string `json:"start_mark,omitempty"` // the mark to rewind to before the first turn
+	HasCopiedHistory bool    `json:"inherits,omitempty"`   // the agent starts from a copy of another session's conversation
 }
 
 // WorktreeRoot returns the top folder of the agent's worktree.

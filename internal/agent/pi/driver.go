@@ -59,7 +59,7 @@ func (d *driver) Prepare(argv, env []string) (newArgv, newEnv []string, err erro
 		return nil, nil, fmt.Errorf("write Andon's extension for Pi: %w", err)
 	}
 	flags := []string{"--mode", "rpc", "--extension", extension, "--session-dir", filepath.Join(c.Home, historyDir), "--session-id", "andon"}
-	if c.Inherits {
+	if c.HasCopiedHistory {
 		flags = append(flags, "--fork", filepath.Join(c.Home, copiedHistoryFile))
 	}
 	if c.Model != "" {

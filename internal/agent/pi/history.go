@@ -52,7 +52,7 @@ func (h *history) setRewindResult(err error) {
 }
 
 // markerFile returns the path of an empty file that exists once the conversation has a saved turn.
-func (h *history) markerFile() string { return filepath.Join(h.controller.Notes, "pi-has-history") }
+func (h *history) markerFile() string { return filepath.Join(h.controller.StateDir, "pi-has-history") }
 
 func (h *history) noteSavedTurn() {
 	_ = os.WriteFile(h.markerFile(), nil, 0o600) // If this fails, the next turn tries again.

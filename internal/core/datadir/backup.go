@@ -70,7 +70,7 @@ func Restore(ctx context.Context, to Location, backup string, keepTokens bool) e
 			return err
 		}
 		defer os.RemoveAll(scratchFolder(to.DataDir))
-		restoration := store.Restoration{Backup: backup, KeepTokens: keepTokens}
+		restoration := store.RestoreOptions{Backup: backup, KeepTokens: keepTokens}
 		return store.Restore(ctx, restoration, scratch, to.source(), sessionenv.FolderIn(to.DataDir).SaveAll)
 	})
 }

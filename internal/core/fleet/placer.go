@@ -26,13 +26,13 @@ const (
 type placer struct {
 	registry   *registry
 	db         *store.Store
-	groups     map[string][]store.Unplaced // the tasks of each group, oldest first
-	lastTaskID int64                       // the newest task in groups so far
+	groups     map[string][]store.UnplacedTask // the tasks of each group, oldest first
+	lastTaskID int64                           // the newest task in groups so far
 }
 
 // decision leases a task to a worker or, if worker is nil, records the task's Reason for waiting.
 type decision struct {
-	store.Unplaced
+	store.UnplacedTask
 	worker *member
 }
 
@@ -105,14 +105,14 @@ func (p *placer) pass(ctx context.Context, hasNewTasks bool) (hasMore bool, err 
 func (p *placer) refresh(ctx context.Context, hasNewTasks bool) error {
 	staleLoads, queueIsStale := p.registry.takeInvalidations()
 	if queueIsStale || p.groups == nil {
-		p.groups = map[string][]store.Unplaced{}
+		p.groups = map[string][]store.UnplacedTask{}
 		p.lastTaskID = 0
 		hasNewTasks = true
 	}
 	if !hasNewTasks && len(staleLoads) == 0 {
 		return nil
 	}
-	tasks, err := store.Read(ctx, p.db, func(v store.View) ([]store.Unplaced, error) {
+	tasks, err := store.Read(ctx, p.db, func(v store.View) ([]store.UnplacedTask, error) {
 		for _, m := range staleLoads {
 			load, err := v.Workers().Load(m.id)
 			if err != nil {
@@ -145,7 +145,7 @@ func (p *placer) plan() (decisions []decision) {
 			blocked[group] = reason
 			continue
 		}
-		decisions = append(decisions, decision{Unplaced: tasks[0], worker: worker})
+		decisions = append(decisions, decision{UnplacedTask: tasks[0], worker: worker})
 		p.groups[group] = tasks[1:]
 		if len(tasks) == 1 {
 			delete(p.groups, group)
@@ -155,7 +155,7 @@ func (p *placer) plan() (decisions []decision) {
 		for i := range p.groups[group] {
 			if task := &p.groups[group][i]; reason != "" && task.Reason != reason && len(decisions) < maxDecisions {
 				task.Reason = reason
-				decisions = append(decisions, decision{Unplaced: *task})
+				decisions = append(decisions, decision{UnplacedTask: *task})
 			}
 		}
 	}

@@ -39,7 +39,7 @@ func (s *Scheduler) Report(ctx context.Context, worker api.WorkerRef, report api
 	switch {
 	case applied.Session.Removed:
 		return s.fleet.envs.Remove(report.SessionID)
-	case report.Done && applied.Session.HasLaunched: // The worker has its own copy now.
+	case report.Done && applied.Session.EverLaunched: // The worker has its own copy now.
 		return s.fleet.envs.RemoveCallerEnv(report.SessionID)
 	}
 	return nil
@@ -110,19 +110,19 @@ func applyReportOnce(tx *store.Tx, workerID string, report api.Report) (applied 
 			return applied, err
 		}
 	}
-	var reportKey store.Nonce
+	var reportKey store.IdempotencyKey
 	if report.ID != "" {
-		reportKey, err = store.NewNonce(workerActor(workerID) + "\x00" + report.ID)
+		reportKey, err = store.NewIdempotencyKey(workerActor(workerID) + "\x00" + report.ID)
 		if err != nil {
 			return applied, err
 		}
-		if isRepeat, err := tx.Nonces().Recall(reportKey, new(any)); isRepeat || err != nil {
+		if isRepeat, err := tx.IdempotencyKeys().Recall(reportKey, new(any)); isRepeat || err != nil {
 			return applied, err
 		}
 	}
 	applied, recorded, err := applyEvents(tx, workerID, report)
 	if err == nil && recorded {
-		err = tx.Nonces().Remember(reportKey, nil)
+		err = tx.IdempotencyKeys().Remember(reportKey, nil)
 	}
 	if err == nil && report.Done && report.Task != nil {
 		err = tx.Tasks().Finish(lease, outcomeOf(report, applied.Session))

@@ -25,12 +25,12 @@ func NewRequest(key string, content ...any) Request { return Request{key: key, c
 // If the request was made before, it returns the earlier answer and does not run write.
 func Update[T any](ctx context.Context, db *store.Store, request Request, write func(*store.Tx) (T, error)) (T, error) {
 	var answer T
-	storedKey, err := store.NewNonce(request.key, request.content...)
+	storedKey, err := store.NewIdempotencyKey(request.key, request.content...)
 	if err != nil {
 		return answer, err
 	}
 	err = db.Update(ctx, func(tx *store.Tx) error {
-		isRepeat, err := tx.Nonces().Recall(storedKey, &answer)
+		isRepeat, err := tx.IdempotencyKeys().Recall(storedKey, &answer)
 		if isRepeat || err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func Update[T any](ctx context.Context, db *store.Store, request Request, write 
 		if err != nil {
 			return err
 		}
-		return tx.Nonces().Remember(storedKey, answer)
+		return tx.IdempotencyKeys().Remember(storedKey, answer)
 	})
 	return answer, err
 }
@@ -46,11 +46,11 @@ func Update[T any](ctx context.Context, db *store.Store, request Request, write 
 // Lookup returns the earlier answer to a request, if it is a repeat. A request
 // that has side effects before its Update calls this first.
 func Lookup[T any](ctx context.Context, db *store.Store, request Request) (answer T, isRepeat bool, err error) {
-	storedKey, err := store.NewNonce(request.key, request.content...)
+	storedKey, err := store.NewIdempotencyKey(request.key, request.content...)
 	if err != nil {
 		return answer, false, err
 	}
-	isRepeat, err = store.Read(ctx, db, func(v store.View) (bool, error) { return v.Nonces().Recall(storedKey, &answer) })
+	isRepeat, err = store.Read(ctx, db, func(v store.View) (bool, error) { return v.IdempotencyKeys().Recall(storedKey, &answer) })
 	return answer, isRepeat, err
 }
 

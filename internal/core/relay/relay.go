@@ -65,7 +65,7 @@ func (r *Relay) WorkerOf(ctx context.Context, sessionID string) (*workerrpc.Live
 		return nil, api.Conflict(api.CodeNotStarted, "the session has not started yet").WithHint("try again once it has")
 	case err != nil:
 		return nil, err
-	case !s.HasLaunched && s.Status == api.Ended:
+	case !s.EverLaunched && s.Status == api.Ended:
 		return nil, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
 	r.assignments.Store(sessionID, assignment{tenant: s.Tenant, workerID: s.Worker, outdated: outdated})

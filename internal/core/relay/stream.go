@@ -31,7 +31,7 @@ type runState struct {
 func (r *Relay) awaitRun(ctx context.Context, sessionID string, condition func(session.Session) bool) (runState, error) {
 	return store.Await(ctx, r.store, store.SessionTopic(sessionID), func(v store.View) (runState, bool, error) {
 		s, err := v.Sessions().Get(sessionID)
-		run := runState{number: s.Run, workerID: s.Worker, status: s.Status, everLaunched: s.HasLaunched, size: s.Spec.Size, exitCode: s.ExitCode}
+		run := runState{number: s.Run, workerID: s.Worker, status: s.Status, everLaunched: s.EverLaunched, size: s.Spec.Size, exitCode: s.ExitCode}
 		return run, condition(s), err
 	})
 }

@@ -48,7 +48,7 @@ func applyLifecycle(s *Session, event api.Event) bool {
 		s.Port = e.Port
 		s.Protocol = e.Protocol
 		s.Launched = true
-		s.HasLaunched = true
+		s.EverLaunched = true
 	case api.SessionConfigured:
 		s.Approvals = cmp.Or(e.Approvals, s.Approvals)
 		s.BudgetUSD = cmp.Or(e.BudgetUSD, s.BudgetUSD)

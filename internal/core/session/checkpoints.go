@@ -36,7 +36,7 @@ func (s Session) QueueCheckpoint(reason api.CheckpointReason) (Change, error) {
 
 func (s Session) checkHasCheckpoints() error {
 	switch {
-	case !s.HasLaunched:
+	case !s.EverLaunched:
 		return api.Conflict(api.CodeNotStarted, "the session has not started")
 	case !s.Can(api.CanDiff):
 		return api.Unsupported("the session does not run in a git repository, so it has no checkpoints")

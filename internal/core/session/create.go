@@ -13,8 +13,8 @@ import (
 	"github.com/andon/andon/api"
 )
 
-// Origin holds the facts about a new session that come from the core, and not from the request.
-type Origin struct {
+// CreateOptions holds the facts about a new session that come from the core, and not from the request.
+type CreateOptions struct {
 	PromptID string         // the id for the first message, if there is one
 	Agent    *api.AgentInfo // nil if no worker has reported the agent
 	Parent   *Session       // set if the request comes from that session's agent
@@ -25,7 +25,7 @@ type Origin struct {
 }
 
 // Create returns the change that creates a session and queues its start.
-func Create(request api.NewSession, options Origin) (Change, error) {
+func Create(request api.NewSession, options CreateOptions) (Change, error) {
 	if err := cmp.Or(validateNew(request), CheckTitle(request.Title), checkAgent(request, options.Agent), checkSpawn(request, options)); err != nil {
 		return Change{}, err
 	}
@@ -87,7 +87,7 @@ func (c Change) queueStart() Change {
 	}
 	work := &api.StartWork{SessionCreated: s.Spec, SpentUSD: s.Usage.Cost(), Claimed: s.Assignment != nil, Briefed: s.Briefed}
 	work.Settings = api.Settings{Approvals: s.Approvals, BudgetUSD: s.BudgetUSD}
-	if s.Can(api.CanModel) || !s.HasLaunched {
+	if s.Can(api.CanModel) || !s.EverLaunched {
 		work.Model = s.Model
 	}
 	if s.Run == 1 && len(s.Outbox) > 0 && (s.Bead == "" || s.IsPlain()) {
@@ -156,7 +156,7 @@ func checkAgent(r api.NewSession, agent *api.AgentInfo) error {
 
 // checkSpawn limits the sessions that an agent may start, so that it can't avoid
 // asking for approval by starting a session that never asks.
-func checkSpawn(r api.NewSession, options Origin) error {
+func checkSpawn(r api.NewSession, options CreateOptions) error {
 	refuse := func(why string) error { return api.Forbidden("a session that an agent starts %s", why) }
 	switch parent := options.Parent; {
 	case parent == nil:

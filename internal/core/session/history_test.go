@@ -180,7 +180,7 @@ func TestAnyHistoryReplaysToItsStateAndHandsEachMessageOverAtMostOnce(t *testing
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		h := &history{messages: 1}
-		h.commit(Create(api.NewSession{Prompt: "hi"}, Origin{PromptID: "1", Race: rapid.SampledFrom([]string{"", "r"}).Draw(t, "race")}))
+		h.commit(Create(api.NewSession{Prompt: "hi"}, CreateOptions{PromptID: "1", Race: rapid.SampledFrom([]string{"", "r"}).Draw(t, "race")}))
 		t.Repeat(map[string]func(*rapid.T){
 			"":            h.check,
 			"send":        h.send,

@@ -54,9 +54,9 @@ func (s Session) Configure(settings api.Settings) (Change, error) {
 	switch {
 	case settings == api.Settings{}:
 		return Change{}, api.Invalid(api.CodeNoSettings, "there is nothing to change").WithHint("give a model, approvals, a budget above 0, or no_budget")
-	case !s.HasLaunched && s.Status == api.Ended:
+	case !s.EverLaunched && s.Status == api.Ended:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started").WithHint("resume it first")
-	case !s.HasLaunched || s.Status != api.Ended && !s.Launched:
+	case !s.EverLaunched || s.Status != api.Ended && !s.Launched:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session has not started").WithHint("try again once it has")
 	}
 	if err := settings.Check(s.Agent, s.Capabilities); err != nil {
@@ -77,7 +77,7 @@ func (s Session) StartJob(jobID string, command api.Command) (Change, error) {
 	switch {
 	case len(command) == 0 || command[0] == "" || hasNUL(command...):
 		return Change{}, api.Invalid(api.CodeBadCommand, "the command is empty, or holds a NUL character")
-	case s.Status == api.Ended && !s.HasLaunched:
+	case s.Status == api.Ended && !s.EverLaunched:
 		return Change{}, api.Conflict(api.CodeNotStarted, "the session ended before it started")
 	}
 	job := api.JobStarted{ID: jobID, Command: command}

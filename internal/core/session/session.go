@@ -27,12 +27,12 @@ type Session struct {
 	Spec api.SessionCreated `json:"spec"` // the event that created it
 	Run  int                `json:"run"`  // counts from 1, and rises with each resume
 
-	Launched    bool `json:"launched,omitempty"`     // the current run has had a terminal
-	HasLaunched bool `json:"has_launched,omitempty"` // any run has had a terminal
-	Briefed     bool `json:"briefed,omitempty"`      // the bead's text may have reached the agent
-	InTurn      bool `json:"in_turn,omitempty"`
-	Stopping    bool `json:"stopping,omitempty"`
-	Removed     bool `json:"removed,omitempty"`
+	Launched     bool `json:"launched,omitempty"`     // the current run has had a terminal
+	EverLaunched bool `json:"has_launched,omitempty"` // any run has had a terminal
+	Briefed      bool `json:"briefed,omitempty"`      // the bead's text may have reached the agent
+	InTurn       bool `json:"in_turn,omitempty"`
+	Stopping     bool `json:"stopping,omitempty"`
+	Removed      bool `json:"removed,omitempty"`
 
 	Outbox Outbox `json:"outbox,omitempty"`
 	// Undelivered holds the messages that waited for a start that failed. A resume sends them again.

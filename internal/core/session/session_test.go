@@ -149,7 +149,7 @@ func TestAnEndAfterAStopHasTheReasonStopped(t *testing.T) {
 }
 
 func TestAResumeForgetsTheEndAndADeliveredPrompt(t *testing.T) {
-	created, err := Create(api.NewSession{Prompt: "do it"}, Origin{PromptID: "1"})
+	created, err := Create(api.NewSession{Prompt: "do it"}, CreateOptions{PromptID: "1"})
 	require.NoError(t, err)
 	require.Equal(t, "1", created.Tasks[0].Start.Prompt.MessageID)
 	s := after(after(Session{}, created.Events...), assigned, launched,
@@ -174,7 +174,7 @@ func TestANewSessionIsTitledByWhatItHas(t *testing.T) {
 		"shell in shop":               {Repo: "/code/shop"},
 		"vim in shop":                 {Repo: "/code/shop", Command: []string{"/usr/bin/vim", "a"}},
 	} {
-		change, err := Create(request, Origin{PromptID: "1"})
+		change, err := Create(request, CreateOptions{PromptID: "1"})
 		require.NoError(t, err)
 		assert.Equal(t, want, after(Session{}, change.Events...).Title)
 	}
@@ -190,14 +190,14 @@ func TestABadNewSessionIsRefusedWithoutItsSecrets(t *testing.T) {
 		"bad_env":               {Env: map[string]string{"KEY=hunter2": "hunter2"}},
 		"empty_message":         {Prompt: " "},
 	} {
-		_, err := Create(request, Origin{PromptID: "1"})
+		_, err := Create(request, CreateOptions{PromptID: "1"})
 		require.True(t, api.HasCode(err, code), "want %s, got %v", code, err)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
 
 func TestAShellIsAShellInAnyLetterCase(t *testing.T) {
-	change, err := Create(api.NewSession{Agent: "Shell"}, Origin{})
+	change, err := Create(api.NewSession{Agent: "Shell"}, CreateOptions{})
 	require.NoError(t, err)
 	assert.True(t, after(Session{}, change.Events...).IsPlain())
 }

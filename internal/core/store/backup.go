@@ -57,8 +57,8 @@ func Move(ctx context.Context, path, url string, readEnvs func() (Envs, error)) 
 	})
 }
 
-// Restoration names a backup, and says what to restore from it.
-type Restoration struct {
+// RestoreOptions names a backup, and says what to restore from it.
+type RestoreOptions struct {
 	Backup string
 	// KeepTokens restores the backup's tokens. That includes any that were revoked after the backup was made.
 	KeepTokens bool
@@ -67,7 +67,7 @@ type Restoration struct {
 // Restore fills an empty store from a backup. source is that store's file or URL. Restore works on a copy of the
 // backup, which it writes at the path scratch. A SQLite store does not hold environment variables, so Restore passes
 // them to saveEnvs.
-func Restore(ctx context.Context, r Restoration, scratch, source string, saveEnvs func(Envs) error) error {
+func Restore(ctx context.Context, r RestoreOptions, scratch, source string, saveEnvs func(Envs) error) error {
 	defer removeFile(scratch)
 	if err := copyFile(r.Backup, scratch); err != nil {
 		return fmt.Errorf("can't read the backup: %w", err)

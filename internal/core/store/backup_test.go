@@ -17,7 +17,7 @@ import (
 
 var (
 	someEnvs     = Envs{"r": {"KEY": "a \x00 secret"}}
-	someNonce, _ = NewNonce("key", "request")
+	someNonce, _ = NewIdempotencyKey("key", "request")
 )
 
 func readSomeEnvs() (Envs, error) { return someEnvs, nil }
@@ -30,7 +30,7 @@ func (f *fixture) populate() {
 			Events: []api.Payload{api.SessionCreated{Title: "nul \x00"}},
 			Tasks:  []api.Work{{Remove: &api.RemoveOptions{}}},
 		})
-		return errors.Join(err, tx.Nonces().Remember(someNonce, "answer"))
+		return errors.Join(err, tx.IdempotencyKeys().Remember(someNonce, "answer"))
 	}))
 }
 
@@ -42,7 +42,7 @@ func (f *fixture) contents() []any {
 	}
 	return []any{events, f.projected(),
 		read(f, func(v View) (bool, error) { return v.Tasks().IsRemoving("d") }),
-		read(f, func(v View) (bool, error) { return v.Nonces().Recall(someNonce, new(string)) })}
+		read(f, func(v View) (bool, error) { return v.IdempotencyKeys().Recall(someNonce, new(string)) })}
 }
 
 func (f *fixture) envs() Envs {
@@ -104,7 +104,7 @@ func TestABackupRestoresToEitherDatabaseAndOldCursorsAreRefused(t *testing.T) {
 		for name, place := range databases {
 			source, envs := place(t), Envs{}
 			restore := func() error {
-				return Restore(t.Context(), Restoration{Backup: backup}, newFile(t), source, func(given Envs) error {
+				return Restore(t.Context(), RestoreOptions{Backup: backup}, newFile(t), source, func(given Envs) error {
 					envs = given
 					return nil
 				})
@@ -136,7 +136,7 @@ func TestADamagedBackupIsRefused(t *testing.T) {
 
 	for _, damaged := range [][]byte{nil, bytes.Repeat([]byte("junk"), 2000), whole[:len(whole)/2], slices.Concat(whole[:8192], make([]byte, len(whole)-8192))} {
 		require.NoError(t, os.WriteFile(backup, damaged, 0o600))
-		assert.ErrorContains(t, Restore(t.Context(), Restoration{Backup: backup}, newFile(t), target, func(Envs) error { return nil }), "not a whole backup")
+		assert.ErrorContains(t, Restore(t.Context(), RestoreOptions{Backup: backup}, newFile(t), target, func(Envs) error { return nil }), "not a whole backup")
 		assert.NoFileExists(t, target)
 	}
 }
@@ -151,7 +151,7 @@ func TestARestoreBringsBackNoTokenUnlessAsked(t *testing.T) {
 
 	for _, keep := range []bool{false, true} {
 		source := newFile(t)
-		require.NoError(t, Restore(t.Context(), Restoration{backup, keep}, newFile(t), source, func(Envs) error { return nil }))
+		require.NoError(t, Restore(t.Context(), RestoreOptions{backup, keep}, newFile(t), source, func(Envs) error { return nil }))
 		restored := fixtureAt(t, source)
 		token := func(id string) Token {
 			return read(restored, func(v View) (Token, error) { return v.Tokens().Get(id) })

@@ -165,7 +165,7 @@ func FuzzAStatementNeitherSeesNorChangesAnotherTenant(f *testing.F) {
 				}
 				require.NoError(t, tx.conn.script(change))
 				before := blues()
-				answer, err = readColumn[string](tx.Within("red").conn, query)
+				answer, err = readColumn[string](tx.ForTenant("red").conn, query)
 				if err == nil {
 					require.Equal(t, before, blues(), query)
 				}

@@ -14,27 +14,27 @@ import (
 // idempotencyKeyRetention is how long an idempotency key is kept, and so how long a request can safely be repeated.
 const idempotencyKeyRetention = 7 * 24 * time.Hour
 
-// Nonce is an idempotency key, tied to the request that it came with. The zero value stands for a request without
+// IdempotencyKey is an idempotency key, tied to the request that it came with. The zero value stands for a request without
 // a key.
-type Nonce struct{ hash, fingerprint []byte }
+type IdempotencyKey struct{ hash, fingerprint []byte }
 
-// NewNonce ties an idempotency key to a request. The key itself is not stored. The request's fingerprint is an HMAC
+// NewIdempotencyKey ties an idempotency key to a request. The key itself is not stored. The request's fingerprint is an HMAC
 // made with the key, so someone who reads the store can't use the fingerprint to guess the request's secrets.
-func NewNonce(key string, request ...any) (Nonce, error) {
+func NewIdempotencyKey(key string, request ...any) (IdempotencyKey, error) {
 	if key == "" {
-		return Nonce{}, nil
+		return IdempotencyKey{}, nil
 	}
 	hash := sha256.Sum256([]byte(key))
 	fingerprint := hmac.New(sha256.New, []byte(key))
 	err := json.NewEncoder(fingerprint).Encode(request)
-	return Nonce{hash[:], fingerprint.Sum(nil)}, err
+	return IdempotencyKey{hash[:], fingerprint.Sum(nil)}, err
 }
 
 // IdempotencyReader reads the responses that are stored under idempotency keys, in the table "nonces".
 type IdempotencyReader struct{ view View }
 
-// Nonces returns the reader for this view.
-func (v View) Nonces() IdempotencyReader { return IdempotencyReader{v} }
+// IdempotencyKeys returns the reader for this view.
+func (v View) IdempotencyKeys() IdempotencyReader { return IdempotencyReader{v} }
 
 // IdempotencyWriter stores answers under idempotency keys.
 type IdempotencyWriter struct {
@@ -42,12 +42,14 @@ type IdempotencyWriter struct {
 	tx *Tx
 }
 
-// Nonces returns the writer for this transaction.
-func (tx *Tx) Nonces() IdempotencyWriter { return IdempotencyWriter{tx.View.Nonces(), tx} }
+// IdempotencyKeys returns the writer for this transaction.
+func (tx *Tx) IdempotencyKeys() IdempotencyWriter {
+	return IdempotencyWriter{tx.View.IdempotencyKeys(), tx}
+}
 
 // Recall reports whether the key was used before and, if so, decodes the stored answer into answer. It returns
 // api.ErrNonceReused if the key came with a different request.
-func (r IdempotencyReader) Recall(key Nonce, answer any) (used bool, err error) {
+func (r IdempotencyReader) Recall(key IdempotencyKey, answer any) (used bool, err error) {
 	if key.hash == nil {
 		return false, nil
 	}
@@ -65,7 +67,7 @@ func (r IdempotencyReader) Recall(key Nonce, answer any) (used bool, err error) 
 }
 
 // Remember stores the answer to the request that had this key.
-func (w IdempotencyWriter) Remember(key Nonce, answer any) error {
+func (w IdempotencyWriter) Remember(key IdempotencyKey, answer any) error {
 	if key.hash == nil {
 		return nil
 	}

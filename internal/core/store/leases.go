@@ -20,8 +20,8 @@ const (
 // WorkerTopic is woken when there may be a task for that worker.
 func WorkerTopic(id string) Topic { return Topic("worker " + id) }
 
-// Unplaced is a task for which no worker has been chosen yet.
-type Unplaced struct {
+// UnplacedTask is a task for which no worker has been chosen yet.
+type UnplacedTask struct {
 	TaskID            int64
 	Tenant, SessionID string
 	Needs             session.Needs
@@ -29,13 +29,13 @@ type Unplaced struct {
 }
 
 // Unplaced reads the unplaced tasks whose id is above afterTask, oldest first.
-func (r TaskReader) Unplaced(afterTask int64) (list []Unplaced, err error) {
+func (r TaskReader) Unplaced(afterTask int64) (list []UnplacedTask, err error) {
 	err = r.view.conn.each(`
 		SELECT t.id, t.tenant, t.session_id, t.needs, coalesce(s.state ->> 'queue_reason', '')
 		FROM tasks t JOIN sessions s ON s.id = t.session_id
 		WHERE t.worker = '' AND t.id > ? AND t.done_at IS NULL AND t.needs IS NOT NULL ORDER BY t.id`,
 		[]any{afterTask}, func(row scanner) (bool, error) {
-			var task Unplaced
+			var task UnplacedTask
 			err := row.Scan(&task.TaskID, &task.Tenant, &task.SessionID, asJSON{&task.Needs}, &task.Reason)
 			list = append(list, task)
 			return true, err

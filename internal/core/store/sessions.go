@@ -111,7 +111,7 @@ func (r SessionReader) Job(id string) (api.Job, error) { return jobs.get(r.view,
 func (r SessionReader) StartingFork(sessionID string) (string, error) {
 	forks, err := readJSONColumn[session.Session](r.view.conn,
 		`SELECT state FROM sessions WHERE status != 'ended' AND state -> 'fork' ->> 'session_id' = ?`, sessionID)
-	if at := slices.IndexFunc(forks, func(s session.Session) bool { return !s.HasLaunched }); at >= 0 {
+	if at := slices.IndexFunc(forks, func(s session.Session) bool { return !s.EverLaunched }); at >= 0 {
 		return forks[at].ID, err
 	}
 	return "", err

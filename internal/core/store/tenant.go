@@ -23,8 +23,8 @@ func TenantOf(ctx context.Context) string {
 	return tenant
 }
 
-// Within restricts an unrestricted view to one tenant. A view that already has a tenant is returned unchanged.
-func (v View) Within(tenant string) View {
+// ForTenant restricts an unrestricted view to one tenant. A view that already has a tenant is returned unchanged.
+func (v View) ForTenant(tenant string) View {
 	v.conn.tenant = cmp.Or(v.conn.tenant, tenant)
 	return v
 }

@@ -41,8 +41,8 @@ func TestATenantSeesNothingOfAnother(t *testing.T) {
 		assert.Equal(t, []int64{9, 1}, f.search("shared"))
 		assert.Equal(t, "b", read(blue, func(v View) (api.Message, error) { return v.Sessions().Message("message") }).Text)
 		assert.Len(t, read(blue, func(v View) (api.EscalationPage, error) { return v.Escalations().Page(api.EscalationOpen, "", 0) }).Escalations, 1)
-		assert.Equal(t, "b", read(blue, func(v View) ([]api.Rule, error) { return v.Within("red").Escalations().Rules() })[0].SessionID)
-		assert.Len(t, read(f, func(v View) ([]api.Rule, error) { return v.Within("red").Escalations().Rules() }), 1)
+		assert.Equal(t, "b", read(blue, func(v View) ([]api.Rule, error) { return v.ForTenant("red").Escalations().Rules() })[0].SessionID)
+		assert.Len(t, read(f, func(v View) ([]api.Rule, error) { return v.ForTenant("red").Escalations().Rules() }), 1)
 		assert.False(t, read(blue, func(v View) (bool, error) { return v.Sessions().EverExisted("r") }))
 		assert.True(t, read(blue, func(v View) (bool, error) { return v.Sessions().IsIDTaken("r") }))
 		f.assertReplayChangesNothing()
@@ -99,13 +99,13 @@ func TestTheCoresOwnEventsTakeTheirSessionsTenant(t *testing.T) {
 func TestEachTenantHasItsOwnNonces(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		t := f.t
-		nonce, err := NewNonce("key", "request")
+		nonce, err := NewIdempotencyKey("key", "request")
 		require.NoError(t, err)
 		for _, tenant := range []string{"red", "blue"} {
 			var answer string
-			recall := func(v View) (bool, error) { return v.Nonces().Recall(nonce, &answer) }
+			recall := func(v View) (bool, error) { return v.IdempotencyKeys().Recall(nonce, &answer) }
 			assert.False(t, read(f.as(tenant), recall))
-			require.NoError(t, f.Update(f.as(tenant).context(), func(tx *Tx) error { return tx.Nonces().Remember(nonce, tenant) }))
+			require.NoError(t, f.Update(f.as(tenant).context(), func(tx *Tx) error { return tx.IdempotencyKeys().Remember(nonce, tenant) }))
 			assert.True(t, read(f.as(tenant), recall))
 			assert.Equal(t, tenant, answer)
 		}

@@ -16,7 +16,7 @@ func CheckBeadFree(v store.View, s session.Session) error {
 	if s.Bead == "" {
 		return nil
 	}
-	others, err := v.Within(s.Tenant).Beads().Sessions(s.Repo)
+	others, err := v.ForTenant(s.Tenant).Beads().Sessions(s.Repo)
 	for _, other := range others {
 		isWorking := other.Status != api.Ended && !backlog.HasCompletedBead(other)
 		inSameRace := s.Race != "" && other.Race == s.Race

@@ -119,7 +119,7 @@ func recoverBeforeOperation(ctx context.Context, w git.Worktree, s *saver, halfD
 		return err
 	}
 	if finished.Commit != "" {
-		if err := keep(ctx, w, runner, finished); err != nil {
+		if err := addKeptRef(ctx, w, runner, finished); err != nil {
 			return err
 		}
 		if err := recoverFiles(ctx, w, s, finished); err != nil {
@@ -127,7 +127,7 @@ func recoverBeforeOperation(ctx context.Context, w git.Worktree, s *saver, halfD
 		}
 	}
 	// Two checkpoints with the same files share a kept ref, which the step above may have deleted.
-	if err := keep(ctx, w, runner, halfDone); err != nil {
+	if err := addKeptRef(ctx, w, runner, halfDone); err != nil {
 		return err
 	}
 	notice := fmt.Sprintf("The session's folder was deleted, and its last checkpoint was made during a half-done %s that git no longer has. "+

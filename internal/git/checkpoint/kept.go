@@ -21,9 +21,9 @@ func keptRefs(w git.Worktree) string { return w.RefPrefix("kept") + "/" }
 
 func keptRef(w git.Worktree, files api.Saved) string { return keptRefs(w) + files.Bytes()[:12] }
 
-// keep adds a kept ref for a checkpoint. Removing the session deletes the ref if a branch has the same files by
+// addKeptRef adds a kept ref for a checkpoint. Removing the session deletes the ref if a branch has the same files by
 // then.
-func keep(ctx context.Context, w git.Worktree, runner gitcmd.Runner, files api.Saved) error {
+func addKeptRef(ctx context.Context, w git.Worktree, runner gitcmd.Runner, files api.Saved) error {
 	return runner.WithConfig(gitcmd.DurableConfig...).Run(ctx, "update-ref", keptRef(w, files), publicCommitOf(w, runner, files.Commit))
 }
 
@@ -78,7 +78,7 @@ func KeepIfDeleted(ctx context.Context, w git.Worktree, s git.State) error {
 	if landed, err := work.IsSafelyOnTarget(ctx, w, runner, newest.Tree, newest.Head); err != nil || landed {
 		return err
 	}
-	return keep(ctx, w, runner, newest.Saved)
+	return addKeptRef(ctx, w, runner, newest.Saved)
 }
 
 // DeleteAll deletes the session's checkpoints, and returns the kept refs that remain. Files that a kept ref lacks

@@ -47,5 +47,5 @@ func keepLanding(ctx context.Context, w git.Worktree, runner gitcmd.Runner, mark
 	if _, err := secrets.publicCommit(ctx, runner, files, filtered); err != nil {
 		return err
 	}
-	return keep(ctx, w, runner, files)
+	return addKeptRef(ctx, w, runner, files)
 }

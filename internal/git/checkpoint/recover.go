@@ -60,7 +60,7 @@ func beginRecovery(ctx context.Context, w git.Worktree) error {
 	// If a recovery is under way already, any newer checkpoint was made before the files were restored, and must not
 	// be used.
 	if !fsutil.Exists(recoveryFile(w)) {
-		if err := errors.Join(keep(ctx, w, runner, last.Saved), keepBeforeDeletions(ctx, w, runner, last)); err != nil {
+		if err := errors.Join(addKeptRef(ctx, w, runner, last.Saved), keepBeforeDeletions(ctx, w, runner, last)); err != nil {
 			return err
 		}
 		if err := fsutil.WriteAtomic(recoveryFile(w), []byte(last.Commit+"\n")); err != nil {
@@ -113,7 +113,7 @@ func keepBeforeDeletions(ctx context.Context, w git.Worktree, runner gitcmd.Runn
 	if complete.Bytes() == last.Bytes() {
 		return nil
 	}
-	return keep(ctx, w, runner, complete)
+	return addKeptRef(ctx, w, runner, complete)
 }
 
 // recoverCheckpoint makes a new checkout as close to a checkpoint as git's remaining state allows.

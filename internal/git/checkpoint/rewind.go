@@ -99,7 +99,7 @@ func whileKeeping(ctx context.Context, w git.Worktree, runner gitcmd.Runner, fil
 	if err != nil {
 		return err
 	}
-	if err := keep(ctx, w, runner, files); err != nil {
+	if err := addKeptRef(ctx, w, runner, files); err != nil {
 		return err
 	}
 	err = change()

@@ -58,8 +58,8 @@ func (r Repo) KeepIgnored(ctx context.Context, names []string) error {
 	return r.setFile(layout.RulesChangedFile, "")
 }
 
-// Exclusions returns a value that changes whenever Andon changes the result of ExcludeRules. It runs no git command.
-func (r Repo) Exclusions() string { return fsutil.ReadLine(exclude.RulesFile(r.worktree)) }
+// ExcludeRulesVersion returns a value that changes whenever Andon changes the result of ExcludeRules. It runs no git command.
+func (r Repo) ExcludeRulesVersion() string { return fsutil.ReadLine(exclude.RulesFile(r.worktree)) }
 
 // ExcludeRules returns the ignore rules that come from outside the worktree: core.excludesFile and info/exclude.
 func (r Repo) ExcludeRules(ctx context.Context) (string, error) {

@@ -161,8 +161,8 @@ func (r Repo) setFile(name, line string) error {
 	return os.Rename(file+".andon", file)
 }
 
-// Kept returns the refs of the clone that were saved in the repository.
-func (r Repo) Kept(ctx context.Context) (Refs, error) {
+// SavedCloneRefs returns the refs of the clone that were saved in the repository.
+func (r Repo) SavedCloneRefs(ctx context.Context) (Refs, error) {
 	return r.list(ctx, r.cloneRefPrefix(), r.cloneRefPrefix())
 }
 
@@ -183,9 +183,9 @@ func (r Repo) list(ctx context.Context, prefix string, options ...string) (Refs,
 	return refs, err
 }
 
-// Keep stores refs of the clone, whose objects Admit must have accepted. It deletes those whose id is "". The names
+// SaveCloneRefs stores refs of the clone, whose objects Admit must have accepted. It deletes those whose id is "". The names
 // must be valid ref names.
-func (r Repo) Keep(ctx context.Context, refs Refs) error {
+func (r Repo) SaveCloneRefs(ctx context.Context, refs Refs) error {
 	var deletions, updates []string
 	for name, id := range refs {
 		if id == "" {
@@ -225,7 +225,7 @@ func (r Repo) DropMerged(ctx context.Context, tips []string) error {
 			delete(merged, name)
 		}
 	}
-	return r.Keep(ctx, merged)
+	return r.SaveCloneRefs(ctx, merged)
 }
 
 // IDLength returns the number of hex digits in the repository's object ids.

@@ -144,7 +144,7 @@ func (b *bridge) prepare(ctx context.Context) error {
 	close(b.filling)
 	slow := time.AfterFunc(time.Second, func() { b.status.update(func(s *status) { s.Step = "Copying the worktree in" }) })
 	defer slow.Stop()
-	if err := b.sync(ctx, filesync.Turn); err != nil {
+	if err := b.sync(ctx, filesync.DepthTurn); err != nil {
 		return fmt.Errorf("can't copy the worktree into the sandbox: %w", err)
 	}
 	if _, err := b.call(ctx, guest.Call{Write: &guest.Write{Path: filledFile}}); err != nil {

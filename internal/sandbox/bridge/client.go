@@ -28,7 +28,7 @@ type Client struct {
 	Socket string
 	// JobMark is set for a job that runs in a session's sandbox. It is the value of process.MarkVariable
 	// that identifies the job's processes, which are the only ones that the job may end.
-	Visitor string
+	JobMark string
 	// Stopped is closed when the run is asked to end. After that, no call waits for a dropped connection to come back.
 	Stopped <-chan struct{}
 }
@@ -122,9 +122,9 @@ func (c *Client) watchStatus(ctx context.Context, fn func(status) (satisfied boo
 	return cmp.Or(ctx.Err(), errNoBridge)
 }
 
-// Attend records the sandbox's start steps and warnings as events, in the background, until the sandbox ends. The
+// RecordStatus records the sandbox's start steps and warnings as events, in the background, until the sandbox ends. The
 // channel receives nil when the sandbox is ready, or the reason why it did not start.
-func (c *Client) Attend(record func(api.Payload)) <-chan error {
+func (c *Client) RecordStatus(record func(api.Payload)) <-chan error {
 	ready := make(chan error, 2)
 	var reported status
 	var reportedAt time.Time
@@ -181,13 +181,13 @@ func (c *Client) StopAndCopyOut(ctx context.Context) error {
 
 // Finish waits until the sandbox's last output has been printed. Call it after End.
 func (c *Client) Finish() {
-	if c.Visitor == "" {
+	if c.JobMark == "" {
 		_, _ = c.ask(context.Background(), request{Finish: true}) // An unreachable sandbox has no more output.
 	}
 }
 
 // End ends the run's programs. If the sandbox is unreachable, they end when it is removed.
-func (c *Client) End() { _, _ = c.callNoWait(guest.Call{End: &c.Visitor}) }
+func (c *Client) End() { _, _ = c.callNoWait(guest.Call{End: &c.JobMark}) }
 
 // Signal sends a signal, by name, to the foreground job.
 func (c *Client) Signal(name string) error {

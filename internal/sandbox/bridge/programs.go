@@ -25,7 +25,7 @@ func (c *Client) Start(program host.Program) (<-chan host.Exit, error) {
 // StartJob runs a program with no input. In a sandbox of its own, the job writes to the console, which the bridge
 // already copies to output.
 func (c *Client) StartJob(program host.Program, output *os.File) (<-chan host.Exit, error) {
-	if c.Visitor == "" {
+	if c.JobMark == "" {
 		return c.Start(program)
 	}
 	_, exit, err := c.start(guest.Start{Program: program, Wiring: guest.AsJob}, output, output, func() {})

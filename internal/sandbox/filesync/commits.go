@@ -195,7 +195,7 @@ func (h *history) copyOut(refs, lines table) error {
 	if err := h.importObjects(wanted); err != nil {
 		return err
 	}
-	if err := h.repo.Keep(h.ctx, displaced); err != nil {
+	if err := h.repo.SaveCloneRefs(h.ctx, displaced); err != nil {
 		return err
 	}
 	for _, name := range slices.Backward(refs.names()) { // The branch comes first in this order.

@@ -33,7 +33,7 @@ func TestCommitsAndWhatIsStagedComeOut(t *testing.T) {
 		"git reset -q --hard HEAD~2; git clean -qfd",
 	} {
 		f.inside(script)
-		f.sync(Work)
+		f.sync(DepthWork)
 		f.requireSameGit()
 		f.requireSame()
 	}
@@ -44,11 +44,11 @@ func TestCommitsAndWhatIsStagedComeOut(t *testing.T) {
 func TestChangesToTheWorktreesGitGoIn(t *testing.T) {
 	f := newSession(t, "")
 	f.inside("echo 1 >>a.txt; git commit -qam one; echo intended >intended; git add -N intended")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	f.outside("git reset -q --hard HEAD~; echo two >two; git add two; git commit -qm two; echo staged >src/b.txt; git add src")
 	f.inside("echo theirs >theirs; git add theirs")
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, "two\nfirst\n A intended\nM  src/b.txt\nA  theirs", f.inside("git fsck --no-dangling; git log --format=%s; git status --short"))
 	assert.Equal(t, "M  src/b.txt\nA  theirs\n?? intended", f.outside("git status --short"))
 	f.requireSame()
@@ -58,17 +58,17 @@ func TestTheBaseFollowsAndAMergeOfItShowsOutside(t *testing.T) {
 	f := newSession(t, "")
 	f.user("sed -i.old 1s/.*/user/ a.txt; git commit -qam user")
 	f.inside("sed -i.log 1s/.*/agent/ a.txt; git commit -qam agent")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	assert.Equal(t, "UU a.txt", f.inside("git merge main >/dev/null || git status --short"))
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.requireSameGit()
 
 	f.newSandbox()
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.requireSameGit()
 	f.inside("echo both >a.txt; git commit -qam merged")
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.requireSameGit()
 	assert.Equal(t, "merged", f.outside("git log --merges --format=%s"))
 }
@@ -77,7 +77,7 @@ func TestIfBothSidesCommitNeitherIsLost(t *testing.T) {
 	f := newSession(t, "")
 	ours := f.outside("echo ours >ours; git add ours; git commit -qm ours; git rev-parse HEAD")
 	f.inside("echo theirs >theirs; git add theirs; git commit -qm theirs")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	f.requireSameGit()
 	assert.Equal(t, "theirs\nfirst\nA  ours", f.outside("git log --format=%s; git status --short"))
@@ -97,7 +97,7 @@ func TestOtherBranchesAndStashesAreKeptAndComeBack(t *testing.T) {
 	f.requireSameGit()
 
 	f.newSandbox()
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, "feature\n2\nfirst", f.inside("git branch --show-current; git stash pop -q; cat a.txt; git log --format=%s main"))
 	f.inside("git checkout -q andon/s1; git merge -q feature")
 	f.sync(DepthLast)
@@ -115,7 +115,7 @@ func TestNothingComesOutOfATrial(t *testing.T) {
 	require.NoError(t, f.landing().CheckOut(t.Context(), land.Candidate{Commit: commit}, f.plan.Copy))
 	f.newSandbox()
 	f.plan.Dir, f.plan.Trial, f.plan.Home = f.landing().TrialDir(), true, ""
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.requireSame()
 	f.requireSameGit()
 
@@ -137,9 +137,9 @@ func TestALargeRepositorySendsOnlyRecentHistory(t *testing.T) {
 
 	f.user("git checkout -qb old main~120; echo old >old; git add old; git commit -qm old; git checkout -q main; git merge -q old")
 	f.inside("git commit -q --allow-empty -m agent")
-	f.sync(Work)
+	f.sync(DepthWork)
 	merged := f.inside("git merge -q main; git fsck; git rev-parse HEAD")
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, merged+"\nold", f.outside("git fsck; git rev-parse HEAD; cat old"))
 }
 
@@ -157,7 +157,7 @@ func TestUnusualRepositoriesWork(t *testing.T) {
 			f.startSession()
 			assert.Empty(t, f.inside("git fsck; git status --short"))
 			f.inside("echo 1 >>a; git commit -qam one")
-			f.sync(Work)
+			f.sync(DepthWork)
 			f.requireSameGit()
 		})
 	}
@@ -166,10 +166,10 @@ func TestUnusualRepositoriesWork(t *testing.T) {
 func TestWorkCantLandInTheMiddleOfARebase(t *testing.T) {
 	f := newSession(t, "")
 	f.inside("git commit -q --allow-empty -m one; git rebase -q --exec false main >/dev/null || test -d .git/rebase-merge")
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.ErrorContains(t, f.landing().Take(t.Context()), "half-done rebase")
 
 	f.inside("git rebase --abort")
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.NoError(t, f.landing().Take(t.Context()))
 }

@@ -25,7 +25,7 @@ func (h *history) syncExclusions(marked bool) error {
 			return err
 		}
 	}
-	exclusions := h.repo.Exclusions()
+	exclusions := h.repo.ExcludeRulesVersion()
 	if exclusions == h.Exclusions {
 		return nil
 	}

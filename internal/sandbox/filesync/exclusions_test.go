@@ -16,7 +16,7 @@ import (
 func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
 	f := newSession(t, "")
 	save := func() api.Saved {
-		f.sync(Work)
+		f.sync(DepthWork)
 		saved, err := checkpoint.Save(t.Context(), *f.plan.Checkout)
 		require.NoError(t, err)
 		return saved
@@ -25,8 +25,8 @@ func TestWhatWasIgnoredInTheSandboxStaysOutOfTheWorkAfterARewind(t *testing.T) {
 		undo = save()
 		_, err := checkpoint.Rewind(t.Context(), *f.plan.Checkout, undo, to)
 		require.NoError(t, err)
-		f.sync(Work)
-		f.sync(Work)
+		f.sync(DepthWork)
+		f.sync(DepthWork)
 		return undo
 	}
 	f.inside("echo one >one")
@@ -49,12 +49,12 @@ func TestWhatASetupMadeInTheSandboxIsNotWork(t *testing.T) {
 	f := newSession(t, "")
 	require.NoError(t, create.BeginSetup(t.Context(), *f.plan.Checkout))
 	f.inside("echo made >generated; echo locked >>a.txt")
-	f.sync(Work)
+	f.sync(DepthWork)
 	_, err := create.EndSetup(t.Context(), *f.plan.Checkout, time.Now())
 	require.NoError(t, err)
 
 	f.inside("echo work >work")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	changes, err := diff.Totals(t.Context(), *f.plan.Checkout)
 	require.NoError(t, err)

@@ -79,7 +79,7 @@ node_modules/
 `
 
 func (s *syncer) syncHome() error {
-	if s.Home == "" || s.depth == Work && s.HomeFilled {
+	if s.Home == "" || s.depth == DepthWork && s.HomeFilled {
 		return nil
 	}
 	if _, err := os.Lstat(s.Home); err != nil {

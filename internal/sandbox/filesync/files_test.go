@@ -24,12 +24,12 @@ func TestEveryKindOfChangeGoesBothWays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFolder(t)
 			f.outside(filesToChange)
-			f.sync(Work)
+			f.sync(DepthWork)
 			f.requireSame()
 
 			side(f, everyKindOfChange)
 			want := f.contents(side(f, "pwd"))
-			f.sync(Work)
+			f.sync(DepthWork)
 			assert.Equal(t, want, f.contents(f.plan.Dir))
 			assert.Equal(t, want, f.contents(f.work))
 		})
@@ -39,26 +39,26 @@ func TestEveryKindOfChangeGoesBothWays(t *testing.T) {
 func TestHomeGoesInAtOnceAndComesOutAfterATurn(t *testing.T) {
 	f := newFolder(t)
 	f.sh(f.top, "mkdir agent; echo one >agent/history")
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.sh(f.home, "echo two >>history; ln -s /etc/passwd gate.ts")
 
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, "one", f.sh(f.plan.Home, "cat *"))
-	f.sync(Turn)
+	f.sync(DepthTurn)
 	assert.Equal(t, "history\none\ntwo", f.sh(f.plan.Home, "ls; cat *"))
 
 	f.newSandbox()
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, "one\ntwo", f.sh(f.home, "cat history"))
 }
 
 func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	f := newFolder(t)
 	f.outside("echo 0 >n")
-	f.sync(Work)
+	f.sync(DepthWork)
 	for _, date := range []string{"200001010000", "200001010000", "209901010000", "209901010000"} {
 		want := f.inside("echo $(($(cat n) + 1)) >n; touch -t " + date + " n; cat n")
-		f.sync(Work)
+		f.sync(DepthWork)
 		assert.Equal(t, want, f.outside("cat n"))
 	}
 }
@@ -88,11 +88,11 @@ func TestASettledFileIsReadAgainOnlyWhenItsStampChanges(t *testing.T) {
 func TestOnlyWhatChangedIsSent(t *testing.T) {
 	f := newFolder(t)
 	f.outside("seq 1000 | xargs touch; seq 100000 >large")
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.inside("echo edit >7")
 
 	var conn meteredConn
-	require.NoError(t, f.syncWith(Work, func(c net.Conn) {
+	require.NoError(t, f.syncWith(DepthWork, func(c net.Conn) {
 		conn = meteredConn{Conn: c}
 		_ = Serve(&conn, f.work, f.home, func() {})
 	}))
@@ -103,10 +103,10 @@ func TestOnlyWhatChangedIsSent(t *testing.T) {
 func TestIfBothSidesChangeAFileNeitherVersionIsLost(t *testing.T) {
 	f := newFolder(t)
 	f.outside("for name in edited gone-in gone-out; do echo first >$name; done; mkdir swapped; echo first >swapped/old")
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.outside("echo ours | tee edited added gone-in kind swapped/new; rm gone-out")
 	f.inside("rm -r gone-in swapped; mkdir kind; echo theirs | tee edited added gone-out kind/file swapped")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	f.requireSame()
 	assert.Equal(t, `added.conflict:ours added:theirs edited.conflict:ours edited:theirs gone-in:ours gone-out:theirs `+
@@ -116,24 +116,24 @@ func TestIfBothSidesChangeAFileNeitherVersionIsLost(t *testing.T) {
 
 func TestTwoSandboxesShareAFolder(t *testing.T) {
 	session := newFolder(t)
-	session.sync(Work)
+	session.sync(DepthWork)
 	job := *session
 	job.newSandbox()
-	job.sync(Work)
+	job.sync(DepthWork)
 	session.inside("echo session >a")
 	job.inside("echo job >b")
 
 	var both errgroup.Group
-	both.Go(func() error { return session.try(Work) })
-	both.Go(func() error { return job.try(Work) })
+	both.Go(func() error { return session.try(DepthWork) })
+	both.Go(func() error { return job.try(DepthWork) })
 	require.NoError(t, both.Wait())
-	session.sync(Work)
+	session.sync(DepthWork)
 	assert.Equal(t, "session\njob", session.inside("cat a b"))
 }
 
 func TestCachesInHomeStayInside(t *testing.T) {
 	f := newFolder(t)
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.sh(f.home, "mkdir -p home/.npm home/go/pkg home/tagged home/.pi; cd home; touch .npm/x go/pkg/x tagged/CACHEDIR.TAG .pi/kept; echo '*' >.gitignore")
 	f.sync(DepthLast)
 	assert.Equal(t, "home/.gitignore\nhome/.pi/kept", f.sh(f.plan.Home, "find home -type f | sort"))

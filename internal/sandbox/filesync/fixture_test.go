@@ -142,7 +142,7 @@ func (f *fixture) startSession(toCopy ...string) {
 	_, err = create.Worktree(f.Context(), w, toCopy)
 	require.NoError(f, err)
 	f.plan.Dir, f.plan.Checkout, f.plan.Copy = w.Path, &w, toCopy
-	f.sync(Work)
+	f.sync(DepthWork)
 }
 
 func (f *fixture) user(script string) string {

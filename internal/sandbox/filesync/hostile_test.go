@@ -21,7 +21,7 @@ import (
 // lie stands in for a guest that has been taken over. It claims that the work has certain files, and sends the
 // same content for all of them.
 func (f *fixture) lie(claims table, content string) error {
-	return f.syncWith(Work, func(conn net.Conn) {
+	return f.syncWith(DepthWork, func(conn net.Conn) {
 		w := newWire(conn)
 		for requests := gob.NewDecoder(w.in); w.err == nil; w.flush() {
 			var req request
@@ -74,7 +74,7 @@ func TestNoNameLeadsOutOfTheWorktreeOrIntoGit(t *testing.T) {
 func TestNothingIsWrittenOrReadThroughALink(t *testing.T) {
 	f := newSession(t, "echo private >$TOP/private")
 	f.inside("ln -s $TOP top; ln -s $TOP/private file; ln -s src near")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	require.NoError(t, f.lie(table{"top/private": claimedFile, "top/shop/.gitignore": claimedFile, "file": claimedFile, "near/b.txt": claimedFile}, "x"))
 	assert.Equal(t, "private\nb", f.outside("cat $TOP/private src/b.txt"))
@@ -99,17 +99,17 @@ func TestASandboxCantFillTheDisk(t *testing.T) {
 	f := newSession(t, "")
 	f.plan.QuotaBytes = 1 << 20
 	f.inside("truncate -s 2M large; echo small >small")
-	problem := api.AsProblem(f.try(Work))
+	problem := api.AsProblem(f.try(DepthWork))
 	assert.Equal(t, CodeLeftInside, problem.Code)
 	assert.Contains(t, problem.Detail, "large: a sandbox may add at most 1.0 MiB")
 	assert.Equal(t, "?? small", f.outside("git status --short"))
 
 	f.inside("git add large; git commit -qm 'it deflates to little'; rm large")
-	assert.ErrorContains(t, f.try(Work), "its commits: a sandbox may add at most")
+	assert.ErrorContains(t, f.try(DepthWork), "its commits: a sandbox may add at most")
 	f.inside("git reset -q --hard HEAD~; seq 300 | xargs touch")
-	assert.ErrorContains(t, f.try(Work), "a sandbox may add at most")
+	assert.ErrorContains(t, f.try(DepthWork), "a sandbox may add at most")
 	f.inside("seq 300 | xargs rm")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	assert.ErrorIs(t, f.lie(table{"understated": claimedFile}, strings.Repeat("x", 2<<20)), errGarbled)
 	assert.Equal(t, "?? small", f.outside("git status --short"))
@@ -124,7 +124,7 @@ func TestWorkPastALimitStaysInsideAndIsNamed(t *testing.T) {
 		t.Run(why, func(t *testing.T) {
 			f := newSession(t, "")
 			f.inside(script + "; echo work >file")
-			problem := api.AsProblem(f.try(Work))
+			problem := api.AsProblem(f.try(DepthWork))
 			assert.Equal(t, CodeLeftInside, problem.Code)
 			assert.Contains(t, problem.Detail, why)
 			assert.Equal(t, "?? file", f.outside("git status --short"))
@@ -135,9 +135,9 @@ func TestWorkPastALimitStaysInsideAndIsNamed(t *testing.T) {
 func TestAGarbledAnswerChangesNothing(t *testing.T) {
 	f := newFolder(t)
 	f.outside("echo work >file")
-	f.sync(Work)
+	f.sync(DepthWork)
 	for _, garbage := range []string{"", "\x00\x00", "HTTP/1.1 502", "\x01\xff\xff\xff\xff\x0f", "\x01\x00\xff\xff\xff\xff\x0f", "\x01\x00\x01\xff\xff\xff\x7f"} {
-		assert.Error(t, f.syncWith(Work, func(conn net.Conn) {
+		assert.Error(t, f.syncWith(DepthWork, func(conn net.Conn) {
 			_ = gob.NewDecoder(conn).Decode(new(request))
 			_, _ = conn.Write([]byte(garbage))
 		}), "%q", garbage)
@@ -166,7 +166,7 @@ func TestBadObjectsNeverReachTheRepository(t *testing.T) {
 			before := f.user(repository)
 			f.inside(tools + test.script + "; echo work >file")
 
-			problem := api.AsProblem(f.try(Work))
+			problem := api.AsProblem(f.try(DepthWork))
 			assert.Equal(t, CodeLeftInside, problem.Code)
 			assert.Contains(t, problem.Detail, test.why)
 			assert.Equal(t, before, f.user(repository))
@@ -193,18 +193,18 @@ func TestTheUsersRepositoryIsOutOfReach(t *testing.T) {
 func TestABranchThatTheUserHasCheckedOutIsNotMoved(t *testing.T) {
 	f := newSession(t, "")
 	f.inside("git checkout -q --detach")
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.user("git checkout -q andon/s1")
 
 	f.inside("git checkout -q andon/s1; git commit -q --allow-empty -m one")
-	assert.ErrorContains(t, f.try(Work), "andon/s1 is checked out in")
+	assert.ErrorContains(t, f.try(DepthWork), "andon/s1 is checked out in")
 	assert.Equal(t, "first", f.user("git log --format=%s"))
 }
 
 func TestOurGitRunsNothingThatASandboxWrote(t *testing.T) {
 	f := newSession(t, `for key in filter.tidy.clean filter.tidy.smudge 'filter.a "b.process' merge.tidy.driver; do git config "$key" 'sh tidy.sh'; done`)
 	f.inside(`echo "touch $TOP/ran; cat" >tidy.sh; echo '* filter=tidy merge=tidy' >.gitattributes; git add .; git commit -qm trap; echo edit >>a.txt`)
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	w, ctx := f.plan.Checkout, t.Context()
 	_, err := diff.Current(ctx, *w, "")
@@ -229,7 +229,7 @@ func TestOurGitRunsNothingThatASandboxWrote(t *testing.T) {
 func TestAFullHomeHoldsNoWorkUp(t *testing.T) {
 	f := newFolder(t)
 	f.plan.QuotaBytes = 1 << 20
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.inside("truncate -s 900K work ../home/installed; echo turn >../home/history")
 	f.sync(DepthLast)
 	f.requireSame()
@@ -244,7 +244,7 @@ func TestASandboxCannotChooseTheServerThatLFSCalls(t *testing.T) {
 			f.user(`printf '#!/bin/sh\ngit config lfs.url >%s/server; cat' "$TOP" >"$TOP/git-lfs"; chmod +x "$TOP/git-lfs"`)
 			f.user("git config filter.lfs.clean '" + filepath.Join(f.top, "git-lfs") + " clean -- %f'")
 			f.inside(`git config -f .lfsconfig lfs.url https://example.org/theirs; echo 'big filter=lfs' >.gitattributes; echo big >big`)
-			f.sync(Work)
+			f.sync(DepthWork)
 			_, err := diff.Current(t.Context(), *f.plan.Checkout, "")
 			require.NoError(t, err)
 			assert.Equal(t, want, f.sh(f.top, "cat server"))

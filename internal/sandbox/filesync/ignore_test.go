@@ -55,7 +55,7 @@ func TestIgnoringAFileDoesNotDeleteIt(t *testing.T) {
 	f := newSession(t, "echo tracked >tracked.log; git add -f tracked.log; git commit -qm log")
 	f.inside("echo src >>.gitignore; echo edit | tee -a src/b.txt tracked.log")
 	for range 2 {
-		f.sync(Work)
+		f.sync(DepthWork)
 		f.requireSame()
 	}
 	assert.Equal(t, " M .gitignore\n M src/b.txt\n M tracked.log", f.outside("git status --short"))
@@ -65,14 +65,14 @@ func TestSmallIgnoredFilesAreKeptAtTheLast(t *testing.T) {
 	f := newSession(t, "echo KEY=1 >.env")
 	f.inside("echo KEY=2 >.env; echo notes >notes.log; mkdir -p node_modules/big; truncate -s 65M huge.log node_modules/big/blob; touch node_modules/small")
 	const ignored = "git ls-files --others --ignored --exclude-standard | xargs tail -qc 20"
-	f.sync(Turn)
+	f.sync(DepthTurn)
 	assert.Equal(t, "KEY=1", f.outside(ignored))
 	f.sync(DepthLast)
 	assert.Equal(t, "KEY=2\nnotes", f.outside(ignored))
 	assert.NoDirExists(t, filepath.Join(f.plan.Dir, "node_modules"))
 
 	f.newSandbox()
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, "KEY=2\nnotes", f.inside(ignored+"; rm notes.log"))
 	f.sync(DepthLast)
 	assert.Equal(t, "KEY=2", f.outside(ignored))
@@ -83,12 +83,12 @@ func TestAnIgnoredFileThatIsAskedForStaysInStep(t *testing.T) {
 	f.outside("echo KEY=2 >.env")
 	f.inside("mkdir node_modules; echo 1 >node_modules/report")
 	f.plan.ExtraFiles = []string{".env", "node_modules/report"}
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.requireSame()
 
 	f.plan.ExtraFiles = nil
 	f.inside("echo 2 >node_modules/report")
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, "KEY=2\n2", f.outside("cat .env* node_modules/report"))
 }
 

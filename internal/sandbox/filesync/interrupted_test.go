@@ -89,7 +89,7 @@ func TestAFirstSyncKilledAtAnyPointCanBeRepeated(t *testing.T) {
 	for answer, killed := 0, true; killed; answer++ {
 		f.newSandbox()
 		killed = f.kill(answer)
-		f.sync(Work)
+		f.sync(DepthWork)
 		assert.Equal(t, want, f.inside(state), "at answer %d", answer)
 	}
 	assert.Equal(t, want, f.outside(state))
@@ -104,7 +104,7 @@ func TestASandboxThatComesUpEmptyIsFilledAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newSession(t, "echo KEY=1 >.env")
 			f.inside("git commit -q --allow-empty -m one; echo work >new; git add new; echo history >../home/history")
-			f.sync(Turn)
+			f.sync(DepthTurn)
 			files, state := f.contents(f.plan.Dir), f.outside("git log; git status")
 
 			f.inside(loss)
@@ -122,7 +122,7 @@ func TestAWorktreeThatIsGoneDeletesNothingInside(t *testing.T) {
 	f := newSession(t, "")
 	want := f.contents(f.work)
 	f.outside("rm -rf * .git .gitignore")
-	assert.ErrorContains(t, f.try(Work), "not the worktree")
+	assert.ErrorContains(t, f.try(DepthWork), "not the worktree")
 	assert.Equal(t, want, f.contents(f.work))
 }
 
@@ -134,7 +134,7 @@ func TestASilentSandboxHoldsASyncNoLongerThanItsContext(t *testing.T) {
 		_, _ = theirs.Read(make([]byte, 1))
 		cancel()
 	}()
-	err := f.plan.Sync(ctx, f.state, func(context.Context) (io.ReadWriteCloser, error) { return ours, nil }, Work)
+	err := f.plan.Sync(ctx, f.state, func(context.Context) (io.ReadWriteCloser, error) { return ours, nil }, DepthWork)
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
@@ -169,10 +169,10 @@ func TestTheLastWorkComesOutOfADamagedClone(t *testing.T) {
 func TestABranchThatOneSideLosesComesBack(t *testing.T) {
 	f := newSession(t, "")
 	f.inside("git commit -q --allow-empty -m agent")
-	f.sync(Work)
+	f.sync(DepthWork)
 	for _, side := range []func(string) string{f.inside, f.outside} {
 		side("git update-ref -d refs/heads/andon/s1")
-		f.sync(Work)
+		f.sync(DepthWork)
 		assert.Equal(t, "agent", side("git log -1 --format=%s"))
 		f.requireSameGit()
 	}
@@ -181,14 +181,14 @@ func TestABranchThatOneSideLosesComesBack(t *testing.T) {
 func TestASandboxThatLosesItsLastWritesUndoesNothingThatWasCopied(t *testing.T) {
 	f := newFolder(t)
 	f.outside("echo old >theirs; echo old >ours")
-	f.sync(Work)
+	f.sync(DepthWork)
 	disk := f.work + ".disk"
 	flush := func() { assert.NoError(t, errors.Join(os.RemoveAll(disk), os.CopyFS(disk, os.DirFS(f.work)))) }
 	flush()
 
 	f.inside("echo newer >theirs")
 	f.outside("echo newer >ours")
-	require.NoError(t, f.syncWith(Work, func(conn net.Conn) { _ = Serve(conn, f.work, f.home, flush) }))
+	require.NoError(t, f.syncWith(DepthWork, func(conn net.Conn) { _ = Serve(conn, f.work, f.home, flush) }))
 	f.work = disk
 	f.sync(DepthLast)
 	assert.Equal(t, "newer\nnewer", f.outside("cat ours theirs"))
@@ -196,18 +196,18 @@ func TestASandboxThatLosesItsLastWritesUndoesNothingThatWasCopied(t *testing.T) 
 
 func TestAWorkerThatLosesItsLastWritesGetsThemFromTheSandboxAgain(t *testing.T) {
 	f := newFolder(t)
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.inside("echo work | tee emptied lost cleared")
-	f.sync(Work)
+	f.sync(DepthWork)
 	f.outside(": >cleared")
-	f.sync(Work)
+	f.sync(DepthWork)
 
 	f.outside(": >emptied; rm lost")
 	file, before := filepath.Join(f.state, "ledger"), newLedger()
 	require.NoError(t, load(file, before))
 	before.Boot = "an earlier one"
 	require.NoError(t, store(file, before))
-	f.sync(Work)
+	f.sync(DepthWork)
 	assert.Equal(t, "work\nwork", f.outside("cat emptied lost cleared"))
 
 	f.outside("rm lost")

@@ -61,7 +61,7 @@ func (h *history) keepOtherRefs(refs table) error {
 		if err := h.importObjects(wanted); err != nil {
 			return err
 		}
-		if err := h.repo.Keep(h.ctx, updates); err != nil {
+		if err := h.repo.SaveCloneRefs(h.ctx, updates); err != nil {
 			return err
 		}
 		h.Kept = kept
@@ -74,7 +74,7 @@ func (h *history) keepOtherRefs(refs table) error {
 
 // restoreOtherRefs gives a new clone the refs that were kept from the previous clone.
 func (h *history) restoreOtherRefs() error {
-	kept, err := h.repo.Kept(h.ctx)
+	kept, err := h.repo.SavedCloneRefs(h.ctx)
 	restored := table{}
 	for name, id := range kept {
 		switch kind, _, _ := strings.Cut(name, "/"); kind {

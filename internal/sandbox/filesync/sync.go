@@ -59,8 +59,8 @@ type Depth int
 
 // The depths. Each one includes what the earlier ones copy.
 const (
-	Work      Depth = iota // the work and its commits; cheap enough to run whenever the diff is viewed
-	Turn                   // also the agent's home folder
+	DepthWork Depth = iota // the work and its commits; cheap enough to run whenever the diff is viewed
+	DepthTurn              // also the agent's home folder
 	DepthLast              // everything worth keeping from a sandbox that is about to be deleted
 )
 

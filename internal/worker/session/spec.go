@@ -57,19 +57,19 @@ func (m *Machine) AgentSpec(s *Session, request SpecRequest, program agent.Spec,
 		spec.Shell = agent.Shell()
 		spec.RecordingLimit = int64(request.Settings.RecordingLimitMiB) << 20
 		spec.Agent = agentconfig.Config{
-			Protocol:   program.Protocol,
-			Kind:       program.Kind,
-			Plain:      program.Plain,
-			Dir:        rec.Dir,
-			Home:       s.AgentHome(),
-			Andon:      filepath.Join(m.binDir(), "andon"),
-			Model:      work.Model,
-			BudgetUSD:  work.BudgetUSD,
-			SpentUSD:   work.SpentUSD,
-			StallAfter: request.Settings.StallAfter(),
-			StartMark:  work.Mark,
-			Inherits:   program.History != nil && program.History.HasUnusedCopy(s.AgentHome()),
-			Secrets:    append(Secrets(program.Env, task.Env, task.Access), secret.InEnvironment(spec.Env)...),
+			Protocol:         program.Protocol,
+			Kind:             program.Kind,
+			Plain:            program.Plain,
+			Dir:              rec.Dir,
+			Home:             s.AgentHome(),
+			Andon:            filepath.Join(m.binDir(), "andon"),
+			Model:            work.Model,
+			BudgetUSD:        work.BudgetUSD,
+			SpentUSD:         work.SpentUSD,
+			StallAfter:       request.Settings.StallAfter(),
+			StartMark:        work.Mark,
+			HasCopiedHistory: program.History != nil && program.History.HasUnusedCopy(s.AgentHome()),
+			Secrets:          append(Secrets(program.Env, task.Env, task.Access), secret.InEnvironment(spec.Env)...),
 		}
 		if slices.Contains(request.Runtime.Capabilities(), api.CanInput) {
 			spec.Agent.Prompt = work.Prompt
@@ -128,7 +128,7 @@ func (m *Machine) buildSpec(request SpecRequest, program agent.Spec, addProgram 
 	}
 	spec := runtime.Spec{Dir: request.Record.Dir, Env: env, Size: request.Created.Size}
 	addProgram(&spec)
-	spec.Agent.Notes = m.SessionDir(request.Task.SessionID)
+	spec.Agent.StateDir = m.SessionDir(request.Task.SessionID)
 
 	isolator, isolated := request.Runtime.(runtime.Isolator)
 	switch created := request.Created; {

@@ -25,7 +25,7 @@ type savedState struct {
 	AuthMethod string `json:"auth_method,omitempty"`
 }
 
-func (s *savedState) file() string { return filepath.Join(s.controller.Notes, "acp.json") }
+func (s *savedState) file() string { return filepath.Join(s.controller.StateDir, "acp.json") }
 
 func (s *savedState) load() error {
 	err := jsonfile.Read(s.file(), s)

@@ -19,7 +19,9 @@ type conversation struct {
 	PromptArgument string `json:"prompt_argument,omitempty"`
 }
 
-func conversationFile(c *agent.Controller) string { return filepath.Join(c.Notes, "conversation.json") }
+func conversationFile(c *agent.Controller) string {
+	return filepath.Join(c.StateDir, "conversation.json")
+}
 
 // loadConversation returns the last run's conversation, or an empty one if there is none that can be resumed.
 func loadConversation(c *agent.Controller) conversation {
