@@ -189,12 +189,28 @@ func (w *world) deleteWorktree() {
 	if s.deleted {
 		return
 	}
-	if !s.committed {
+	if !s.committed || w.hasUnrecordedRevert(s) {
 		w.takeCheckpoint(s)
 	}
 	w.logf("%s's worktree is deleted", s.name)
 	check(os.RemoveAll(s.dir))
 	s.deleted = true
+}
+
+// hasUnrecordedRevert reports whether the session has reverted a file that was uncommitted in its newest checkpoint.
+// No commit shows that, so Andon can't tell it from a file that was left out of the commit, and restores the file.
+func (w *world) hasUnrecordedRevert(s *session) bool {
+	newest := w.repo.git(w.repo.dir, "for-each-ref", "--count=1", "--sort=-version:refname", "--format=%(objectname)", "refs/andon/checkpoints/"+s.id)
+	saved := w.repo.files(newest)
+	committedThen := w.repo.files(w.repo.commit(newest).parents[0])
+	now := s.work.files.render()
+	for slot := range slots {
+		file := fileOf(slot)
+		if saved[file] != committedThen[file] && now[file] == committedThen[file] {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *world) resume() { w.resumeSession(w.pickAnySession()) }
