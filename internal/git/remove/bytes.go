@@ -44,8 +44,8 @@ func (f *findings) keepExactBytes(ctx context.Context, v *snapshot.View, st snap
 	return f.takeOutSecrets(ctx, v, slices.Sorted(maps.Keys(private)))
 }
 
-// sortConverted decides where each file goes whose stored form differs from its bytes. It returns index entries for
-// those that go in the trash commit, and adds the others to the leftovers.
+// sortConverted handles the files that git would store with other bytes than they have on disk. It returns index
+// entries for those that go in the trash commit, and adds the others to the leftovers.
 func (f *findings) sortConverted(ctx context.Context, v *snapshot.View, st snapshot.Status, committing bool, secrets map[string]bool) (entries []string, _ error) {
 	suspects, err := v.StrippedFiles(ctx)
 	if err != nil {
@@ -92,7 +92,8 @@ func (f *findings) sortConverted(ctx context.Context, v *snapshot.View, st snaps
 	return entries, nil
 }
 
-// filesUnlikeTheirBlobs returns the regular files among the paths whose bytes are not those in the work index.
+// filesUnlikeTheirBlobs returns the regular files among the paths whose bytes differ from their blob in the view's
+// work index.
 func filesUnlikeTheirBlobs(ctx context.Context, v *snapshot.View, paths []string) (unlike []string, _ error) {
 	if len(paths) == 0 {
 		return nil, nil
@@ -123,7 +124,7 @@ func filesUnlikeTheirBlobs(ctx context.Context, v *snapshot.View, paths []string
 	return unlike, err
 }
 
-// takeOutSecrets removes new secrets from the trees, and records those whose only copy is in the index.
+// takeOutSecrets removes new secrets from the trees, and records the secrets whose only copy is in the index.
 func (f *findings) takeOutSecrets(ctx context.Context, v *snapshot.View, secrets []string) (err error) {
 	whole := f.tree
 	f.tree, err = gitcmd.TreeWithout(ctx, v.Git, whole, secrets)

@@ -19,7 +19,8 @@ import (
 	"github.com/andon/andon/internal/git/work"
 )
 
-// leftover is a file or folder that goes to the trash folder, because no commit can or may hold it.
+// leftover is a file or folder that goes to the trash folder, because it can't be committed, or must not be, like a
+// secret.
 type leftover struct {
 	from      string
 	to        string // the path below the trash's ignored or kept folder

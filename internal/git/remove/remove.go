@@ -1,7 +1,7 @@
 // Package remove deletes a session's worktree without losing work, and manages the trash. It runs in the worker.
 //
-// Start with [Worktree]. It first surveys what exists only in the worktree. What a commit can hold is saved under a
-// trash ref, and the rest is moved to the trash folder.
+// Start with [Worktree]. It first finds what exists only in the worktree. What a commit can hold is saved under a
+// trash ref. The other files, called leftovers, are moved to the trash folder.
 package remove
 
 import (
@@ -201,7 +201,7 @@ func deleteCheckout(ctx context.Context, w git.Worktree, s git.State, leftovers 
 	// Cancelling git now would leave half a registration.
 	err := git.WithRegistryLock(context.WithoutCancel(ctx), s.CommonDir, func(runner gitcmd.Runner) error {
 		if layout.CheckoutOf(s.GitDir) == "" {
-			return git.DeleteRegistration(s.GitDir) // Git does not recognize the half that a crash has left.
+			return git.DeleteRegistration(s.GitDir) // Git does not recognize a half-deleted registration.
 		}
 		return runner.Run(context.WithoutCancel(ctx), "worktree", "remove", layout.CheckoutOf(s.GitDir))
 	})

@@ -18,7 +18,7 @@ import (
 
 // findings lists everything that exists only in a worktree and its registration.
 type findings struct {
-	losses []string // descriptions, for the user, of the parts that are work
+	losses []string // descriptions, for the user, of the work that a removal would lose
 
 	// These describe what a commit can hold.
 	needsCommit     bool

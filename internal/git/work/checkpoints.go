@@ -18,7 +18,7 @@ const (
 )
 
 // CheckpointMessage returns the message for a checkpoint's commit. It names the landings that the files build on and
-// the commits that they do not, so that a rewind or a fork can continue the work as it was then.
+// the commits that a rewind took out of the files, so that a rewind or a fork can continue the work as it was then.
 func CheckpointMessage(w git.Worktree) string {
 	message := "Checkpoint of session " + w.ID
 	// An error is ignored, because saving the files matters more. Without the names, less work counts as landed.
@@ -140,9 +140,9 @@ func (h *History) beforeRewound(ctx context.Context, frontier []string, included
 	return frontier, nil
 }
 
-// isStillRewound reports whether a rewind took a commit out of the files, and they have not built on it again. They
-// do once the session has landed that commit, reset to it or rebased onto it. The last two can't be seen for a
-// sandbox, so there no commit counts as rewound.
+// isStillRewound reports whether a rewind took a commit out of the files, and the files still lack it. The files have
+// the commit again once the session has landed it, reset to it or rebased onto it. A reset or a rebase in a sandbox
+// can't be seen, so in a sandboxed session no commit counts as rewound.
 func (h *History) isStillRewound(commit string, included Marks) bool {
 	if !slices.Contains(h.Ledger.Rewound, commit) || len(h.imported) > 0 {
 		return false
@@ -161,7 +161,7 @@ func (h *History) UndoLandingsAfter(ctx context.Context, checkpoint string) erro
 }
 
 // RewindMovesHead reports whether a rewind must also move the branch back from head to earlierHead.
-// That is so if the two differ in anything but the session's own unlanded commits.
+// It must if the two differ in more than the session's own unlanded commits.
 // undone has the landings that the rewind goes back past.
 func (h *History) RewindMovesHead(ctx context.Context, head, earlierHead string, undone []string) (bool, error) {
 	if head == earlierHead || h.DefaultTarget == "" {

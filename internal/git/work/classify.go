@@ -168,7 +168,8 @@ func (h *History) takenBy(ctx context.Context, mark Mark) (map[string]bool, erro
 	return inFork, err
 }
 
-// orderFrontier drops the commits that others contain, and sorts the rest in the order in which they were the base.
+// orderFrontier drops the commits that others contain, and sorts the rest in the order in which the base pointed to
+// them.
 func (h *History) orderFrontier(ctx context.Context, frontier []string, lacking []gitcmd.Commit) ([]string, error) {
 	if len(frontier) < 2 {
 		return frontier, nil

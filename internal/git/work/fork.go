@@ -45,9 +45,9 @@ func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
 	return err
 }
 
-// forkedBefore returns the work that a fork started with, if the mark is of an origin's landing that this work does
-// not build on. Such a landing may hold some of the fork's work, but also what the origin did after the fork's
-// checkpoint. For a fork of a fork, it returns the oldest such work.
+// forkedBefore returns the work that a fork started with, if the mark records a landing by the fork's origin and this
+// work does not build on that landing. Such a landing may hold some of the fork's work, but also what the origin did
+// after the fork's checkpoint. For a fork of a fork, it returns the oldest such work.
 func (h *History) forkedBefore(mark Mark) (shared sharedWork, found bool) {
 	for _, shared := range h.Ledger.Shared {
 		if slices.Contains(shared.Undone, mark.ID) {
@@ -96,7 +96,7 @@ func (h *History) madeUpTo(ctx context.Context, tips []string) (map[string]bool,
 	return made, nil
 }
 
-// PassToFork writes the fork's ledger, so that the fork's work is the same as w's was at the checkpoint.
+// PassToFork writes the fork's ledger, so that the fork starts with the work that w had at the checkpoint.
 func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git.Worktree) error {
 	h, err := ReadHistory(ctx, w, gitcmd.InRepo(w.CommonDir))
 	if err != nil {

@@ -30,7 +30,7 @@ type History struct {
 	branches    map[string]Tips      // the base, and every other branch that the session has tried to land on
 	currentTips []string             // the commits that those branches point to now
 	pastTips    []string             // every commit that they have pointed to since the session began
-	baseLog     []gitcmd.ReflogEntry // their reflog entries since then
+	baseLog     []gitcmd.ReflogEntry // their reflog entries since the session began
 
 	// made has the commits that git made in the worktree. The value is false for
 	// those made by a rebase or an amend, which may be copies of inherited commits.

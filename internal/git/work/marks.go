@@ -192,8 +192,8 @@ func (m Mark) partHeldBy(ctx context.Context, trees *TreeEditor, tips ...string)
 	return m, false, nil
 }
 
-// mergedWorks returns the taken commits that are in the target's history, but not in that of the heads. Each is a
-// commit that a landing made from uncommitted changes. It skips one whose base the session no longer has, because
+// mergedWorks returns the taken commits that are in the target's history, but are not reachable from the heads. Each
+// is a commit that a landing made from uncommitted changes. It skips one whose base the session no longer has, because
 // that would bring back commits which the session has dropped.
 func (marks Marks) mergedWorks(ctx context.Context, runner gitcmd.Runner, target string, heads []string) (works []string, _ error) {
 	if len(marks) == 0 {

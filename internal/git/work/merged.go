@@ -116,7 +116,8 @@ func EditedLandings(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (
 	return slices.DeleteFunc(edited, func(m Mark) bool { return intact[m.Commit] }), err
 }
 
-// isIntactIn reports whether a tip that landingsOn found the landing on has its change without any edit.
+// isIntactIn reports whether tip has the landing's change without any edit. The mark must come from landingsOn for
+// that tip.
 func (m Mark) isIntactIn(ctx context.Context, trees *TreeEditor, tip string) (bool, error) {
 	if !m.rewritten {
 		return true, nil
@@ -129,8 +130,8 @@ func (m Mark) isIntactIn(ctx context.Context, trees *TreeEditor, tip string) (bo
 	return exact.isInFilesOf(ctx, trees, tip)
 }
 
-// hasAllWork reports whether a target that has these landings has all the work that the last of them took. It does
-// not if an earlier landing was dropped from the branch.
+// hasAllWork reports whether a target that has these landings has all the work that the last of them took. Some of
+// that work is missing if an earlier landing was dropped from the branch.
 func (h *History) hasAllWork(ctx context.Context, target string, found Marks) (bool, error) {
 	last := found[len(found)-1]
 	if last.partial {

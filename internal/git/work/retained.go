@@ -7,7 +7,7 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// addRetained adds the landed changes that the session's files still have, although the base has since removed them.
+// addRetained adds the landed changes that the session's files still have, although the base removed them later.
 //
 // Git does not know that a squash holds the session's commits. If someone then removes the landed file, and the
 // agent merges the base or rebases onto it, git keeps the agent's copy. That copy is not new work.

@@ -11,7 +11,7 @@ import (
 type startBuilder struct {
 	*History
 	target   string
-	frontier []string // the newest inherited commits; those that the target has come last
+	frontier []string // the newest inherited commits; the ones on the target are last
 	commit   string   // the start so far
 }
 

@@ -64,7 +64,8 @@ func (e *TreeEditor) Close() {
 	}
 }
 
-// apply returns a commit on top of onto that also has the change. If onto has the change already, it returns onto.
+// apply returns a new commit that adds the change to the commit named onto. If that commit has the change already, it
+// is returned as it is.
 func (e *TreeEditor) apply(ctx context.Context, onto string, change gitcmd.Range, side conflictSide) (string, error) {
 	runner, err := e.open()
 	if err != nil {
@@ -111,8 +112,8 @@ func (e *TreeEditor) has(ctx context.Context, commit string, change gitcmd.Range
 	return has, false, err
 }
 
-// withoutMissing returns a commit on top of start with only those changes from start to tree that target also has. A
-// file that conflicts with the target stays as it is in start.
+// withoutMissing returns a commit on top of start that has a part of the changes from start to tree: the part that
+// target has too. A file that conflicts with the target stays as it is in start.
 func (e *TreeEditor) withoutMissing(ctx context.Context, start, target, tree string) (string, error) {
 	runner, err := e.open()
 	if err != nil {

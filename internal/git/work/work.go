@@ -2,7 +2,8 @@
 // forks, races and removal all use this one definition. It runs in the worker.
 //
 // Start with [Work]. [ReadHistory] collects the evidence, and [History.Against] computes the work for a target
-// branch. A commit is called inherited if the session got it from the base, and own if the session made it.
+// branch. A commit is called inherited if the session got it from the base, and own if the session made it. The
+// frontier is the newest commits of the session's history that are inherited or on the target.
 package work
 
 import (
