@@ -258,6 +258,14 @@ func (w *work) starts(slot int, target *branch) []string {
 			starts = append(starts, slices.DeleteFunc(values, func(v string) bool { return !wrote(v) })...)
 		}
 	}
+	for _, l := range w.landings {
+		// The target lacks the landing's commits, but someone has made all of its changes there. That looks just like
+		// a squash of the landing.
+		shared := w.lastSharedEdit(l, slot)
+		if shared != nil && l.before[slot] != l.after[slot] && !slices.Contains(target.landings(), l) && target.stillHas(l) {
+			starts = append(starts, shared.to)
+		}
+	}
 	for _, other := range s.otherStarts {
 		if other.step > landedAt && (w.files[slot] != inherited || wrote(other.value)) {
 			starts = append(starts, other.value)
