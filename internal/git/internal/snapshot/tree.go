@@ -75,8 +75,9 @@ func (v *View) updateWorkIndex(ctx context.Context, st Status, busySince time.Ti
 	}
 	v.overlay = nil
 	v.Unread = nil
-	if st.ignoresAny(previous) || v.hasUnchangedFolder(previous, st) {
-		// Start again from the index copy, because adding such a file would not bring back its staged version.
+	if st.ignoresAny(previous) || hasRevertedPath(previous, st) {
+		// Start again from the index copy, because adding such a path from the disk may not bring back its staged
+		// version. A file may have changed again since `git status`, and a submodule may have been emptied.
 		previous = nil
 	}
 	if previous == nil {
@@ -122,14 +123,9 @@ func (v *View) updateWorkIndex(ctx context.Context, st Status, busySince time.Ti
 			place(path)
 		}
 	}
-	for path, untracked := range previous {
-		if _, still := overlay[path]; still {
-			continue
-		}
-		if untracked {
-			remove = append(remove, path) // deleted, or ignored by now
-		} else {
-			place(path) // changed back to its staged version
+	for path := range previous {
+		if _, still := overlay[path]; !still {
+			remove = append(remove, path) // an untracked file that is deleted, or ignored by now
 		}
 	}
 	if v.Bounded && size > api.MaxCheckpoint {
@@ -144,18 +140,17 @@ func (v *View) updateWorkIndex(ctx context.Context, st Status, busySince time.Ti
 	return err
 }
 
-// hasUnchangedFolder reports whether a tracked path of the previous overlay is now an unchanged folder. Such a
-// folder is a submodule, and if it was emptied, only the real index still has its commit.
-func (v *View) hasUnchangedFolder(previous map[string]bool, st Status) bool {
+// hasRevertedPath reports whether a tracked path of the previous overlay no longer differs from the index.
+func hasRevertedPath(previous map[string]bool, st Status) bool {
 	changed := map[string]bool{}
 	for _, file := range st.Files {
 		changed[file.Path] = file.Worktree != " "
+		if file.Worktree == "R" {
+			changed[file.OldPath] = true
+		}
 	}
 	for path, untracked := range previous {
-		if untracked || changed[path] {
-			continue
-		}
-		if info, err := os.Lstat(filepath.Join(v.Top, path)); err == nil && info.IsDir() {
+		if !untracked && !changed[path] {
 			return true
 		}
 	}
