@@ -1,6 +1,7 @@
 package worktrees
 
 import (
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -123,12 +124,30 @@ func TestTenSessionsStartAtOnceWhileGitsConfigIsLocked(t *testing.T) {
 	assert.Equal(t, "another's", a.ReadFile(lock))
 }
 
-func TestOnlyWorkInASubmoduleBlocksRemoval(t *testing.T) {
-	a := harness.Start(t)
+func addSubmodule(a *harness.Andon) {
 	a.Git(a.Repo, "config", "--global", "protocol.file.allow", "always")
 	a.Git(a.Repo, "clone", ".", a.Path("library"))
 	a.Git(a.Repo, "submodule", "add", a.Path("library"), "library")
 	a.Commit(a.Repo, "Add a submodule")
+}
+
+func TestFollowingTheNoticeAboutSubmodulesFillsThemAndEndsTheNotice(t *testing.T) {
+	a := harness.Start(t)
+	addSubmodule(a)
+	notices := harness.RunSession(t, a, harness.Script("true")).Get().Notices
+	require.Len(t, notices, 1)
+	advisedCommand := strings.Split(notices[0], "`")[1]
+
+	harness.ConfigureRepo(a, fmt.Sprintf("setup = %q", advisedCommand))
+	s := harness.RunSession(t, a, harness.Script("true"))
+
+	assert.FileExists(t, s.Path("library/README.md"))
+	assert.Empty(t, s.Get().Notices)
+}
+
+func TestOnlyWorkInASubmoduleBlocksRemoval(t *testing.T) {
+	a := harness.Start(t)
+	addSubmodule(a)
 
 	clean := harness.RunSession(t, a, harness.Script("git submodule update --init"))
 	assert.Contains(t, strings.Join(clean.Get().Notices, "\n"), "submodule")

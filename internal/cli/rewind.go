@@ -17,8 +17,9 @@ func rewindCommand(a *app) *cobra.Command {
 		Short: "Restore a session's files, and Pi's conversation, from a checkpoint",
 		Long: `Restore a session's files from a checkpoint, named by its number or id. The
 conversation is restored too if the agent supports that, as Pi does. The branch
-and the index do not change. A checkpoint is made first, and the command that
-undoes the rewind is printed.`,
+keeps its commits, unless the session merged, rebased or landed after the
+checkpoint: then it is reset too. A checkpoint is made first, and the command
+that undoes the rewind is printed.`,
 		Example:           "  andon checkpoints 3f\n  andon rewind 3f 2",
 		Args:              exactArgs(missingSessionMessage, "name a checkpoint; `andon checkpoints ID` lists them"),
 		ValidArgsFunction: a.completeID,

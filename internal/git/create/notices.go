@@ -15,6 +15,10 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
+// EmptySubmodulesNotice is among the notices of every new worktree that has submodules.
+const EmptySubmodulesNotice = "The worktree's submodules are empty. " +
+	"To fill them, add `git submodule update --init --recursive` to this repository's `setup`."
+
 // ignoredEnvFiles returns the ignored files such as .env in the user's checkout. The list is only for a notice, so a
 // failure is ignored.
 func ignoredEnvFiles(ctx context.Context, w git.Worktree) []string {
@@ -39,8 +43,7 @@ func missingFileNotices(w git.Worktree, envFiles []string) (notices []string) {
 			"The worktree has no folder %s, since git tracks nothing in it. The session runs in the nearest folder above.", w.Subdir))
 	}
 	if strings.Contains(fsutil.ReadRegular(filepath.Join(w.Path, ".gitmodules")), "[submodule") {
-		notices = append(notices,
-			"The worktree's submodules are empty. To fill them, add `git submodule update --init --recursive` to this repository's `setup`.")
+		notices = append(notices, EmptySubmodulesNotice)
 	}
 	if strings.Contains(fsutil.ReadRegular(filepath.Join(w.Path, ".gitattributes")), "filter=lfs") {
 		if _, err := exec.LookPath("git-lfs"); err != nil {

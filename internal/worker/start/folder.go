@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/andon/andon/api"
 	"github.com/andon/andon/internal/git"
@@ -98,6 +100,9 @@ func (l *launch) makeWorktree(ctx context.Context, checkout git.Worktree) error 
 	}
 	if err != nil {
 		return err
+	}
+	if strings.Contains(l.repoConfig.Setup, "submodule") { // The user has followed the notice's advice.
+		notices = slices.DeleteFunc(notices, func(notice string) bool { return notice == create.EmptySubmodulesNotice })
 	}
 	notices = append(notices, l.forkNotices(ctx, checkout)...)
 	return l.Reporter.Progress(ctx, l.task, api.WorktreeCreated{Repo: checkout.RepoName(), Worktree: checkout.Worktree, Notices: notices})
