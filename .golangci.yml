@@ -155,13 +155,13 @@ linters:
         wiring:
           list-mode: lax
           files: ["${base-path}/internal/**", "!${base-path}/internal/serve/**", "!$test"]
+          allow:
+            - github.com/andon/andon/internal/agent/agentconfig
+            - github.com/andon/andon/internal/agent/background
+            - github.com/andon/andon/internal/agent/cmdline
+            - github.com/andon/andon/internal/agent/protocol
           deny:
-            - { pkg: github.com/andon/andon/internal/agent/aider, desc: "only serve names an agent or a sandbox engine" }
-            - { pkg: github.com/andon/andon/internal/agent/claude, desc: "only serve names an agent or a sandbox engine" }
-            - { pkg: github.com/andon/andon/internal/agent/codex, desc: "only serve names an agent or a sandbox engine" }
-            - { pkg: github.com/andon/andon/internal/agent/gemini, desc: "only serve names an agent or a sandbox engine" }
-            - { pkg: github.com/andon/andon/internal/agent/opencode, desc: "only serve names an agent or a sandbox engine" }
-            - { pkg: github.com/andon/andon/internal/agent/pi, desc: "only serve names an agent or a sandbox engine" }
+            - { pkg: github.com/andon/andon/internal/agent/, desc: "only serve names an agent or a sandbox engine" }
             - { pkg: github.com/andon/andon/internal/sandbox/engine/, desc: "only serve names an agent or a sandbox engine" }
         cli:
           list-mode: lax

@@ -17,7 +17,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const moduleRoot = "../.."
+const (
+	modulePath = "github.com/andon/andon"
+	moduleRoot = "../.."
+)
 
 var (
 	productFolders = []string{"api", "client", "cmd", "internal"}
@@ -58,6 +61,25 @@ func TestAnErrorWithAHintIsAProblem(t *testing.T) {
 		return (function == "errors.New" || function == "fmt.Errorf") && hint.MatchString(literal(arguments[0]))
 	})
 	assert.Empty(t, withoutTests(found), "use an api.Problem and WithHint, not a second line")
+}
+
+// This catches an agent, a sandbox engine or a worker feature that internal/serve does not list.
+func TestEveryInternalPackageIsImported(t *testing.T) {
+	imported := map[string]bool{}
+	find(t, allFolders, func(node ast.Node) bool {
+		if spec, ok := node.(*ast.ImportSpec); ok {
+			imported[strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), modulePath)] = true
+		}
+		return false
+	})
+	libraries := find(t, []string{"internal"}, func(node ast.Node) bool {
+		file, ok := node.(*ast.File)
+		return ok && file.Name.Name != "main"
+	})
+	for _, file := range withoutTests(libraries) {
+		folder := strings.TrimPrefix(filepath.Dir(file.Filename), moduleRoot)
+		assert.True(t, imported[folder], "nothing imports %s: list it in internal/serve, or delete it", folder)
+	}
 }
 
 // find returns the position of each syntax node in the folders that matches.
