@@ -4,13 +4,13 @@ import { ApiError, errorFromResponse, noAnswerError, problemOf, wasUnanswered } 
 import type { paths } from "./schema.gen";
 import { setToken, useToken } from "./token";
 
-/** The core's base URL. It is empty if the core serves this page. */
+/** The base URL of the core, which is Andon's server. It is empty if the core itself serves this page. */
 export let coreURL = "";
 
 /** The generated client. A call that does not succeed throws an ApiError. */
 export let client = createApiClient(coreURL);
 
-/** Points the client at the core that config.json names, if it names one. */
+/** If config.json has a core's URL, points the client at that URL. */
 export async function loadCoreURL() {
   const response = await fetch("/config.json", { cache: "no-cache" });
   // A host without the file answers 404, or falls back to index.html.

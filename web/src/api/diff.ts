@@ -3,7 +3,7 @@ import type { paths } from "./schema.gen";
 
 type Query = paths["/sessions/{id}/diff"]["get"]["parameters"]["query"];
 
-/** Fetches a session's diff. By default it runs from the base to the current files. */
+/** Fetches a session's diff. By default it compares the base branch with the current files. */
 export function readDiff(id: string, query: Query, signal: AbortSignal) {
   return responseBody(client.GET("/sessions/{id}/diff", { params: { path: { id }, query }, signal }));
 }

@@ -5,8 +5,8 @@ import type { EventPage } from "./types";
 type Query = paths["/sessions/{id}/events"]["get"]["parameters"]["query"];
 
 /**
- * Fetches a page of events, of one session if `id` is given. These routes can also stream, but only when the Accept
- * header asks for it.
+ * Fetches a page of events. If `id` is given, the page has only that session's events. These routes can also stream,
+ * but only when the Accept header asks for it.
  */
 export function readEvents(id: string | undefined, query: Query, signal: AbortSignal): Promise<EventPage> {
   const page = id

@@ -58,8 +58,8 @@ function sendOverSocket(socket: WebSocket, keystroke: string) {
       clearTimeout(timer);
       socket.onmessage = socket.onclose = null;
       if (!error) return resolve();
-      // Close the socket, so that a late reply is not mistaken for the next key's. The next key may also have to go to
-      // another core.
+      // Close the socket, so that a late reply is not mistaken for the reply to the next key. The next key may also
+      // have to go to another core.
       socket.close();
       reject(error);
     };

@@ -30,13 +30,16 @@ export async function errorFromResponse(response: Response): Promise<ApiError> {
   });
 }
 
-/** Returns the problem to show for any thrown value. */
+/** Converts any thrown value to a Problem: an error for the user, with a code, a cause and a hint. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof ApiError) return error.problem;
   return { status: 0, title: "Error", code: "page", detail: error instanceof Error ? error.message : String(error) };
 }
 
-/** Returns whether it is unknown if the core acted. A retry is then safe only with the same idempotency key. */
+/**
+ * Returns true if the request's outcome is unknown: the core may or may not have acted. A retry is then safe only with
+ * the same idempotency key.
+ */
 export function wasUnanswered(error: unknown): boolean {
   return ["no_answer", "database_away"].includes(problemOf(error).code);
 }

@@ -3,7 +3,7 @@ import { client, responseBody } from "./client";
 import { noAnswerError } from "./problem";
 import type { Delta, Frame, LogEvent } from "./types";
 
-/** How long the core may be silent before the connection counts as lost. It sends a heartbeat every 5 seconds. */
+/** How long the core may be silent before the connection counts as lost. The core sends a heartbeat every 5 seconds. */
 export const responseTimeout = 15_000;
 
 /** The messages that arrived in one chunk of the stream. */

@@ -30,7 +30,10 @@ const pages: Record<Page, ComponentType> = {
 const Overlays = lazy(() => import("./Overlays"));
 const SessionTable = lazy(() => import("../features/table/SessionTable"));
 
-/** The root component. It shows the sign-in page, or else starts the feed and shows the view that the URL selects. */
+/**
+ * The root component. It shows the sign-in page, or else starts the feed (the connection to the server) and shows the
+ * view that the URL selects.
+ */
 export function App() {
   const token = useToken();
   return (

@@ -24,8 +24,8 @@ export function SessionPane({ session, tab, heading }: { session: Session; tab?:
   const current = tabs.find(({ id }) => id === tab) ?? tabs[0];
   useMarkSeen(session);
 
-  // Cancel a pending focus request when a tab without an input, or the past, is shown. Otherwise the terminal would
-  // take the focus much later.
+  // Cancel a pending focus request when the pane shows a past moment, or a tab that has no input. Otherwise the
+  // terminal would take the focus much later.
   const past = useIsPast();
   const isFocusStale = useIntents(
     ({ focusSessionId }) => focusSessionId === session.id && (past || !current?.takesFocus),

@@ -7,7 +7,7 @@ export interface Tab {
   id: string;
   label: string;
   Pane: ComponentType<{ session: Session }>;
-  /** Whether the tab has a terminal or a composer. */
+  /** Whether the tab has a terminal or a composer (the field for writing a message). */
   takesFocus?: boolean;
   /** Whether the tab itself shows the session's open escalations. */
   showsEscalations?: boolean;

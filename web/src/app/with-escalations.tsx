@@ -1,5 +1,5 @@
 // Passes the escalations feature into the other features that show escalations, because features may not import each
-// other.
+// other. An escalation is something that waits for a person: an approval, a question or an alert.
 import { lazy } from "react";
 import type { Session } from "../api/types";
 import { Cards, EscalationsCard } from "../features/cards/Cards";

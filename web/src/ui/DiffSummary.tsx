@@ -7,7 +7,7 @@ const filesShown = 5;
 
 interface Props {
   label: string;
-  /** It is undefined while the diff is loading. */
+  /** The diff to summarize. It is undefined while it is loading. */
   diff?: { changes: { files: number; additions: number; deletions: number }; files: { path: string }[] };
   /** `suffix` is the text after the count of files. `emptyText` is shown instead if no file changed. */
   suffix: string;

@@ -1,7 +1,10 @@
 import type { Syntax } from "refractor/core";
 
 export interface Language {
-  /** The language's names in Markdown, its file extensions and its file names without one, separated by spaces. */
+  /**
+   * The language's names in Markdown, its file extensions and its file names that have no extension, separated by
+   * spaces.
+   */
   names: string;
   load(): Promise<{ default: Syntax }>;
 }

@@ -1,11 +1,14 @@
 import { useEffect, useState } from "react";
 
-/** This is longer than a double click, and than it takes to stop a finger that is already moving. */
+/**
+ * This delay is longer than a double click, and longer than the time needed to stop a finger that is already moving.
+ */
 const settleTime = 700;
 
 /**
- * Returns false just after a control has appeared or moved, when a click or key was probably meant for whatever was
- * there before. `layoutKey` must change whenever the control may have moved.
+ * Returns whether a control has stayed in place long enough to accept input. It is false just after the control has
+ * appeared or moved, when a click or key was probably meant for whatever was there before. `layoutKey` must change
+ * whenever the control may have moved.
  */
 export function useSettled(layoutKey: string): boolean {
   const [settledAt, setSettledAt] = useState<string>();

@@ -17,7 +17,10 @@ import { groupsOf } from "./stages";
 import { useBeads, usePolledRepo } from "./useBacklog";
 import { phaseOf, useDispatches } from "./useDispatch";
 
-/** The page that lists a repo's beads by stage, beside its dispatch settings. */
+/**
+ * The page that lists a repo's beads (issues in the Beads tracker) by stage. Beside them are the settings for dispatch,
+ * which starts sessions for ready beads automatically.
+ */
 export default function Backlog() {
   const defaultRepo = useSessionOptions().repo;
   const repo = useParam("repo") ?? defaultRepo;

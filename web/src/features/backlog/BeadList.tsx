@@ -36,7 +36,7 @@ function Rows({ repo, groups, heightOf }: { repo: string; groups: Group[]; heigh
   );
   const { scroller, canvas, visible } = useVirtualRows(rows, heightOf);
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section ref={scroller} className="scroller" aria-label="Beads" tabIndex={0} {...listProps}>
       <ul style={canvas}>
         {visible.map(({ row, style }) => (

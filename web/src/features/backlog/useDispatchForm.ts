@@ -18,7 +18,8 @@ const parseLabels = (text: string) => text.split(",").flatMap((label) => label.t
 export function useDispatchForm(saved: Dispatch, edits: Edits, hasCheck: boolean, checkedOut: string) {
   const options = useSessionOptions();
   const agents = options.agents.filter(([name]) => name !== "shell");
-  // If the user chose no base, it is the checked-out branch. It does not follow the checkout while dispatch is on.
+  // If the user chose no base, the base is the checked-out branch. While dispatch is on, checking out another branch
+  // does not change the base.
   const named = Boolean(saved.base) && !saved.base_from_checkout;
   const savedBase = named || saved.enabled ? (saved.base ?? "") : checkedOut;
   const values: Required<Edits> = {

@@ -5,7 +5,7 @@ import { Card } from "./Card";
 
 interface Props {
   session: Session;
-  /** What the session has done to beads, oldest first. */
+  /** What the session has done to beads (issues in the Beads tracker), such as claiming one, oldest first. */
   touches: WorkStatus["beads"];
 }
 

@@ -1,4 +1,5 @@
-// The part of the Worktree card that shows forecast conflicts and the result of the last landing.
+// The part of the Worktree card that shows predicted merge conflicts, and the result of the last landing (merging the
+// session's work into its base branch).
 import { ExternalLink, GitMerge } from "lucide-react";
 import type { Session } from "../../api/types";
 import { landingLabel } from "../../state/derived/landing";

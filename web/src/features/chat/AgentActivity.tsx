@@ -10,7 +10,7 @@ const statusLabels: Partial<Record<Session["status"], string>> = {
   working: "Working…",
 };
 
-/** Shows what the agent is doing. If it is idle and the chat is empty, it shows how to begin. */
+/** Shows what the agent is doing. If the agent is idle and the chat is empty, explains how to begin. */
 export function AgentActivity({ session, blank }: { session: Session; blank: boolean }) {
   const label =
     !session.status_guessed && ((session.status === "starting" && waitReason(session)) || statusLabels[session.status]);

@@ -43,7 +43,7 @@ export function Conversation({
 
   return (
     <div className="chat-stage column">
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it, and its rows come and go */}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: needed for keyboard scrolling */}
       <section ref={scroller} className="scroller" aria-label="Conversation" tabIndex={0} onScroll={onScroll}>
         <div className="chat-canvas" style={{ height: virtualizer.getTotalSize() }}>
           {visible.map(({ key, index, start }) => {

@@ -5,7 +5,10 @@ import { openMoment } from "../../state/routing/shown-moment";
 import { useSession } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 
-/** Tells the user that a fork's agent has its origin's conversation, which is not in the fork's own events. */
+/**
+ * Tells the user that a fork's agent knows the conversation of the session that it was forked from. That conversation
+ * is not in the fork's own events.
+ */
 export function ForkNote({ fork }: { fork: NonNullable<Session["fork"]> }) {
   const origin = useSession(fork.session_id);
   const checkpoint = useTimeline(fork.session_id).checkpoints.find(({ id }) => id === fork.checkpoint);

@@ -5,7 +5,10 @@ import remarkGfm from "remark-gfm";
 import { Boundary } from "../../ui/Boundary";
 import { highlight } from "../../ui/highlight";
 
-/** Longer text is shown as plain text. The limit is lower for unfinished text, which is parsed again on each delta. */
+/**
+ * Longer text is shown as plain text. The limit is lower for unfinished text, which is parsed again each time that more
+ * of it arrives.
+ */
 const maxLength = { unfinished: 16_000, finished: 100_000 };
 
 const plugins = [remarkGfm];

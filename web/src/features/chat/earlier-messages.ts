@@ -1,5 +1,5 @@
-// The chat shows a message at the point where the agent received it, which can be pages of events after the user sent
-// it. These functions fetch such messages from before the pages that are loaded.
+// The chat shows a message at the point where the agent received it, which can be several pages of events after the
+// point where the user sent it. These functions fetch such messages from before the pages that are loaded.
 import { readEvents } from "../../api/events";
 import { readPages } from "../../api/pages";
 import type { EventPage, LogEvent } from "../../api/types";
@@ -7,7 +7,10 @@ import type { EventPage, LogEvent } from "../../api/types";
 /** How many of the latest delivery events are searched for messages that are still queued. */
 const maxDeliveryEvents = 400;
 
-/** Returns the ids of the messages that were dispatched but not yet settled at the end of the newest page. */
+/**
+ * Returns the ids of the messages that were still queued at the end of the newest page: they have a message.dispatched
+ * event, but no message.settled event yet.
+ */
 export async function readQueuedIds(sessionId: string, newest: EventPage, signal: AbortSignal): Promise<string[]> {
   const query = { reverse: true, limit: maxDeliveryEvents, type: ["message.dispatched", "message.settled"] };
   const queued = new Set<string>();
@@ -20,8 +23,8 @@ export async function readQueuedIds(sessionId: string, newest: EventPage, signal
 }
 
 /**
- * Fetches the message.created events from before a page that the chat needs: those of the `queued` messages, and of
- * messages that were settled in `loaded`. `loaded` starts with that page.
+ * Fetches the message.created events that the chat needs, but that are older than the given page. The chat needs one
+ * for each `queued` message, and for each message.settled event in `loaded`. `loaded` starts with the given page.
  */
 export async function readEarlierMessages(
   sessionId: string,

@@ -58,9 +58,9 @@ function describeQuestion({ title, detail }: PayloadOf<"escalation.opened">, clo
 /**
  * Returns the rows for events that are ordered oldest first, and may start in the middle of a conversation.
  *
- * A user's message is in `queued` until it is settled, and then gets its row at that point, where the agent received
- * it. Open escalations have no row, because the status row shows them. Events that the last rewind undid have no row
- * either.
+ * A user's message is in `queued` until its message.settled event, which reports the result of the delivery. Its row is
+ * placed at that event, where the agent received the message. Open escalations have no row, because the status row
+ * shows them. Events that the last rewind undid have no row either.
  */
 export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: SentRow[] } {
   const rows = new Map<string, Row>();
@@ -85,7 +85,8 @@ export function rowsOf(events: readonly LogEvent[]): { settled: Row[]; queued: S
       add({ kind: "note", key: String(seq), title, detail, failed });
     switch (type) {
       case "message.created":
-        // A resume records an undelivered prompt again under the same id, which replaces its failed attempt.
+        // Resuming a session records an undelivered prompt again under the same id. The new attempt replaces the failed
+        // one.
         rows.delete(payload.id);
         if (payload.role === "user") queued.set(payload.id, { kind: "sent", key: payload.id, message: payload });
         else add({ kind: "message", key: payload.id, text: payload.text });

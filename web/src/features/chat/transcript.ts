@@ -34,7 +34,10 @@ export class Transcript implements FeedListener, ChatWatcher {
   scrollPosition: { offset?: number; sizes?: VirtualItem[] } = {};
   readonly close = addFeedListener(this);
 
-  /** The ids of finished texts. A delta can arrive after the event that replaces it, and must then be ignored. */
+  /**
+   * The ids of finished texts. A delta (a piece of unfinished text) can arrive after the event that replaces it, and
+   * must then be ignored.
+   */
   private completed = new Set<string>();
   private reading?: AbortController;
 
@@ -124,7 +127,10 @@ export class Transcript implements FeedListener, ChatWatcher {
   }
 }
 
-/** The most recently used transcripts, oldest first. Caching a few makes going back instant with bounded memory. */
+/**
+ * The most recently used transcripts, oldest first. Caching a few makes returning to a session instant, and uses little
+ * memory.
+ */
 const recent = new Map<string, Transcript>();
 const transcriptsKept = 8;
 

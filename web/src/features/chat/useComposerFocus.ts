@@ -4,8 +4,8 @@ import { useIntents } from "../../state/page/intents";
 import { acceptFocus } from "../../state/page/type-ahead";
 
 /**
- * Returns a ref for the composer's field. It focuses the field on request, and appends the keys that
- * were typed ahead.
+ * Returns a ref for the composer's field. It focuses the field on request, and appends the keys that were typed while
+ * the field was loading.
  */
 export function useComposerFocus(sessionId: string) {
   const field = useRef<HTMLTextAreaElement>(null);

@@ -13,7 +13,10 @@ interface Unconfirmed {
   message: NewMessage;
   /** The idempotency key. Sending again with the same key cannot create a second message. */
   key: string;
-  /** The seq of the conversation's last event when the message was sent. It is undefined if none was loaded yet. */
+  /**
+   * The sequence number of the conversation's last event when the message was sent. It is undefined if no event was
+   * loaded yet.
+   */
   after?: number;
 }
 

@@ -115,7 +115,7 @@ export function Changes({ review, split, covered, onTopFileChange }: Props) {
           <FileHeading {...heading} file={pinned} />
         </div>
       )}
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it, and its rows come and go */}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: needed for keyboard scrolling */}
       <section ref={scroller} className="scroller" aria-label="Changes" tabIndex={0} onKeyDown={onKeyDown}>
         <div className="mono" style={canvas}>
           {visible.map(({ row, index, style }) => (

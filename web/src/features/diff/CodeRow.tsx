@@ -9,7 +9,7 @@ import type { Review } from "./useReview";
 interface Props {
   review: Review;
   path: string;
-  /** It is undefined for the empty half of a row in the split view. */
+  /** The line to show. It is undefined for the empty half of a row in the split view. */
   line?: Line;
   half?: Side;
 }

@@ -10,7 +10,7 @@ interface Props {
   wide?: boolean;
 }
 
-/** Shows icons for the forecast conflicts and the comments of some files. */
+/** Shows icons for the predicted merge conflicts and the comments of some files. */
 export function FileBadges({ review, files, wide }: Props) {
   const comments = files.reduce((sum, { path }) => sum + (review.commentsOn.get(path)?.length ?? 0), 0);
   const others = new Set(files.flatMap(({ path }) => review.conflictsOn.get(path)?.map(({ other }) => other) ?? []));

@@ -38,7 +38,7 @@ export function SendDialog({
           onChange={({ target }) => setText(session.id, target.value)}
           onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && send()}
         />
-        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it */}
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
         <ul className="drafts" aria-label="Drafts" tabIndex={0}>
           {drafts.map(({ key, comment, outdated }) => (
             <li key={key}>

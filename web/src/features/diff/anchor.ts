@@ -1,5 +1,6 @@
-// Finds a comment's line again after its file has changed, without mistaking another line with the same text for it.
-// The core computes the same occurrences for clients that send none: see internal/core/review.
+// Finds a comment's line again after its file has changed, without mistaking another line with the same text for it. An
+// occurrence records the position and neighbours of one line with that text. If a client sends no occurrences, the core
+// computes them in the same way: see internal/core/review.
 import type { Comment } from "../../api/types";
 import type { Line } from "../../ui/patch";
 import { numberOn, type Side } from "./lines";

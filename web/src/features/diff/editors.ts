@@ -9,8 +9,8 @@ interface Editors {
   /** The comments that have an open editor, by session id. */
   open: Record<string, Comment[]>;
   /**
-   * The typed text, by comment id, or by session id for the overall note. It is separate from `open` so that typing
-   * does not lay out the diff again.
+   * The typed text, by comment id, or by session id for the overall note. It is kept separate from `open` so that
+   * typing does not lay out the diff again.
    */
   texts: Record<string, string>;
 }

@@ -14,7 +14,7 @@ export function linesOf(file: FileDiff): Line[] {
 
 /**
  * Gives each line an id that stays the same when lines are added above it: its distance from the nearest preceding line
- * whose text is unique. The base's line numbers would not do, because a new file has none.
+ * whose text is unique. The base's line numbers can't serve as ids, because a new file has no lines in the base.
  */
 function withStableIds(lines: Line[]): Line[] {
   const nameOf = ({ kind, text }: Line) => `${kind} ${text}`;

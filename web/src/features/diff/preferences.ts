@@ -10,7 +10,7 @@ interface DiffPreferences {
   viewed: Record<string, [string, string][]>;
 }
 
-/** The diff settings and viewed marks that this browser stores. */
+/** The diff settings, and the files that are marked as viewed. They are stored in this browser. */
 export const useDiffPreferences = create(
   persist<DiffPreferences>(() => ({ split: false, tree: true, viewed: {} }), { name: storageKey }),
 );

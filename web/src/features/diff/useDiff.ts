@@ -7,7 +7,7 @@ import { pollInterval, queryClient } from "../../state/queries/client";
 import { sessionKey } from "../../state/queries/keys";
 import { isAllWork, type Range } from "./range";
 
-/** The paths that the user asked to load because the diff left out the file or its patch, by the diff's name. */
+/** Maps a diff's name to the paths that the user asked to load, because the diff left out the file or its patch. */
 const useRequestedFiles = create<Record<string, readonly string[]>>(() => ({}));
 const noPaths: readonly string[] = [];
 

@@ -10,7 +10,7 @@ import { useViewed } from "./useViewed";
 
 export type Review = ReturnType<typeof useReview>;
 
-/** Combines a diff with its comments, viewed marks, folds and forecast conflicts. */
+/** Combines a diff with its comments, the files that are viewed or folded, and predicted merge conflicts. */
 export function useReview(
   session: Session,
   view: ReturnType<typeof useDiff> & { diff: Diff },

@@ -8,8 +8,8 @@ import { useDiffPreferences } from "./preferences";
 const useFolds = create<Record<string, ReadonlyMap<string, boolean>>>(() => ({}));
 
 /**
- * Returns a string that changes when the file does: the blob ids in the patch's headers, or the tree hash if the patch
- * was left out.
+ * Returns a string that changes when the file changes: the blob ids in the patch's headers, or the tree hash if the
+ * patch was left out.
  */
 function versionOf(file: FileDiff, tree: string): string {
   return file.omitted ? tree : (file.patch.match(/^(index|new mode|rename from) .*/gm) ?? []).join();

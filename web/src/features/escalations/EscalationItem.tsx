@@ -27,7 +27,10 @@ interface Props {
   children?: ReactNode;
 }
 
-/** Shows one open escalation, with the controls to answer it. */
+/**
+ * Shows one open escalation (an approval, a question or an alert that waits for a person), with the controls to answer
+ * it.
+ */
 export function EscalationItem({ escalation, session, layoutKey, children }: Props) {
   const { id, kind, title, created_at } = escalation;
   const { answerer, failure } = useAnswer(id, layoutKey);
@@ -51,8 +54,8 @@ export function EscalationItem({ escalation, session, layoutKey, children }: Pro
 }
 
 /**
- * Clicks the button whose aria-keyshortcuts is the pressed key. It ignores a key that is held down, and only scrolls to
- * a button that is out of view.
+ * Clicks the button whose aria-keyshortcuts is the pressed key. It ignores a key that is held down. If the button is
+ * out of view, it scrolls to the button and does not click it.
  */
 function pressShortcut(event: KeyboardEvent<HTMLElement>) {
   if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -98,7 +101,7 @@ function withoutPrefix(shown: string, detail: string): string {
 
 function Scrollable({ className, children }: { className: string; children: ReactNode }) {
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <div className={className} tabIndex={0}>
       {children}
     </div>

@@ -16,7 +16,10 @@ import { EscalationItem } from "./EscalationItem";
 import { Rules } from "./Rules";
 import { useInboxFocus } from "./useInboxFocus";
 
-/** The page that lists the open escalations and unseen finished work of all sessions, and the approval rules. */
+/**
+ * The page that lists what waits for the user in all sessions: open escalations (approvals, questions and alerts), and
+ * finished work that the user has not seen. It also lists the approval rules.
+ */
 export default function Inbox() {
   const open = useEscalations();
   const sessions = useSessions(({ byId }) => byId);

@@ -4,7 +4,10 @@ import { canLand } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
 import type { Answerer } from "./useAnswer";
 
-/** The answers to a failed landing. "Approve" sends the feedback to the agent, so Dismiss sends "deny". */
+/**
+ * The answers to a failed landing. Approving this escalation sends the feedback to the agent, so the Dismiss button
+ * answers with "deny".
+ */
 export function LandingAnswers({
   escalation,
   session,

@@ -1,4 +1,4 @@
-// The controls that answer each kind of escalation.
+// The controls that answer each kind of escalation, such as an approval, a question or an alert.
 import { type ComponentProps, useState } from "react";
 import type { Escalation, EscalationResponse, Session } from "../../api/types";
 import { isRunning } from "../../state/derived/session";
@@ -117,7 +117,7 @@ export function AlertAnswers({ escalation, session, ready, answer }: Props) {
 }
 
 function nextStep({ cause }: Escalation, session: Session): { label: string; run(): void } | undefined {
-  // Only freeing space helps, and the page can't do that.
+  // Only freeing disk space helps, and the page can't do that.
   if (cause === "disk_full") return undefined;
   const [settings] = settingsActions(session);
   if (cause === "over_budget" && settings) return { ...settings, label: "Raise the budget…" };

@@ -9,7 +9,7 @@ import { useSettled } from "../../ui/useSettled";
 /** Returns the key of the draft answer to an escalation. */
 export const answerDraftKey = (id: string) => `answer:${id}`;
 
-/** The toast for each problem code that only means that the answer is no longer needed. */
+/** These problem codes mean only that the answer is no longer needed. Each maps to the toast to show. */
 const harmlessErrors: Record<string, string> = {
   already_answered: "That was answered elsewhere a moment ago, and the first answer stands.",
   withdrawn: "That no longer needs an answer.",

@@ -24,8 +24,8 @@ const strategies: Record<Strategy, string> = {
 };
 
 /**
- * The form that lands a session's work. `reviewed` is the tree hash that the user reviewed, if any. With `race`,
- * landing also picks the session as the winner.
+ * The form that lands a session's work, which means merging it into a branch. `reviewed` is the tree hash that the user
+ * reviewed, if any. With `race`, landing also picks the session as the winner.
  */
 export function LandForm({ session, reviewed, race }: { session: Session; reviewed?: string; race?: string }) {
   const { id } = session;

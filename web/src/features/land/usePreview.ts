@@ -7,8 +7,8 @@ import { useDebounced } from "../../ui/useDebounced";
 const debounceDelay = 250;
 
 /**
- * Fetches what a landing would change. It refetches only when the target changes, so that what lands
- * is what was shown.
+ * Fetches what a landing would change. It refetches only when the target changes, so that the work that lands is the
+ * work that the user saw.
  */
 export function usePreview(id: string, { into = "", strategy, pull_request }: NewLanding) {
   const branch = useDebounced(into, debounceDelay);

@@ -13,7 +13,7 @@ import { type SettingsDraft, settingsOf } from "./settings";
 import { useFormDraft } from "./useFormDraft";
 
 interface Draft extends SettingsDraft {
-  /** It is empty to use the origin's agent. */
+  /** The fork's agent. If it is empty, the fork uses the same agent as the session that it is forked from. */
   agent?: string;
   prompt?: string;
   title?: string;
@@ -74,7 +74,7 @@ export function ForkForm({ origin, initialCheckpoint }: { origin: Session; initi
       <label>
         Prompt
         <textarea
-          // biome-ignore lint/a11y/noAutofocus: it is what a fork is most often given
+          // biome-ignore lint/a11y/noAutofocus: this is the field that users fill in most often
           autoFocus
           rows={3}
           placeholder={plain ? "A command to run. Optional." : "What should it try this time? Optional."}

@@ -8,7 +8,7 @@ import { StartForm } from "./StartForm";
 import { TaskTabs } from "./TaskTabs";
 import { type NewSessionPreset, useNewSessionForm } from "./useNewSessionForm";
 
-/** The dialog that starts a session or a race. */
+/** The dialog that starts a session or a race (several sessions that get the same prompt). */
 export function NewSessionDialog(preset: NewSessionPreset) {
   const form = useNewSessionForm(preset);
   const { options, draft, change, racing, agents, entrants, worktree } = form;

@@ -33,7 +33,10 @@ interface Props {
   children: ReactNode;
 }
 
-/** A form that starts a session, fork or race. It stays open until the session runs, and shows why if it fails. */
+/**
+ * A form that starts a session, fork or race. It stays open until the session runs, and shows the reason if the start
+ * fails.
+ */
 export function StartForm({
   progress: { session, problem, uncertain, started, waiting },
   noun,

@@ -3,7 +3,7 @@ import type { ChangeEvent, MouseEvent } from "react";
 import { BeadPicker } from "./BeadPicker";
 import type { BeadPickerState } from "./useBeadPicker";
 
-/** Moves the focus to the first field. A click would leave it on the tab, where typing and Enter do nothing. */
+/** Moves the focus to the first field. A click would leave the focus on the tab, where typing and Enter do nothing. */
 function focusFirstField({ currentTarget }: MouseEvent<HTMLButtonElement>) {
   currentTarget.form?.querySelector<HTMLElement>("input, textarea")?.focus();
 }
@@ -18,7 +18,7 @@ interface Props {
   prompt: { className: string; value: string; onChange(event: ChangeEvent<{ value: string }>): void };
 }
 
-/** The tabs that choose a new session's task: a bead or a prompt. */
+/** The tabs that choose a new session's task: a bead (an issue in the Beads tracker) or a prompt. */
 export function TaskTabs({ source, onSwitch, beadPicker, forShell, racing, prompt }: Props) {
   const ask = forShell ? "A command to run." : racing ? "What should each of them do?" : "What should it do?";
   return (

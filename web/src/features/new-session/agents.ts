@@ -2,8 +2,8 @@ import type { SessionOptions } from "../../state/queries/useSessionOptions";
 import { supportOf } from "./settings";
 
 /**
- * Returns each agent's name and whether it can be chosen. In a sandbox every agent can, because the
- * image supplies it.
+ * Returns each agent's name and whether it can be chosen. In a sandbox every agent can be chosen, because the sandbox's
+ * image supplies the agent.
  */
 export function agentsOn(options: SessionOptions, runtime?: string): [string, boolean][] {
   return options.agents.map(([name, installed]) => [name, installed || options.isSandbox(runtime)]);

@@ -9,7 +9,7 @@ function remove(id: string) {
 
 /**
  * Removes the sessions of a form's failed attempts, since the form already shows the error. A session that created
- * nothing is removed at once. Any other stays for inspection until `beforeRetry` is called.
+ * nothing is removed at once. Any other session stays, so that the user can inspect it, until `beforeRetry` is called.
  */
 export function useFailedStart(id: string | undefined, session: Session | undefined) {
   const [removed, setRemoved] = useState<{ id: string; error: string }>();

@@ -13,7 +13,7 @@ export const hitValue = ({ seq, kind }: SearchHit) => `${kind} ${seq}`;
 
 function openHit(hit: SearchHit) {
   const session = useSessions.getState().byId.get(hit.session_id);
-  // A title is set before anything has happened, so a hit on it opens the live session.
+  // A title is set when the session is still empty, so a match in a title opens the present and not a past moment.
   if (!session || hit.kind === "title") return navigateTo(sessionLink(hit.session_id));
   openMoment(session.id, momentOf(hit), hasChat(session) ? "chat" : isShell(session) ? "terminal" : "messages");
 }

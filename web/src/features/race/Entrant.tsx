@@ -27,7 +27,10 @@ interface Props {
   renderEscalations(session: Session): ReactNode;
 }
 
-/** One column of the race's comparison. Its four sections line up with those of the other columns. */
+/**
+ * Shows one entrant (a session in a race) as a column. Its four sections line up with the sections of the other
+ * columns.
+ */
 export function Entrant({ race, entry, number, renderEscalations }: Props) {
   const { session_id: sessionId, name, model, rank, changes } = entry;
   const session = useSession(sessionId);
@@ -127,14 +130,16 @@ function Fact({ name, children }: { name: string; children: ReactNode }) {
   );
 }
 
-/** Shows a check's output, scrolled to the end, where failures are usually reported. */
+/**
+ * Shows the output of the check command (such as `npm test`), scrolled to the end, where failures are usually reported.
+ */
 function CheckOutput({ text }: { text: string }) {
   const box = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     if (text) box.current?.scrollTo(0, box.current.scrollHeight);
   }, [text]);
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: keys must scroll it
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <figure ref={box} className="entrant-output" aria-label="What the check printed" tabIndex={0}>
       <pre>{text}</pre>
     </figure>

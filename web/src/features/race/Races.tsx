@@ -21,7 +21,10 @@ interface Props {
   renderEscalations(session: Session): ReactNode;
 }
 
-/** The races page: the list of races, or the comparison of one race's entrants. */
+/**
+ * The races page: the list of races, or the comparison of one race's entrants. A race gives the same prompt to several
+ * sessions, its entrants, so that the user can pick the best result.
+ */
 export default function Races({ renderEscalations }: Props) {
   const id = useParam("race");
   return (

@@ -4,7 +4,10 @@ import type { RaceEntry, Session } from "../../api/types";
 import { hasCapability } from "../../state/derived/session";
 import { sessionKey } from "../../state/queries/keys";
 
-/** Fetches an entrant's diff. After landing, the current diff is empty, so it fetches the diff to the checkpoint. */
+/**
+ * Fetches an entrant's diff. After landing, the current diff is empty, so this hook fetches the diff that ends at the
+ * entrant's checkpoint.
+ */
 export function useEntrantDiff({ session_id: id, landing, checkpoint }: RaceEntry, session?: Session) {
   const to = landing?.state === "landed" ? checkpoint : undefined;
   return useQuery({

@@ -36,7 +36,8 @@ export function RemoveDialog({ sessions }: { sessions: Session[] }) {
 
   const what = plural(sessions.length, "session");
   const unfinished = stopped ? `Removed ${removed} of ${what}` : `Remove ${what}?`;
-  // The first close cancels, and keeps the dialog open to list what was removed. A second close does not wait.
+  // Closing the dialog during a removal cancels the remaining removals, but keeps the dialog open to list what was
+  // removed. Closing it a second time closes it at once.
   const close = busy && !cancelled ? cancel : closeOverlay;
   return (
     <Dialog title={done ? `Removed ${what}` : unfinished} onClose={close}>

@@ -59,7 +59,7 @@ export function SessionNotice({ session }: { session: Session }) {
 }
 
 function BudgetNotice({ session }: { session: Session }) {
-  // An open over-budget alert already says the same.
+  // An open over-budget alert already shows the same information.
   if (session.waiting.some(({ cause }) => cause === "over_budget")) return null;
   const [settings] = settingsActions(session);
   return (

@@ -43,7 +43,8 @@ export function SearchBar({ view, requests }: { view: TerminalView; requests: nu
   const onKeyDown = (event: KeyboardEvent) => {
     const { key, ctrlKey, metaKey, shiftKey, nativeEvent } = event;
     if (key === "Escape") close();
-    // Copy copies the current match, except for a plain Ctrl+C or Cmd+C while text is selected in the field.
+    // The copy shortcut copies the current match. But if text is selected in the search field, a plain Ctrl+C or Cmd+C
+    // copies that text.
     const isCopy = key.toLowerCase() === "c" && (ctrlKey || metaKey);
     if (isCopy && !shiftKey && field.current?.selectionStart !== field.current?.selectionEnd) return;
     if (!view.handleShortcut(nativeEvent) && isCopy) view.copySelection();

@@ -15,8 +15,8 @@ const retryDelays = [50, 200, 600];
 const deliveryTimeout = 6000;
 
 /**
- * Delivers keys in order, with one request in flight. Keys that are typed in the meantime are sent together in the
- * next. Keys that cannot be sent now are dropped, because the screen may have changed by the time that they could be.
+ * Delivers keys in order, with one request in flight. Keys that are typed in the meantime are sent together in the next
+ * request. Keys that cannot be sent now are dropped, because the screen may have changed before they can be sent.
  */
 export class InputQueue {
   private waiting: Input[] = [];

@@ -1,4 +1,5 @@
-// xterm.js sends xterm's key sequences, but a session's TERM is tmux's. This file covers the keys where they differ.
+// xterm.js sends xterm's key sequences, but a session's programs expect tmux's sequences, as their TERM variable says.
+// This file covers the keys where they differ.
 
 type Key = Pick<KeyboardEvent, "key" | "shiftKey" | "altKey" | "ctrlKey" | "metaKey">;
 
@@ -14,15 +15,16 @@ export function keySequence({ key, shiftKey, altKey, ctrlKey, metaKey }: Key, fu
     case "End":
       return plain ? "\x1b[4~" : undefined;
     case "Insert":
-      // With Shift alone it pastes, and with Ctrl alone it copies.
+      // Shift+Insert pastes and Ctrl+Insert copies, so neither is sent to the program.
       return altKey || (shiftKey && ctrlKey) ? `\x1b[2;${modifiers}~` : undefined;
     case "PageUp":
     case "PageDown":
-      // With Shift alone they scroll, except in a full-screen program, which has no scrollback.
+      // With Shift alone these keys scroll, except in a full-screen program, which has no scrollback.
       if (plain || (onlyShift && !fullScreen)) return undefined;
       return `\x1b[${key === "PageUp" ? 5 : 6};${modifiers}~`;
     case "Enter":
-      // Shift+Enter sends a line feed (Ctrl+J). Agents treat it as a new line in the prompt, and shells as Enter.
+      // Shift+Enter sends a line feed (Ctrl+J). Agents treat it as a new line in the prompt, and shells treat it as
+      // Enter.
       return onlyShift ? "\n" : undefined;
     default:
       return undefined;

@@ -3,7 +3,10 @@ import type { Terminal } from "@xterm/xterm";
 /** The search addon highlights this many matches, and counts no further. */
 export const highlightLimit = 1000;
 
-/** Counts the case-insensitive matches of a text, and returns the index of the selected one, or -1. */
+/**
+ * Counts the case-insensitive matches of a text, and returns the index of the selected match, or -1 if none is
+ * selected.
+ */
 export function countMatches(terminal: Terminal, text: string): { resultIndex: number; resultCount: number } {
   const buffer = terminal.buffer.active;
   const selected = terminal.getSelectionPosition()?.start;

@@ -38,9 +38,9 @@ export class Playhead {
   private busy = false;
   private closed = false;
   private page?: FramePage;
-  /** How many of the page's frames have been drawn. */
+  /** How many frames of the loaded page of the recording have been drawn. */
   private drawn = 0;
-  /** No frame before this time is missing from the page. */
+  /** The loaded page has all of the frames up to this time. */
   private completeUntil = 0;
   private blank = true;
   private notice?: string;
@@ -88,7 +88,8 @@ export class Playhead {
     }
     const { frames } = await this.load({ at: new Date(time).toISOString() });
     const size = frames.find((frame) => frame.size)?.size;
-    // For a time before the kept recording begins, the page has only a frame with a notice that says so.
+    // If the time is earlier than the oldest part of the recording that is still kept, the page has only one frame,
+    // whose notice explains this.
     this.notice = frames[0]?.notice;
     this.blank = true;
     if (size && !this.closed) await this.io.draw({ name: "terminal.snapshot", data: { ...size, data: "" } });

@@ -10,7 +10,10 @@ const clipboardCode = 52;
 /** How soon after a key or click a copy must come. Browsers allow about five seconds. */
 const gestureTimeout = 4000;
 
-/** Lets the program copy just after the user has pressed a key or clicked in it. It can never read the clipboard. */
+/**
+ * Lets the program copy just after the user has pressed a key or clicked in the terminal. The program can never read
+ * the clipboard.
+ */
 export function allowProgramCopy(terminal: Terminal, host: HTMLElement) {
   let lastGesture = Number.NEGATIVE_INFINITY;
   const noteGesture = () => {

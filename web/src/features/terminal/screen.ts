@@ -3,8 +3,8 @@ import { toUint8Array } from "js-base64";
 import type { Frame, Screen, Size } from "../../api/types";
 import { titleTranslator } from "./filters";
 
-// Cancels a half-received sequence, resets the terminal and shows the cursor. It is written like other output, so that
-// no blank frame is drawn.
+// Cancels a half-received sequence, resets the terminal and shows the cursor. This sequence is written like other
+// output, so that no blank frame is drawn.
 const reset = new TextEncoder().encode("\x18\x1bc\x1b[?25h");
 const maxUnparsedBytes = 256 * 1024;
 
@@ -17,7 +17,7 @@ const clampSide = (side: number) => Math.min(Math.max(Math.trunc(side) || 1, 1),
 export class ScreenWriter {
   private translate = titleTranslator();
   private unparsed = 0;
-  /** The last snapshot, if nothing has been drawn since. */
+  /** The last snapshot, if nothing has been drawn after it. */
   private lastSnapshot?: Screen;
 
   constructor(private readonly terminal: Terminal) {}

@@ -33,7 +33,7 @@ export interface TerminalViewState {
   passive?: boolean;
   /** How many times Find was requested since it was last closed. Each request focuses the search field. */
   findRequests: number;
-  /** Whether the core answered input with 501, which means that the runtime accepts none. */
+  /** Whether the core answered input with 501, which means that the session's runtime accepts no input. */
   refused: boolean;
   undelivered?: { at: number; title: string; problem: Pick<Problem, "detail" | "hint"> };
 }
@@ -127,7 +127,10 @@ export class TerminalView {
     if (text) void reportOutcome("Could not copy", copyText(text));
   }
 
-  /** Handles the page's own shortcuts, and returns whether the key was one. They are not sent to the program. */
+  /**
+   * Handles the page's own shortcuts, and returns whether the key was a shortcut. Shortcuts are not sent to the
+   * program.
+   */
   handleShortcut(event: KeyboardEvent): boolean {
     if (event.ctrlKey && event.code === "Backquote") return true;
     if (!(event.metaKey || (event.ctrlKey && event.shiftKey)) || event.type !== "keydown") return false;
@@ -166,7 +169,8 @@ export class TerminalView {
     };
     terminal.onData(type);
     terminal.onRender(() => this.followCursor());
-    // The oldest mouse protocol sends raw bytes. Input must be text, so only its first 95 columns and rows work.
+    // The oldest mouse protocol sends raw bytes. Input must be text, so that protocol works only in the first 95
+    // columns and rows.
     terminal.onBinary((report) => /^\p{ASCII}*$/u.test(report) && type(report));
     handleComposition(element, textarea, (text) => terminal.input(text));
     terminal.attachCustomKeyEventHandler((event) => !this.handleShortcut(event) && !this.handleKey(event));
@@ -184,7 +188,7 @@ export class TerminalView {
   }
 
   private measure() {
-    // Measure without scrollbars, because a grid that fits has none.
+    // Measure without scrollbars, because a grid that fits needs no scrollbars.
     const host = this.element.parentElement;
     host?.style.setProperty("overflow", "hidden");
     const fits = this.fit.proposeDimensions();
@@ -206,7 +210,7 @@ export class TerminalView {
     if (rows > (this.state.getState().fitSize?.rows ?? rows)) scrollToCursor(this.terminal, host);
   }
 
-  /** Sends a key for which xterm.js would send the wrong sequence, and returns whether the key was one. */
+  /** Sends a key for which xterm.js would send the wrong sequence, and returns whether it sent the key. */
   private handleKey(event: KeyboardEvent): boolean {
     const code = keySequence(event, this.terminal.buffer.active.type === "alternate");
     if (code === undefined) return false;
@@ -234,7 +238,7 @@ export class TerminalView {
 
   private async deliver(input: Input, key: string) {
     await this.keyboard.type(input, key);
-    // Later input clears the warning, but not so soon that a fast typist would miss it.
+    // Later input clears the warning, but not so soon that a user who types fast would miss it.
     const { undelivered } = this.state.getState();
     if (undelivered && Date.now() - undelivered.at > minWarningDuration)
       this.state.setState({ undelivered: undefined });

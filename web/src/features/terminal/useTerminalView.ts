@@ -10,7 +10,10 @@ import { TerminalView } from "./terminal-view";
 import { terminalThemes } from "./themes";
 import { fontsLoaded } from "./xterm";
 
-/** The most recently used views, oldest first. Caching a few makes going back instant with bounded memory. */
+/**
+ * The most recently used views, oldest first. Caching a few makes returning to a session instant, and uses little
+ * memory.
+ */
 const recent = new Map<string, TerminalView>();
 const viewsKept = 5;
 

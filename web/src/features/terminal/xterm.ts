@@ -6,7 +6,9 @@ import { widths } from "./widths";
 
 const font = { fontFamily: '"JetBrains Mono", ui-monospace, monospace', fontSize: 13 };
 
-/** Resolves when the font has loaded. xterm.js measures its cells only once, so wait for this before opening it. */
+/**
+ * Resolves when the font has loaded. xterm.js measures its cells only once, so wait for this before opening a terminal.
+ */
 export const fontsLoaded = Promise.allSettled(
   ["400", "700"].map((weight) => document.fonts.load(`${weight} ${font.fontSize}px ${font.fontFamily}`)),
 );

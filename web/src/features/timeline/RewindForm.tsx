@@ -17,7 +17,7 @@ import { formatTime, printable } from "../../ui/format";
 import { Failure, Loading } from "../../ui/states";
 import { useRewind, useRewindPreview } from "./useRewind";
 
-/** The form that restores a session's files to a checkpoint. */
+/** The form that restores a session's files to a checkpoint, which is a saved copy of the files at one moment. */
 export function RewindForm({ session, initialCheckpoint }: { session: Session; initialCheckpoint?: string }) {
   const { checkpoints, error } = useTimeline(session.id);
   if (checkpoints.length > 0)

@@ -8,7 +8,7 @@ import { Button, IconButton } from "../../ui/Button";
 import { printable } from "../../ui/format";
 import { useRewind } from "./useRewind";
 
-/** The seq of the last rewind whose notice was dismissed, by session id. */
+/** The sequence number of the last rewind whose notice was dismissed, by session id. */
 const useDismissed = create<Record<string, number>>(() => ({}));
 
 /** Reports the last rewind and offers to undo it, until the next turn or checkpoint. */

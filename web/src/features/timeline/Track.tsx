@@ -98,7 +98,7 @@ export function Track({ axis: liveAxis, marks, waiting, moment, valueText, onMov
 const positionStyle = (position: number) => ({ "--place": position }) as CSSProperties;
 
 const Marks = memo(({ axis, marks, waiting }: Pick<Props, "axis" | "marks" | "waiting">) => {
-  // Of the marks of one kind that fall on one spot, only the last is drawn.
+  // If several marks of one kind have the same position, only the last one is drawn.
   const drawn = new Map(marks.map((mark) => [`${mark.kind} ${Math.round(axis.positionOf(mark.time) * 400)}`, mark]));
   return [...drawn.values()].map(({ seq, kind, time, label, escalation }) => {
     const open = waiting.some(({ id }) => id === escalation);

@@ -2,7 +2,7 @@
 import type { LogEvent } from "../../api/types";
 import { countWhile } from "../../state/derived/moment";
 
-/** An idle period takes at most as much of the timeline as this many milliseconds of work. */
+/** On the timeline, a longer idle period is shortened to this many milliseconds. */
 export const maxIdleLength = 5000;
 
 export interface Axis {

@@ -45,7 +45,10 @@ export function marksOf(events: readonly LogEvent[]): TimelineMark[] {
   });
 }
 
-/** Returns a negative number if the mark is before the moment, and a positive one if after. No moment means now. */
+/**
+ * Returns a negative number if the mark is before the moment, and a positive number if it is after the moment. An
+ * undefined moment means the present.
+ */
 export function compareToMoment(mark: TimelineMark, moment: Moment | undefined): number {
   if (!moment) return -1;
   return moment.seq === undefined ? mark.time - moment.time : mark.seq - moment.seq;

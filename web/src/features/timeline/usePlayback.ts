@@ -9,7 +9,7 @@ const tickInterval = 40;
 /** When idle time is skipped, playback waits at most this long for the next change. */
 const maxIdleWait = 1000;
 
-/** Advances the shown moment while playing, and returns to live at the end. */
+/** Advances the shown moment while playing, and returns to the present at the end. */
 export function usePlayback(sessionId: string, end: number) {
   const past = useIsPast();
   const [playing, setPlaying] = useState(false);

@@ -7,7 +7,7 @@ import { Queue } from "./Queue";
 import { useWorkers } from "./useWorkers";
 import { WorkerRow } from "./WorkerRow";
 
-/** The page that lists the workers and the queued sessions. */
+/** The page that lists the workers (the processes that run sessions) and the queued sessions. */
 export default function Workers() {
   const { data, error } = useWorkers();
   const workers = data?.workers;
@@ -22,7 +22,7 @@ export default function Workers() {
         <Failure title="Could not read the workers" problem={problem} />
       )}
       {workers ? (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a viewer has no button by which to scroll it
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a viewer has no button to focus for keyboard scrolling
         <div className="workers" tabIndex={0}>
           {workers.length === 0 && (
             <p className="dim">

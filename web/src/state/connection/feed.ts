@@ -1,5 +1,6 @@
-// The feed is this browser tab's one connection to the core. It applies events to the stores, and also carries the
-// output of one terminal or chat. It streams while the tab holds a slot (see stream-slot.ts), and polls otherwise.
+// The feed is this browser tab's one connection to the core, which is Andon's server. It applies events to the stores,
+// and also carries the output of one terminal or chat. It streams while the tab holds a slot (see stream-slot.ts), and
+// polls otherwise.
 
 import { create } from "zustand";
 import { client, responseBody } from "../../api/client";
@@ -60,7 +61,10 @@ export function reconnect() {
   attempt.abort();
 }
 
-/** Sends a terminal's frames to the watcher, a snapshot first, until the returned function is called. */
+/**
+ * Sends a terminal's frames to the watcher, until the returned function is called. The first frame is a snapshot of the
+ * screen.
+ */
 export function watchTerminal(next: TerminalWatcher): () => void {
   terminalWatcher = next;
   reconnect();
@@ -71,7 +75,10 @@ export function watchTerminal(next: TerminalWatcher): () => void {
   };
 }
 
-/** Sends a chat's deltas to the watcher, the text so far first, until the returned function is called. */
+/**
+ * Sends a chat's deltas (pieces of text that the agent is still writing) to the watcher, until the returned function is
+ * called. The text that is already written comes first.
+ */
 export function watchChat(next: ChatWatcher): () => void {
   chatWatcher = next;
   reconnect();

@@ -1,4 +1,4 @@
-// Finds and describes the checkpoints in a session's events.
+// Finds and describes the checkpoints in a session's events. A checkpoint is a saved copy of the session's files.
 import type { LogEvent, PayloadOf } from "../../api/types";
 import { countEventsUntil, type Moment } from "./moment";
 
@@ -10,7 +10,10 @@ export function checkpointsOf(events: readonly LogEvent[]): Checkpoint[] {
   );
 }
 
-/** Returns the id of the checkpoint that was last saved or restored by a moment. Before any, it returns the first. */
+/**
+ * Returns the id of the checkpoint that was last saved or restored at or before a moment. For a moment before all
+ * checkpoints, it returns the id of the first one.
+ */
 export function checkpointAt(events: readonly LogEvent[], moment: Moment): string | undefined {
   for (let index = countEventsUntil(events, moment) - 1; index >= 0; index--) {
     const { type, payload } = events[index] as LogEvent;

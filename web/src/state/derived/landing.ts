@@ -1,4 +1,4 @@
-// Describes the state of a session's landing.
+// Describes the state of a session's landing, which is the merge of its work into a branch.
 
 import type { Session } from "../../api/types";
 

@@ -4,7 +4,10 @@ import type { LogEvent } from "../../api/types";
 export interface Moment {
   /** In milliseconds since 1970. */
   time: number;
-  /** The seq of the event that the moment is just after. It is needed because events can share a millisecond. */
+  /**
+   * The sequence number of the event that comes just before the moment. It is needed because events can share a
+   * millisecond.
+   */
   seq?: number;
 }
 

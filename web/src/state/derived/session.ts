@@ -8,7 +8,7 @@ export const isRunning = ({ status }: Session) => status === "working" || status
 
 export const isLost = (session: Session) => session.end_reason === "lost";
 
-/** Returns whether the session's program has been started, even if it has ended since. */
+/** Returns whether the session's program has been started, even if it ended later. */
 export const wasLaunched = (session: Session) => session.capabilities.length > 0 || isRunning(session);
 
 export const isOverBudget = ({ budget_usd, usage }: Session) =>

@@ -18,8 +18,8 @@ export type SeenWork = Readonly<Record<string, string>>;
 export const needsAttention = ({ mark }: SessionSummary) => mark === "asking" || mark === "unseen";
 
 /**
- * Returns an id for the session's finished work, which changes when it finishes more. It is undefined
- * if there is none.
+ * Returns an id for the session's finished work, which changes when the session finishes more work. It is undefined if
+ * there is no finished work.
  */
 export function finishedWorkId(session: Session): string | undefined {
   if (session.end_reason === "exited" || session.end_reason === "failed") {
@@ -30,7 +30,10 @@ export function finishedWorkId(session: Session): string | undefined {
   return `work ${session.usage.output_tokens || session.seq}`;
 }
 
-/** Returns a session's mark and label. An escalation comes first, then a landing, unseen work and the status. */
+/**
+ * Returns a session's mark and label. It describes the first of these that applies: an open escalation, a landing,
+ * unseen work, or the session's status.
+ */
 export function summarize(session: Session, seen: SeenWork): SessionSummary {
   const escalation = session.waiting.find(({ kind }) => kind !== "alert") ?? session.waiting[0];
   if (escalation) return { session, mark: "asking", label: escalation.title || "Waits for you" };

@@ -9,8 +9,8 @@ const noTotal: UsageTotal = { usage: noUsage, sessions: 0, unknown: 0 };
 const isUnpriced = (usage: Usage) => usage.cost_usd === null && usage.input_tokens + usage.output_tokens > 0;
 
 /**
- * Adds two usages. The cost is unknown only if both costs are, and is partial if only some of the
- * tokens had a price.
+ * Adds two usages. The cost is unknown only if both costs are unknown, and is partial if only some of the tokens had a
+ * price.
  */
 export function addUsage(usage: Usage, more: Usage): Usage {
   const cost_usd = more.cost_usd === null ? usage.cost_usd : (usage.cost_usd ?? 0) + more.cost_usd;

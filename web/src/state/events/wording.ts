@@ -30,8 +30,8 @@ export function describeSettings({ model, approvals, budget_usd, no_budget }: Pa
 }
 
 /**
- * Returns the start of an agent's text, for one line. Bidi controls are replaced, because they could make a command
- * look like another.
+ * Returns the start of an agent's text, for one line. Unicode's text direction controls are replaced, because they
+ * could make a command look like another.
  */
 export const previewText = (text: string) => text.slice(0, 500).replace(/\p{Bidi_Control}/gu, "\ufffd");
 

@@ -10,7 +10,7 @@ import { navigateTo } from "../routing/route";
 import { useSessions } from "../sessions/store";
 import { reportFailure, showToast } from "./alerts";
 
-/** An older event causes no notification, so a tab holds the event's lock for this long. */
+/** An event that is older than this causes no notification, so a tab holds the event's lock only for this long. */
 const maxEventAge = 10 * 60_000;
 
 const shown = new Map<string, Notification>();
@@ -52,8 +52,8 @@ interface NotificationContent {
 }
 
 /**
- * Returns the notification for an event, if any. The session may be newer than the event, so an escalation that is
- * already closed, or work that has continued, causes none.
+ * Returns the notification for an event, if any. The session may be newer than the event, and there is no notification
+ * if the escalation is already closed or the work has continued.
  */
 function contentOf({ id, type, payload }: LogEvent, session: Session): NotificationContent | undefined {
   if (type === "escalation.opened" && session.waiting.some(({ id }) => id === payload.id)) {

@@ -30,13 +30,13 @@ export function acceptFocus(): string {
 }
 
 /**
- * Cancels the focus request if the user has opened a menu or gone to the filter, so that a late terminal does not steal
- * the focus.
+ * Cancels the focus request if the user has opened a menu or gone to the filter, so that a terminal that loads late
+ * does not steal the focus.
  */
 function cancelIfFocusMoved({ target }: FocusEvent) {
   if (!(target instanceof Element)) return;
-  // The filter counts only on a page load. Later, a closing dialog may return the focus to it just after making the
-  // request.
+  // Focusing the filter cancels only a request that came from a page load. A dialog can also make a request, and may
+  // return the focus to the filter when it closes.
   const choseFilter = useIntents.getState().fromPageLoad && target.matches("[data-filter]");
   if (choseFilter || target.closest("[role=menu]")) useIntents.setState({ focusSessionId: undefined });
 }
@@ -45,7 +45,7 @@ function bufferKey(event: KeyboardEvent) {
   const key = [...event.key].length === 1 ? event.key : namedKeys[event.key];
   const isChord = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
   if (!key || isChord || !isFocusPending() || !(event.target instanceof Element)) return;
-  // Leave keys to fields, dialogs and menus. Leave Enter and Space to buttons and links, until typing has begun.
+  // Fields, dialogs and menus handle their own keys. Buttons and links handle Enter and Space, until typing has begun.
   if (event.target.closest("input, textarea, select, [role=dialog], [role=menu]")) return;
   if (!buffered.text && !key.trim() && event.target.closest("button, a")) return;
 

@@ -1,4 +1,4 @@
-// A repo's beads, for the backlog view and the New session dialog.
+// A repo's beads (issues in the Beads tracker, whose command is `bd`), for the backlog view and the New session dialog.
 import { queryOptions } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { client, responseBody } from "../../api/client";

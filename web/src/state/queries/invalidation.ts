@@ -35,8 +35,8 @@ const batchDelay = 150;
 const scheduled = new Set<string>();
 
 /**
- * Refetches the queries that an event made stale. A burst of events causes one fetch. For an event that is not named in
- * this file, those are the session's log, recent events and git status.
+ * Refetches the queries that an event made stale. A burst of events causes one fetch. An event that is not named in
+ * this file refetches the session's log, recent events and git status.
  */
 export function invalidateAfter(event: LogEvent) {
   for (const topic of staleTopics(event)) scheduleInvalidation(sessionKey(topic, event.session_id));

@@ -7,7 +7,7 @@ export interface Route {
   view: Mode | Page | "terminal";
   sessionId?: string;
   tab?: string;
-  /** A moment of the session's past: a time, or an event's seq. */
+  /** A moment of the session's past: a time, or an event's sequence number. */
   at?: string;
 }
 

@@ -4,7 +4,7 @@ import type { Moment } from "../derived/moment";
 import { momentLink, withParams } from "./links";
 import { navigateTo, useRoute } from "./route";
 
-/** The shown moment. `inUrl` is the URL's `at` parameter from when it last matched the moment. */
+/** The shown moment. `inUrl` is the value that the URL's `at` parameter had when the URL last matched the moment. */
 export const useShownMoment = create<{ sessionId?: string; moment?: Moment; inUrl?: string }>(() => ({}));
 
 /**

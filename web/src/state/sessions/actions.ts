@@ -67,8 +67,8 @@ export function settingsActions(session: Session) {
 }
 
 /**
- * Returns the menu item that lands a session, if it can land. There is no bulk form, because each
- * landing is reviewed.
+ * Returns the menu item that lands a session, if it can land. There is no action to land several sessions at once,
+ * because each landing is reviewed.
  */
 export function landingActions(session: Session) {
   return canLand(session) ? [{ label: "Land…", run: () => openLanding(session.id) }] : [];

@@ -4,7 +4,10 @@ import { readPages } from "../../api/pages";
 import type { Escalation, LogEvent } from "../../api/types";
 import { reduceEscalations } from "../events/reduce-escalations";
 
-/** All open escalations, oldest first. The feed keeps them current. */
+/**
+ * All open escalations (approvals, questions and alerts that wait for a person), oldest first. The feed keeps them
+ * current.
+ */
 export const useEscalations = create<Escalation[]>(() => []);
 
 /**
