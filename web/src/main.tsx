@@ -13,7 +13,7 @@ import { installInputGuards } from "./ui/input-guards";
 import { Failure } from "./ui/states";
 
 /** Signs in with the link that andon printed. The link may also be pasted into a tab that is already open. */
-async function followLink() {
+async function signInFromLink() {
   const code = takeCode();
   normalizeInitialUrl();
   if (code) await signIn(code);
@@ -26,8 +26,8 @@ focusAfterPageLoad();
 const root = createRoot(document.getElementById("root") as HTMLElement);
 loadCoreURL().then(
   async () => {
-    await followLink();
-    addEventListener("hashchange", followLink);
+    await signInFromLink();
+    addEventListener("hashchange", signInFromLink);
     root.render(<App />);
   },
   (error) => root.render(<Failure title="Could not read config.json" problem={problemOf(error)} />),

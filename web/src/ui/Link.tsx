@@ -1,11 +1,11 @@
 import type { ComponentProps } from "react";
 
-/** A real link, so that it can be opened in a new tab. A plain click calls `onFollow` instead of loading the page. */
+/** A real link, so that it can be opened in a new tab. A plain click calls `onNavigate` instead of loading the page. */
 export function Link({
   href,
-  onFollow,
+  onNavigate,
   ...rest
-}: ComponentProps<"a"> & { href: string; onFollow(href: string): void }) {
+}: ComponentProps<"a"> & { href: string; onNavigate(href: string): void }) {
   return (
     <a
       {...rest}
@@ -13,7 +13,7 @@ export function Link({
       onClick={(event) => {
         if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
         event.preventDefault();
-        onFollow(href);
+        onNavigate(href);
       }}
     />
   );

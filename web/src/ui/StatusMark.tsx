@@ -22,7 +22,7 @@ export function StatusMark({ mark }: { mark: keyof typeof shapes }) {
 }
 
 /** A question mark for a status that was guessed, and not reported by the program. */
-export function Guess() {
+export function GuessMark() {
   return (
     <span title="A guess, from what its terminal prints">
       <span aria-hidden="true">?</span>

@@ -89,7 +89,7 @@ const BeadRow = memo(({ repo, bead }: { repo: string; bead: Bead }) => {
   if (session && bead.stage !== "blocked" && bead.stage !== "other") {
     const tab = bead.stage === "running" ? undefined : "diff";
     return (
-      <Link className="bead-row" href={sessionLink(session.id, tab)} onFollow={() => enterSession(session.id, tab)}>
+      <Link className="bead-row" href={sessionLink(session.id, tab)} onNavigate={() => enterSession(session.id, tab)}>
         {name}
         <span className="bead-state row dim">
           <SessionStatus session={session} />

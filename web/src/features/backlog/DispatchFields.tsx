@@ -1,10 +1,10 @@
 import { AgentSelect } from "../../ui/AgentSelect";
-import type { Edits, useDispatchForm } from "./useDispatchForm";
+import type { DispatchEdits, useDispatchForm } from "./useDispatchForm";
 
-type Props = ReturnType<typeof useDispatchForm> & { onChange(edits: Edits): void };
+type Props = ReturnType<typeof useDispatchForm> & { onChange(edits: DispatchEdits): void };
 
 export function DispatchFields({ agents, asks, hasCheck, values, dispatch, onChange }: Props) {
-  const field = (name: Exclude<keyof Edits, "land">) => ({
+  const field = (name: Exclude<keyof DispatchEdits, "land">) => ({
     className: "input",
     value: values[name],
     onChange: ({ target }: { target: { value: string } }) => onChange({ [name]: target.value }),

@@ -9,7 +9,7 @@ import { StatusMark } from "../../ui/StatusMark";
 import { Failure } from "../../ui/states";
 import { DispatchFields } from "./DispatchFields";
 import { dispatchOf, phaseOf, useDryRun, useSetDispatch } from "./useDispatch";
-import { type Edits, useDispatchForm } from "./useDispatchForm";
+import { type DispatchEdits, useDispatchForm } from "./useDispatchForm";
 
 const phases = {
   off: { mark: "ended", word: "Off", meaning: "Turn it on, and ready beads start by themselves, by priority." },
@@ -33,7 +33,7 @@ interface Props {
 /** Shows and controls a repo's dispatch, which starts sessions for ready beads automatically. */
 export function DispatchPanel({ repo, plan, hasCheck, checkedOut }: Props) {
   const saved = plan ? dispatchOf(plan) : { repo };
-  const [edits, setEdits] = useDraft<Edits>(`dispatch:${repo}`);
+  const [edits, setEdits] = useDraft<DispatchEdits>(`dispatch:${repo}`);
   const draft = useDispatchForm(saved, edits ?? {}, hasCheck, checkedOut);
   const set = useSetDispatch();
   const dryRun = useDryRun();

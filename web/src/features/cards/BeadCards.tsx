@@ -6,7 +6,7 @@ import { Card } from "./Card";
 interface Props {
   session: Session;
   /** What the session has done to beads (issues in the Beads tracker), such as claiming one, oldest first. */
-  touches: WorkStatus["beads"];
+  beadActions: WorkStatus["beads"];
 }
 
 const actions = {
@@ -22,9 +22,9 @@ const beadStatusAfter: Partial<Record<keyof typeof actions, string>> = {
   closed: "closed",
 };
 
-export function AssignmentCard({ session, touches }: Props) {
+export function AssignmentCard({ session, beadActions }: Props) {
   const { assignment, bead } = session;
-  const last = touches.findLast(({ id, action }) => id === bead && beadStatusAfter[action]);
+  const last = beadActions.findLast(({ id, action }) => id === bead && beadStatusAfter[action]);
   const unclaimed = isLive(session) ? `Claiming ${bead}…` : `${bead} was not claimed`;
   return (
     <Card title="Assignment" empty={bead ? unclaimed : "No bead assigned"}>
@@ -42,11 +42,11 @@ export function AssignmentCard({ session, touches }: Props) {
   );
 }
 
-export function BeadsCard({ session, touches }: Props) {
+export function BeadsCard({ session, beadActions }: Props) {
   return (
     <Card title="Beads picked up" empty="None yet">
-      {touches.length > 0 &&
-        touches.map(({ id, title, action, time }) => (
+      {beadActions.length > 0 &&
+        beadActions.map(({ id, title, action, time }) => (
           <p key={`${id} ${action} ${time}`} className="row">
             <code className="card-bead clip accent">{id}</code>
             <span className="grow clip" title={title}>

@@ -23,10 +23,10 @@ export function Cards({ session, escalationList }: Props) {
   return (
     <aside className="cards" aria-label="Details">
       {open.length > 0 && escalations}
-      <AssignmentCard session={session} touches={status?.beads ?? []} />
+      <AssignmentCard session={session} beadActions={status?.beads ?? []} />
       <WorktreeCard session={session} status={status} />
       <GitStatusCard session={session} status={status} error={error} />
-      <BeadsCard session={session} touches={status?.beads ?? []} />
+      <BeadsCard session={session} beadActions={status?.beads ?? []} />
       {open.length === 0 && escalations}
       <RecentCard sessionId={session.id} />
     </aside>

@@ -11,7 +11,7 @@ export function ForkedFrom({ fork }: { fork: NonNullable<Session["fork"]> }) {
     <p className="row dim">
       <GitFork size={13} />
       {origin ? (
-        <Link className="clip accent" href={sessionLink(origin.id)} title={origin.title} onFollow={navigateTo}>
+        <Link className="clip accent" href={sessionLink(origin.id)} title={origin.title} onNavigate={navigateTo}>
           Forked from “{origin.title}”
         </Link>
       ) : (

@@ -33,7 +33,7 @@ function Forecast({ session, conflict }: { session: Session; conflict: Session["
       <span>
         Will conflict with{" "}
         {otherId ? (
-          <Link className="card-link" href={sessionLink(otherId)} onFollow={navigateTo}>
+          <Link className="card-link" href={sessionLink(otherId)} onNavigate={navigateTo}>
             {title ? `“${title}”` : "another session"}
           </Link>
         ) : (

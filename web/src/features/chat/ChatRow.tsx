@@ -3,7 +3,7 @@ import { memo } from "react";
 import { useStore } from "zustand";
 import type { PayloadOf } from "../../api/types";
 import { Button } from "../../ui/Button";
-import { useSettled } from "../../ui/useSettled";
+import { useStablePosition } from "../../ui/useStablePosition";
 import { Markdown } from "./Markdown";
 import type { Message, Row, SentRow } from "./rows";
 import { ToolCard } from "./ToolCard";
@@ -88,7 +88,7 @@ function Resend({ message, transcript, canResend }: { message: Message; transcri
   const lastMessage = useStore(transcript.state, ({ events }) =>
     String(events.findLast(({ type }) => type === "message.created")?.seq),
   );
-  const ready = useSettled(lastMessage) && !sending;
+  const ready = useStablePosition(lastMessage) && !sending;
   if (resent) return <span className="tag">Sent again</span>;
   return (
     <>

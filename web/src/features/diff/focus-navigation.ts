@@ -21,8 +21,8 @@ export function moveFocus(list: HTMLElement, by: 1 | -1) {
   const pinned = Number.parseFloat(getComputedStyle(list).scrollPaddingTop);
   const from = rowOf(document.activeElement);
   const rows = [...list.querySelectorAll("[data-index]")].filter((row) => row === from || focusableIn(row));
-  const box = from?.getBoundingClientRect();
-  const inView = from && box && box.bottom > view.top && box.top < view.bottom;
+  const rect = from?.getBoundingClientRect();
+  const inView = from && rect && rect.bottom > view.top && rect.top < view.bottom;
   const next = inView
     ? rows[rows.indexOf(from) + by]
     : rows.find((row) => row.getBoundingClientRect().bottom > view.top + pinned);

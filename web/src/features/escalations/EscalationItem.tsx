@@ -21,7 +21,7 @@ function answersFor({ kind, in_terminal, multiple, cause }: Escalation) {
 interface Props {
   escalation: Escalation;
   session: Session;
-  /** A value that changes whenever the item may have moved on the screen. See `useSettled`. */
+  /** A value that changes whenever the item may have moved on the screen. See `useStablePosition`. */
   layoutKey: string;
   /** A heading that identifies the escalation's session. */
   children?: ReactNode;

@@ -53,7 +53,8 @@ export default function Inbox() {
         )}
         {open.map((escalation, index) => {
           const session = sessions.get(escalation.session_id);
-          // An item moves when one above it closes, and inherits the focus when the last one closes.
+          // After `layoutKey` changes, the item briefly ignores answers, because they were probably meant for another
+          // item. An item moves when one above it closes, and inherits the focus when the last one closes.
           const layoutKey = `${index} ${index === open.length - 1}`;
           return (
             session && (
@@ -72,7 +73,7 @@ export default function Inbox() {
 
 function SessionLink({ session, mark }: { session: Session; mark: "asking" | "unseen" }) {
   return (
-    <Link className="inbox-session row" href={sessionLink(session.id)} onFollow={() => enterSession(session.id)}>
+    <Link className="inbox-session row" href={sessionLink(session.id)} onNavigate={() => enterSession(session.id)}>
       <StatusMark mark={mark} />
       <span className="clip">{session.title}</span>
       <span className="tag">{session.agent}</span>

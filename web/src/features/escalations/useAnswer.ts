@@ -4,7 +4,7 @@ import { problemOf, wasUnanswered } from "../../api/problem";
 import type { EscalationResponse } from "../../api/types";
 import { showToast } from "../../state/page/alerts";
 import { saveDraft } from "../../state/page/drafts";
-import { useSettled } from "../../ui/useSettled";
+import { useStablePosition } from "../../ui/useStablePosition";
 
 /** Returns the key of the draft answer to an escalation. */
 export const answerDraftKey = (id: string) => `answer:${id}`;
@@ -25,7 +25,7 @@ export interface Answerer {
  * meant for whatever was there before. `layoutKey` must change whenever the escalation may have moved.
  */
 export function useAnswer(id: string, layoutKey: string) {
-  const settled = useSettled(layoutKey);
+  const stable = useStablePosition(layoutKey);
   const { mutate, isPending, isSuccess, error } = useMutation({
     mutationFn: (body: EscalationResponse) =>
       mutateOnce({ id, body }, (header) =>
@@ -38,7 +38,7 @@ export function useAnswer(id: string, layoutKey: string) {
     },
   });
 
-  const ready = settled && !isPending && !isSuccess;
+  const ready = stable && !isPending && !isSuccess;
   const answerer: Answerer = { ready, answer: (response) => ready && mutate(response) };
   const title = wasUnanswered(error) ? "The answer may not have been sent" : "The answer was not sent";
   const failure = error && !harmlessErrors[problemOf(error).code] ? { title, problem: problemOf(error) } : undefined;

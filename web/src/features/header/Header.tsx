@@ -15,7 +15,7 @@ import { Keys } from "../../ui/Keys";
 import { Link } from "../../ui/Link";
 import { Menu, type MenuItem } from "../../ui/Menu";
 import { StatusMark } from "../../ui/StatusMark";
-import { useFollowRemovals } from "./useFollowRemovals";
+import { useTrackRemovedUsage } from "./useTrackRemovedUsage";
 
 const modes: [Mode, string][] = [
   ["table", "Table"],
@@ -55,7 +55,7 @@ export function Header({ mode, settings }: Props) {
               key={name}
               href={modeLink(name)}
               aria-current={name === mode ? "page" : undefined}
-              onFollow={navigateTo}
+              onNavigate={navigateTo}
             >
               {label}
             </Link>
@@ -100,7 +100,7 @@ export function Header({ mode, settings }: Props) {
 }
 
 function Total() {
-  useFollowRemovals();
+  useTrackRemovedUsage();
   const removed = useRemovedUsage();
   const total = useSummaries(
     useShallow((summaries) => {

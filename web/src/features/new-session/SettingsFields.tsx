@@ -1,7 +1,7 @@
-import type { SettingsDraft, Support } from "./settings";
+import type { SettingsDraft, SupportedSettings } from "./settings";
 
 interface Props {
-  support: Support;
+  support: SupportedSettings;
   draft: SettingsDraft;
   onChange(change: SettingsDraft): void;
 }

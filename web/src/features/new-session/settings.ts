@@ -7,9 +7,9 @@ export interface SettingsDraft {
 }
 
 /** Which of the settings an agent supports. */
-export type Support = Record<keyof SettingsDraft, boolean>;
+export type SupportedSettings = Record<keyof SettingsDraft, boolean>;
 
-export function supportOf(capabilities: Session["capabilities"] = [], asks = false): Support {
+export function supportOf(capabilities: Session["capabilities"] = [], asks = false): SupportedSettings {
   return { model: capabilities.includes("model"), approvals: asks, budget: capabilities.includes("budget") };
 }
 
@@ -17,7 +17,11 @@ export function supportOf(capabilities: Session["capabilities"] = [], asks = fal
  * Converts the form's values to settings, leaving out those that the agent does not support. If the session `before`
  * has a budget, an empty budget field removes it.
  */
-export function settingsOf({ model, approvals, budget }: SettingsDraft, support: Support, before?: Session): Settings {
+export function settingsOf(
+  { model, approvals, budget }: SettingsDraft,
+  support: SupportedSettings,
+  before?: Session,
+): Settings {
   return {
     model: (support.model && model?.trim()) || undefined,
     approvals: support.approvals ? (approvals === "auto" ? "auto" : "ask") : undefined,

@@ -63,7 +63,7 @@ export function Entrant({ race, entry, number, renderEscalations }: Props) {
         <div className="grow">
           <h3 className="clip">
             {session ? (
-              <Link href={sessionLink(sessionId)} title="Open its session" onFollow={navigateTo}>
+              <Link href={sessionLink(sessionId)} title="Open its session" onNavigate={navigateTo}>
                 {name}
               </Link>
             ) : (
@@ -134,13 +134,13 @@ function Fact({ name, children }: { name: string; children: ReactNode }) {
  * Shows the output of the check command (such as `npm test`), scrolled to the end, where failures are usually reported.
  */
 function CheckOutput({ text }: { text: string }) {
-  const box = useRef<HTMLElement>(null);
+  const figure = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
-    if (text) box.current?.scrollTo(0, box.current.scrollHeight);
+    if (text) figure.current?.scrollTo(0, figure.current.scrollHeight);
   }, [text]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <figure ref={box} className="entrant-output" aria-label="What the check printed" tabIndex={0}>
+    <figure ref={figure} className="entrant-output" aria-label="What the check printed" tabIndex={0}>
       <pre>{text}</pre>
     </figure>
   );

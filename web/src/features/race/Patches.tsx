@@ -47,7 +47,7 @@ export const Patches = memo(({ diff, sessionId }: { diff: Diff; sessionId: strin
       ))}
       {!whole && (
         <p>
-          <Link className="accent" href={sessionLink(sessionId, "diff")} onFollow={navigateTo}>
+          <Link className="accent" href={sessionLink(sessionId, "diff")} onNavigate={navigateTo}>
             There is more: open the whole diff
           </Link>
         </p>

@@ -57,7 +57,7 @@ function RaceList() {
         <ul className="scroller">
           {races?.map((race) => (
             <li key={race.id}>
-              <Link className="race-row row" href={raceLink(race.id)} onFollow={navigateTo}>
+              <Link className="race-row row" href={raceLink(race.id)} onNavigate={navigateTo}>
                 <StatusMark mark={race.state === "running" ? "working" : race.winner ? "ended" : "idle"} />
                 <span className="grow clip">{race.title}</span>
                 <span className="clip dim wide-only">{race.entries.map(({ name }) => name).join(", ")}</span>

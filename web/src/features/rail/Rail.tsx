@@ -17,7 +17,7 @@ import { ConflictMark } from "../../ui/ConflictMark";
 import { plural } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
-import { Guess, StatusMark } from "../../ui/StatusMark";
+import { GuessMark, StatusMark } from "../../ui/StatusMark";
 import { useStableOrder } from "../../ui/useStableOrder";
 import { useVirtualRows } from "../../ui/useVirtualRows";
 
@@ -115,7 +115,7 @@ const RailRow = memo(({ current, ...summary }: SessionSummary & { current: boole
       className="rail-row"
       href={sessionLink(session.id)}
       aria-current={current ? "page" : undefined}
-      onFollow={() => enterSession(session.id)}
+      onNavigate={() => enterSession(session.id)}
     >
       <StatusMark mark={mark} />
       <span className="row">
@@ -131,7 +131,7 @@ const RailRow = memo(({ current, ...summary }: SessionSummary & { current: boole
             : [agent, nonDefaultRuntime(session), previewText(activity ?? "") || label.toLowerCase()]
                 .filter(Boolean)
                 .join(" · ")}
-          {isGuess(session, label) && <Guess />}
+          {isGuess(session, label) && <GuessMark />}
           {mark === "unseen" && <span className="sr-only">, not seen yet</span>}
         </span>
         {session.conflicts.length > 0 && <ConflictMark />}

@@ -22,7 +22,7 @@ import { useSummary } from "../../state/sessions/store";
 import { Button } from "../../ui/Button";
 import { Link } from "../../ui/Link";
 import { Menu } from "../../ui/Menu";
-import { Guess, StatusMark } from "../../ui/StatusMark";
+import { GuessMark, StatusMark } from "../../ui/StatusMark";
 import { useWorkerName } from "./useWorkerName";
 
 interface Props {
@@ -63,7 +63,7 @@ export function SessionHeading({ session, before, after }: Props) {
           className="tag accent"
           href={raceLink(session.race)}
           title="Compare it with the other entrants"
-          onFollow={navigateTo}
+          onNavigate={navigateTo}
         >
           race
         </Link>
@@ -77,7 +77,7 @@ export function SessionHeading({ session, before, after }: Props) {
         <StatusMark mark={mark} />
         <span className="clip">
           {label}
-          {isGuess(session, label) && <Guess />}
+          {isGuess(session, label) && <GuessMark />}
         </span>
       </span>
       {!isShell(session) && <UsageSummary session={session} />}

@@ -10,7 +10,7 @@ import { ConflictMark } from "../../ui/ConflictMark";
 import { plural } from "../../ui/format";
 import { LinesChanged } from "../../ui/LinesChanged";
 import { Link } from "../../ui/Link";
-import { Guess, StatusMark } from "../../ui/StatusMark";
+import { GuessMark, StatusMark } from "../../ui/StatusMark";
 
 export interface Column {
   name: string;
@@ -36,7 +36,7 @@ export const columns: Column[] = [
     essential: true,
     compare: byText(({ session }) => session.title),
     cell: ({ session }) => (
-      <Link className="table-title clip" href={sessionLink(session.id)} onFollow={() => enterSession(session.id)}>
+      <Link className="table-title clip" href={sessionLink(session.id)} onNavigate={() => enterSession(session.id)}>
         {session.bead && session.bead !== session.title && (
           <code className="table-bead accent wide-only">{session.bead} </code>
         )}
@@ -60,7 +60,7 @@ export const columns: Column[] = [
         <StatusMark mark={mark} />
         <span className={mark === "asking" ? "clip needs" : "clip"}>
           {label}
-          {isGuess(session, label) && <Guess />}
+          {isGuess(session, label) && <GuessMark />}
         </span>
       </>
     ),

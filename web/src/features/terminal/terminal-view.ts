@@ -109,11 +109,11 @@ export class TerminalView {
 
   focusAndFill() {
     this.terminal.focus();
-    this.fill();
+    this.resizeToFit();
   }
 
   /** Makes this the view that sets the terminal's size. */
-  private fill() {
+  private resizeToFit() {
     if (this.state.getState().passive) this.state.setState({ passive: false });
     void this.requestResize();
   }
@@ -233,7 +233,7 @@ export class TerminalView {
     if (!this.isAllowed("input") || this.state.getState().refused) return;
     this.queue.push(input);
     this.keyboard.open();
-    this.fill();
+    this.resizeToFit();
   }
 
   private async deliver(input: Input, key: string) {

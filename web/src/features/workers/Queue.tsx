@@ -5,7 +5,7 @@ import { useSessions } from "../../state/sessions/store";
 import { Age } from "../../ui/Age";
 import { Link } from "../../ui/Link";
 
-/** How many sessions are listed. The rail and the table show all of them. */
+/** How many queued sessions are listed. The workspace's session list and the table view show all of them. */
 const shown = 100;
 
 export function Queue() {
@@ -26,7 +26,7 @@ export function Queue() {
       <ul>
         {queued.slice(0, shown).map(({ id, title, queue_reason, created_at }) => (
           <li key={id}>
-            <Link className="queued" href={sessionLink(id)} onFollow={navigateTo}>
+            <Link className="queued" href={sessionLink(id)} onNavigate={navigateTo}>
               <strong>{title}</strong>
               <span className="dim">{queue_reason ?? "about to start"}</span>
               <Age since={created_at} />

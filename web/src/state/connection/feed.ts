@@ -122,7 +122,7 @@ async function run(lifetime: AbortSignal) {
       cursor ??= await loadAll(lifetime);
       if (slot !== "held") await pollEvents(signal);
       if (slot === "held" || (slot === "waiting" && terminalWatcher))
-        await followStream(signal, { snapshotOnly: slot === "waiting" });
+        await applyStream(signal, { snapshotOnly: slot === "waiting" });
       await sleep(pollDelays[slot], signal);
     } catch (error) {
       if (signal.aborted) continue;
@@ -176,7 +176,7 @@ async function pollEvents(until: AbortSignal) {
  * Applies the event stream until it is aborted. With `snapshotOnly`, it closes the stream after one
  * terminal snapshot.
  */
-async function followStream(signal: AbortSignal, { snapshotOnly }: { snapshotOnly: boolean }) {
+async function applyStream(signal: AbortSignal, { snapshotOnly }: { snapshotOnly: boolean }) {
   const watching = terminalWatcher;
   const chat = chatWatcher;
   const closeAt = snapshotOnly ? Date.now() + snapshotTimeout : Infinity;

@@ -3,19 +3,19 @@ import { useEffect, useState } from "react";
 /**
  * This delay is longer than a double click, and longer than the time needed to stop a finger that is already moving.
  */
-const settleTime = 700;
+const stableDelay = 700;
 
 /**
  * Returns whether a control has stayed in place long enough to accept input. It is false just after the control has
  * appeared or moved, when a click or key was probably meant for whatever was there before. `layoutKey` must change
  * whenever the control may have moved.
  */
-export function useSettled(layoutKey: string): boolean {
-  const [settledAt, setSettledAt] = useState<string>();
+export function useStablePosition(layoutKey: string): boolean {
+  const [stableKey, setStableKey] = useState<string>();
   useEffect(() => {
-    setSettledAt(undefined);
-    const timer = setTimeout(() => setSettledAt(layoutKey), settleTime);
+    setStableKey(undefined);
+    const timer = setTimeout(() => setStableKey(layoutKey), stableDelay);
     return () => clearTimeout(timer);
   }, [layoutKey]);
-  return settledAt === layoutKey;
+  return stableKey === layoutKey;
 }

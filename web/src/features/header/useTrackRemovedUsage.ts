@@ -9,7 +9,7 @@ import { removedUsageKey } from "../../state/queries/keys";
  * Keeps the usage of removed sessions current. Only one component may call this hook, or removals
  * would count twice.
  */
-export function useFollowRemovals() {
+export function useTrackRemovedUsage() {
   useEffect(
     () =>
       addFeedListener({
