@@ -61,8 +61,8 @@ type CommandLine struct {
 // History is an agent's saved conversation, which it keeps in Config.Home. The worker calls these methods.
 type History interface {
 	// Copy copies the conversation in fromHome to toHome. It stops at the end
-	// of the turn that has this mark (see Turn.SetMark).
-	Copy(fromHome, toHome, mark string) error
+	// of the turn that has this history mark (see Turn.SetMark).
+	Copy(fromHome, toHome, historyMark string) error
 	// HasUnusedCopy reports whether the agent in home has a copied conversation that it has not started from yet.
 	HasUnusedCopy(home string) bool
 }

@@ -37,10 +37,10 @@ type Driver interface {
 }
 
 // Rewinder is a driver whose agent can go back to the end of an earlier turn. That point is
-// identified by a mark: the agent's own id for it, which the driver passed to Turn.SetMark.
+// identified by a history mark: the agent's own id for it, which the driver passed to Turn.SetMark.
 type Rewinder interface {
-	// Rewind is called between turns. An empty mark means the start of the conversation.
-	Rewind(ctx context.Context, mark string) error
+	// Rewind is called between turns. An empty history mark means the start of the conversation.
+	Rewind(ctx context.Context, historyMark string) error
 }
 
 // Deliver's error may wrap one of these. Any other error means that the message did not arrive.

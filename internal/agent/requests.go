@@ -45,9 +45,9 @@ func (c *Controller) Execute(ctx context.Context, instruction api.Instruction) e
 	return nil
 }
 
-func (c *Controller) rewind(ctx context.Context, mark string) error {
+func (c *Controller) rewind(ctx context.Context, historyMark string) error {
 	if rewinder, ok := c.driver.(Rewinder); ok {
-		return rewinder.Rewind(ctx, mark)
+		return rewinder.Rewind(ctx, historyMark)
 	}
 	return errors.New("the agent can't take its conversation back")
 }

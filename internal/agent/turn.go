@@ -20,7 +20,7 @@ type Turn struct {
 	open        bool
 	phase       Phase
 	occupied    bool   // the agent is busy with something that is not a turn
-	mark        string // the agent's id for the end of this turn, once it is known
+	historyMark string // the agent's id for the end of this turn, once it is known
 	afterCancel afterCancel
 }
 
@@ -81,9 +81,9 @@ func (t *Turn) Retrying(attempt int, failure string) {
 	})
 }
 
-// SetMark sets the turn's mark, which is the agent's own id for the end of the
+// SetMark sets the turn's history mark, which is the agent's own id for the end of the
 // current turn. A rewind or a fork can later return to that point.
-func (t *Turn) SetMark(mark string) { t.c.change(func() { t.mark = mark }) }
+func (t *Turn) SetMark(historyMark string) { t.c.change(func() { t.historyMark = historyMark }) }
 
 // End ends the turn and closes whatever it left open. failure is the reason, for api.OutcomeFailed.
 // Outside a turn, End does nothing.
@@ -134,8 +134,8 @@ func (t *Turn) end(outcome api.Outcome, failure string) {
 	t.open = false
 	t.c.status.prompting = false
 	t.c.watchdog.progress()
-	t.c.record(api.TurnFinished{Outcome: outcome, Error: t.c.cleanError(failure), Mark: t.mark})
-	t.mark = ""
+	t.c.record(api.TurnFinished{Outcome: outcome, Error: t.c.cleanError(failure), Mark: t.historyMark})
+	t.historyMark = ""
 }
 
 // closeOpenWork finishes the text, approvals and tool calls of the turn. Questions stay open.

@@ -194,7 +194,11 @@ func (r *Runtime) destroy(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	saved := folder.Has(bridge.SafeToRemove) || client.StopAndCopyOut(ctx) == nil
+	saved := folder.Has(bridge.SafeToRemove)
+	if !saved {
+		copyErr := client.StopAndCopyOut(ctx)
+		saved = copyErr == nil
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -45,7 +45,7 @@ type Config struct {
 	Secrets    []string      `json:"secrets,omitempty"`    // values that are removed from error messages
 
 	// These are only for an agent that can rewind its conversation.
-	StartMark        *string `json:"start_mark,omitempty"` // the mark to rewind to before the first turn
+	StartMark        *string `json:"start_mark,omitempty"` // the history mark to rewind to before the first turn
 	HasCopiedHistory bool    `json:"inherits,omitempty"`   // the agent starts from a copy of another session's conversation
 }
 

@@ -32,7 +32,7 @@ func newDriver(c *agent.Controller) agent.Driver {
 			CancelKey:     "Escape",
 			ShellCommand:  hooks.ShellEscape,
 			UnfinishedEnd: hooks.UnfinishedEnd,
-			InputMark:     "❯",
+			PromptChar:    "❯",
 			InsertMode:    insertMode,
 			HooksHint:     "remove disableAllHooks from Claude Code's settings",
 		},

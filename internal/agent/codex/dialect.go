@@ -29,7 +29,7 @@ func newDriver(c *agent.Controller) agent.Driver {
 			CancelKey:        "Escape",
 			ShellCommand:     hooks.ShellEscape,
 			UnfinishedEnd:    hooks.UnfinishedEnd,
-			InputMark:        "›",
+			PromptChar:       "›",
 			InsertMode:       insertMode,
 			CursorShowsFocus: true,
 			IsLoading:        lacksStatusLine,

@@ -15,12 +15,13 @@ import (
 const (
 	// copiedHistoryFile is the history that a fork starts from, in the fork's home folder.
 	copiedHistoryFile = "origin.jsonl"
-	// copyBufferSize bounds the memory for copying a history, whatever the agent wrote there. A mark's line is far shorter.
+	// copyBufferSize bounds the memory for copying a history, whatever the agent wrote there. A history mark's line
+	// is far shorter.
 	copyBufferSize = 64 << 10
 )
 
-// errNoMark says that a history does not contain the wanted mark. Pi may still write it later.
-var errNoMark = errors.New("pi's history does not have that turn")
+// errNoHistoryMark says that a history does not contain the wanted history mark. Pi may still write it later.
+var errNoHistoryMark = errors.New("pi's history does not have that turn")
 
 // historyFiles implements agent.History.
 type historyFiles struct{}
@@ -44,11 +45,11 @@ func (historyFiles) Copy(fromHome, toHome, mark string) error {
 		if info, err := home.Lstat(name); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if err := copyUpToMark(home, name, filepath.Join(toHome, copiedHistoryFile), mark); !errors.Is(err, errNoMark) {
+		if err := copyUpToHistoryMark(home, name, filepath.Join(toHome, copiedHistoryFile), mark); !errors.Is(err, errNoHistoryMark) {
 			return err
 		}
 	}
-	return errNoMark
+	return errNoHistoryMark
 }
 
 func historiesIn(home fs.FS) []string {
@@ -56,8 +57,9 @@ func historiesIn(home fs.FS) []string {
 	return names
 }
 
-// copyUpToMark copies a history up to and including the mark's line. Pi continues from the last line of its history.
-func copyUpToMark(home *os.Root, name, destination, mark string) error {
+// copyUpToHistoryMark copies a history up to and including the line that has the mark. Pi continues from the last
+// line of its history.
+func copyUpToHistoryMark(home *os.Root, name, destination, mark string) error {
 	source, err := home.Open(name)
 	if err != nil {
 		return err
@@ -73,7 +75,7 @@ func copyUpToMark(home *os.Root, name, destination, mark string) error {
 	for {
 		piece, err := lines.ReadSlice('\n')
 		if errors.Is(err, io.EOF) {
-			return errNoMark
+			return errNoHistoryMark
 		}
 		endsLine := err == nil
 		if endsLine || errors.Is(err, bufio.ErrBufferFull) {

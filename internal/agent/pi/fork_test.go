@@ -23,7 +23,7 @@ func TestAHistoryIsCopiedUpToItsMarkHoweverLongItsLines(t *testing.T) {
 	origin := homeWith(t, wanted+`{"id":"later"}`+"\n"+`{"id":"cut"}`)
 	fork := t.TempDir()
 
-	require.ErrorIs(t, historyFiles{}.Copy(origin, fork, "cut"), errNoMark)
+	require.ErrorIs(t, historyFiles{}.Copy(origin, fork, "cut"), errNoHistoryMark)
 	assert.False(t, historyFiles{}.HasUnusedCopy(fork))
 	require.NoError(t, historyFiles{}.Copy(origin, fork, "mark"))
 	assert.True(t, historyFiles{}.HasUnusedCopy(fork))
@@ -38,7 +38,7 @@ func TestNoHistoryIsCopiedThroughASymlink(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(other, historyDir), filepath.Join(origin, historyDir)))
 	require.NoError(t, os.Symlink(filepath.Join(other, historyDir, "andon.jsonl"), filepath.Join(origin, copiedHistoryFile)))
 
-	assert.ErrorIs(t, historyFiles{}.Copy(origin, t.TempDir(), "mark"), errNoMark)
+	assert.ErrorIs(t, historyFiles{}.Copy(origin, t.TempDir(), "mark"), errNoHistoryMark)
 }
 
 func FuzzAHistoryIsCopiedUpToItsMarkAndNoFurther(f *testing.F) {

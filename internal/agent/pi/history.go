@@ -12,8 +12,8 @@ import (
 )
 
 // Pi's history is a tree of entries that only grows, stored with one entry on each line.
-// After each turn, extension.ts adds an entry called a mark. The extension's rewind command
-// goes back to a mark, and the next turn branches off from there.
+// After each turn, extension.ts adds an entry called a history mark. The extension's rewind command
+// goes back to a history mark, and the next turn branches off from there.
 const (
 	historyDir    = "history"
 	markType      = "andon:mark"
@@ -30,7 +30,7 @@ type history struct {
 	rewindErr error // the result of the last rewind
 }
 
-// rewind takes the conversation back to a mark or, if mark is empty, to before its first message.
+// rewind takes the conversation back to a history mark or, if mark is empty, to its start.
 func (h *history) rewind(ctx context.Context, mark string) error {
 	// If the command neither reports success nor fails, another extension has cancelled it.
 	h.setRewindResult(errors.New("an extension of Pi's refused"))

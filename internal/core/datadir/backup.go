@@ -75,13 +75,14 @@ func Restore(ctx context.Context, to Location, backup string, keepTokens bool) e
 	})
 }
 
-// Move moves the SQLite store of to.DataDir into the empty database to.Database. No core may be running on either.
-func Move(ctx context.Context, to Location) error {
-	if _, err := os.Stat(storePath(to.DataDir)); err != nil {
-		return api.Failure(codeNoStore, "there is no store to move: %w", err).WithHint("name its data folder with --data")
+// Move moves the SQLite store in location.DataDir into the empty database location.Database.
+// No core may be running on either.
+func Move(ctx context.Context, location Location) error {
+	if _, err := os.Stat(storePath(location.DataDir)); err != nil {
+		return api.Failure(codeNoStore, "there is no store location move: %w", err).WithHint("name its data folder with --data")
 	}
-	return withFolderLocked(ctx, to, func() error {
-		return store.Move(ctx, storePath(to.DataDir), to.Database, sessionenv.FolderIn(to.DataDir).LoadAll)
+	return withFolderLocked(ctx, location, func() error {
+		return store.Move(ctx, storePath(location.DataDir), location.Database, sessionenv.FolderIn(location.DataDir).LoadAll)
 	})
 }
 

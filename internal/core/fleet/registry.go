@@ -203,7 +203,7 @@ func (r *registry) invalidateQueue() {
 	r.wakePlacer()
 }
 
-// takeInvalidations returns what has been invalidated, and clears those marks.
+// takeInvalidations returns what has been invalidated, and then forgets it.
 // The placer calls it before it reads the store, so that it misses no change made during the read.
 func (r *registry) takeInvalidations() (staleLoads []*member, queueIsStale bool) {
 	r.mu.Lock()

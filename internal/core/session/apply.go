@@ -17,12 +17,22 @@ func (s Session) Apply(event api.Event) (Session, bool) {
 	if s.Race != "" {
 		trackEntrant(&s, event)
 	}
-	changed := applyLifecycle(&s, event) ||
-		applyWorktree(&s, event.Payload) ||
-		applyConversation(&s, event.Payload) ||
-		applyLanding(&s, event.Payload) ||
-		applyTimeline(&s, event) ||
-		s.Race != "" && applyRace(&s, event.Payload)
+	changed := applyLifecycle(&s, event)
+	if !changed {
+		changed = applyWorktree(&s, event.Payload)
+	}
+	if !changed {
+		changed = applyConversation(&s, event.Payload)
+	}
+	if !changed {
+		changed = applyLanding(&s, event.Payload)
+	}
+	if !changed {
+		changed = applyTimeline(&s, event)
+	}
+	if !changed && s.Race != "" {
+		changed = applyRace(&s, event.Payload)
+	}
 	if changed {
 		s.Seq = event.Seq
 	}

@@ -18,7 +18,7 @@ type Timeline struct {
 	// ConversationChanged says that the conversation has moved on since the current checkpoint.
 	ConversationChanged bool `json:"talked,omitempty"`
 	// NeedsHistoryReset says that the agent's own history may not be at Conversation.Mark, so the next start
-	// must reset the history to that mark.
+	// must reset the history to that history mark.
 	NeedsHistoryReset bool           `json:"astray,omitempty"`
 	Rewind            *pendingRewind `json:"rewind,omitempty"`
 }

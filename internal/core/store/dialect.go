@@ -61,8 +61,8 @@ var placeholder = regexp.MustCompile(`\?\d*`)
 
 // numberPlaceholders turns each ? into ?N. It also returns the highest N.
 func numberPlaceholders(query string) (numbered string, count int) {
-	numbered = placeholder.ReplaceAllStringFunc(query, func(mark string) string {
-		n, err := strconv.Atoi(mark[1:])
+	numbered = placeholder.ReplaceAllStringFunc(query, func(match string) string {
+		n, err := strconv.Atoi(match[1:])
 		if err != nil {
 			n = count + 1
 		}

@@ -51,7 +51,10 @@ func retryWithReserve(reserve *disk.Reserve, priority Priority, err error, write
 	if priority == Record {
 		keep = 0.5
 	}
-	for size := int64(firstRelease); api.HasCode(err, api.CodeStorageFull) && reserve.Release(size, keep); size *= 2 {
+	for size := int64(firstRelease); api.HasCode(err, api.CodeStorageFull); size *= 2 {
+		if !reserve.Release(size, keep) {
+			break
+		}
 		err = write()
 	}
 	return err

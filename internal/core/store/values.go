@@ -36,21 +36,25 @@ var (
 	restoreNUL           = strings.NewReplacer(`\\`, `\\`, `\uFFFD`, `\u0000`)
 )
 
+// rewriteEscape returns the text to store for one match of unsafeEscapes.
 func rewriteEscape(escape string) string {
+	isPair := strings.Count(escape, `\u`) == 2
 	switch {
 	case escape == `\u0000`:
 		return `\uFFFD`
-	case len(escape) == len(`\ufffd`):
+	case escape == `\\` || isPair:
+		// These are safe. They are matched only so that a part of one is not mistaken for an unsafe escape.
+		return escape
+	default: // half of a surrogate pair, or \ufffd in any letter case
 		return "\uFFFD" // the character itself
 	}
-	return escape
 }
 
 func (j asJSON) Value() (driver.Value, error) {
 	encoded, err := json.Marshal(j.value)
 	text := string(encoded)
-	for _, sign := range unsafeEscapePrefixes {
-		if strings.Contains(text, sign) {
+	for _, prefix := range unsafeEscapePrefixes {
+		if strings.Contains(text, prefix) {
 			return unsafeEscapes.ReplaceAllStringFunc(text, rewriteEscape), err
 		}
 	}

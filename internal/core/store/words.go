@@ -43,7 +43,14 @@ func wordsOf(text string) iter.Seq[word] {
 			}
 			_, size := utf8.DecodeRuneInString(text[at:])
 			paired := alone && start == at && pairStart < at
-			if !emit(start, at) || paired && !emit(pairStart, at+size) || alone && !emit(at, at+size) {
+			more := emit(start, at)
+			if more && paired {
+				more = emit(pairStart, at+size)
+			}
+			if more && alone {
+				more = emit(at, at+size)
+			}
+			if !more {
 				return
 			}
 			start, pairStart = at+size, at+size

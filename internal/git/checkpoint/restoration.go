@@ -25,13 +25,13 @@ type restoration struct {
 	skipped   []string        // the paths that were left as they were
 }
 
-// restore changes the files on disk, which match the tree named from, to the files of a checkpoint.
-func (r *restoration) restore(ctx context.Context, from string, to api.Saved) error {
-	changes, err := gitcmd.Changes(ctx, r.WithoutIndex(), from, to.Bytes())
+// restore changes the files on disk, which match currentTree, to the files of the checkpoint target.
+func (r *restoration) restore(ctx context.Context, currentTree string, target api.Saved) error {
+	changes, err := gitcmd.Changes(ctx, r.WithoutIndex(), currentTree, target.Bytes())
 	if err != nil {
 		return err
 	}
-	return r.apply(ctx, changes, to)
+	return r.apply(ctx, changes, target)
 }
 
 // apply makes the changes that lead to a checkpoint, but skips each change that would destroy content which is not

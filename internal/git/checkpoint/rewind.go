@@ -34,19 +34,19 @@ func CheckRewind(ctx context.Context, w git.Worktree, commit string) error {
 	return Require(ctx, runner, commit)
 }
 
-// Rewind replaces the files with the files of the checkpoint named to. The argument saved is a checkpoint of the
+// Rewind replaces the files with the files of the target checkpoint. The argument saved is a checkpoint of the
 // current files. Only the files that are in saved are replaced: every other path is left alone, and returned in kept.
 //
 // Rewind does not move HEAD, and changes the index only as stageIndexOnlyChanges describes. If it fails, no file has
 // changed, unless the error is gitcmd.ErrPartlyWritten.
-func Rewind(ctx context.Context, w git.Worktree, saved, to api.Saved) (kept []string, err error) {
+func Rewind(ctx context.Context, w git.Worktree, saved, target api.Saved) (kept []string, err error) {
 	release, err := w.PauseSync(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	err = withSaver(ctx, w, func(s *saver) (err error) {
-		kept, err = rewind(ctx, w, s, saved, to)
+		kept, err = rewind(ctx, w, s, saved, target)
 		return err
 	})
 	return kept, gitcmd.ExplainWrite(err, "put back the files in "+w.Path)

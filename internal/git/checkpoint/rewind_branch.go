@@ -30,11 +30,11 @@ type BranchRewind struct {
 	moved     map[string]bool // their paths
 }
 
-// PlanBranchRewind works out the BranchRewind for going back to the checkpoint named to. The argument saved is a
+// PlanBranchRewind works out the BranchRewind for going back to the target checkpoint. The argument saved is a
 // checkpoint of the current files. It changes nothing.
-func PlanBranchRewind(ctx context.Context, w git.Worktree, saved, to api.Saved) (BranchRewind, error) {
-	r := BranchRewind{worktree: w, saved: saved, to: to}
-	if !w.Owned || saved.Head == "" || to.Head == "" {
+func PlanBranchRewind(ctx context.Context, w git.Worktree, saved, target api.Saved) (BranchRewind, error) {
+	r := BranchRewind{worktree: w, saved: saved, to: target}
+	if !w.Owned || saved.Head == "" || target.Head == "" {
 		return BranchRewind{}, nil
 	}
 	err := diff.WithView(ctx, w, func(v *snapshot.View, st snapshot.Status) error { return r.plan(ctx, v.Git, st) })

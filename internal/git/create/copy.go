@@ -25,7 +25,7 @@ import (
 // from following a symbolic link out of a checkout or the worktree.
 type copier struct {
 	sources  []*os.Root // in order of preference
-	from, to *os.Root   // from is the source being read
+	from, to *os.Root   // the source being read, and the new worktree
 	copied   map[string]bool
 	reasons  []string            // why files were skipped, in order of first occurrence
 	skipped  map[string][]string // the files, by reason
@@ -177,7 +177,10 @@ func (c *copier) makeFolder(dir string) bool {
 	if dir == "." {
 		return true
 	}
-	if isDotGit(dir) || !c.makeFolder(path.Dir(dir)) {
+	if isDotGit(dir) {
+		return false
+	}
+	if !c.makeFolder(path.Dir(dir)) {
 		return false
 	}
 	if info, err := c.to.Lstat(dir); err == nil {

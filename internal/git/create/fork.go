@@ -38,7 +38,7 @@ func PlanFork(ctx context.Context, w git.Worktree, commit string, req git.Reques
 	}
 	fork.StartCommit = fork.BaseCommit
 	fork.StartFiles = commit
-	fork.Distrusted = w.IsDistrusted()
+	fork.Distrusted = w.IsDistrusted() // The fork gets the same files, which may have come from a sandbox.
 	fork.Base = w.Base
 	fork.BaseRef = w.BaseRef
 	fork.BaseCommit = cmp.Or(w.BaseCommit, fork.BaseCommit)

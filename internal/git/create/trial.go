@@ -9,12 +9,14 @@ import (
 	"github.com/andon/andon/internal/git/internal/fsutil"
 )
 
-// Trial is a temporary checkout in which the repository's check command tests a commit before it lands. It is never
-// marked as complete, so its files never count as work.
+// Trial is a temporary checkout in which the repository's check command tests a commit before it lands. Unlike a
+// session's worktree, it never gets the stamp file that says a checkout is complete, so its files never count as work.
 type Trial struct{ worktree git.Worktree }
 
 // NewTrial returns a trial with the given name, which belongs to the worktree. It creates nothing.
 func NewTrial(w git.Worktree, name string) Trial {
+	// A worktree is distrusted once it has files from a sandbox (see git.Worktree.Distrust), and its trial must be too.
+	// IsDistrusted also reads a file in the worktree's git folder, so save the answer before Path changes.
 	w.Distrusted = w.IsDistrusted()
 	w.ID += "-" + name
 	w.Path = filepath.Join(filepath.Dir(w.Path), w.ID)

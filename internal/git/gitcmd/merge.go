@@ -37,28 +37,28 @@ func MergeCommits(ctx context.Context, runner Runner, ours, theirs string) (tree
 	return out[0], conflicts, nil
 }
 
-// MergeFrom merges two trees or commits in memory, with from as the merge base. It returns the same results as
+// MergeFrom merges two trees or commits in memory, with the given merge base. It returns the same results as
 // MergeCommits.
-func MergeFrom(ctx context.Context, runner Runner, from, ours, theirs string) (tree string, conflicts []string, err error) {
-	if from == ours { // The usual case: the base has not moved.
+func MergeFrom(ctx context.Context, runner Runner, mergeBase, ours, theirs string) (tree string, conflicts []string, err error) {
+	if mergeBase == ours { // The usual case: the base has not moved.
 		tree, err = TreeOf(ctx, runner, theirs)
 		return tree, nil, err
 	}
-	ours, theirs, err = CommitSiblings(ctx, runner, from, ours, theirs)
+	ours, theirs, err = CommitSiblings(ctx, runner, mergeBase, ours, theirs)
 	if err != nil {
 		return "", nil, err
 	}
 	return MergeCommits(ctx, runner, ours, theirs)
 }
 
-// CommitSiblings commits two trees with the same parent, the commit named from, so that this parent is their merge
-// base. Git 2.39 has no option to name the merge base directly.
-func CommitSiblings(ctx context.Context, runner Runner, from, ours, theirs string) (_, _ string, err error) {
-	ours, err = CommitTree(ctx, runner, ours, "Ours", from)
+// CommitSiblings commits two trees with the same parent, so that this parent is their merge base.
+// Git 2.39 has no option to name the merge base directly.
+func CommitSiblings(ctx context.Context, runner Runner, parent, ours, theirs string) (_, _ string, err error) {
+	ours, err = CommitTree(ctx, runner, ours, "Ours", parent)
 	if err != nil {
 		return "", "", err
 	}
-	theirs, err = CommitTree(ctx, runner, theirs, "Theirs", from)
+	theirs, err = CommitTree(ctx, runner, theirs, "Theirs", parent)
 	return ours, theirs, err
 }
 

@@ -58,8 +58,8 @@ func (l Landing) merge(ctx context.Context, taken string) (c Candidate, err erro
 	return c, err
 }
 
-// markFor returns the mark that records the landing of a candidate.
-func (l Landing) markFor(c Candidate) work.Mark {
+// landingMarkFor returns the landing mark of a candidate.
+func (l Landing) landingMarkFor(c Candidate) work.Mark {
 	return work.Mark{
 		ID:     l.Request.ID,
 		Into:   l.Request.Into,

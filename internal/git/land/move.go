@@ -59,7 +59,7 @@ func (l Landing) move(ctx context.Context, c Candidate) error {
 	if err := resolveBackup(ctx, l); err != nil {
 		return err
 	}
-	mark, err := work.NewMark(ctx, l.Worktree, l.repo(), l.markFor(c))
+	mark, err := work.NewMark(ctx, l.Worktree, l.repo(), l.landingMarkFor(c))
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (l Landing) Publish(ctx context.Context, c Candidate) error {
 
 func (l Landing) publish(ctx context.Context, c Candidate) error {
 	runner := l.repo()
-	if err := l.markOnce(ctx, runner, c); err != nil {
+	if err := l.writeLandingMarkOnce(ctx, runner, c); err != nil {
 		return err
 	}
 	pushCtx, cancel := context.WithTimeout(ctx, clone.RemoteTimeout)
@@ -68,13 +68,13 @@ func (l Landing) publish(ctx context.Context, c Candidate) error {
 	return ErrBaseMoved
 }
 
-// markOnce writes the candidate's mark, unless an earlier try has written it.
-func (l Landing) markOnce(ctx context.Context, runner gitcmd.Runner, c Candidate) error {
+// writeLandingMarkOnce writes the candidate's landing mark, unless an earlier try has written it.
+func (l Landing) writeLandingMarkOnce(ctx context.Context, runner gitcmd.Runner, c Candidate) error {
 	marks, err := work.ReadMarks(ctx, l.Worktree, runner)
 	if err != nil || slices.ContainsFunc(marks, func(mark work.Mark) bool { return mark.ID == l.Request.ID && mark.Commit == c.Commit }) {
 		return err
 	}
-	mark, err := work.NewMark(ctx, l.Worktree, runner, l.markFor(c))
+	mark, err := work.NewMark(ctx, l.Worktree, runner, l.landingMarkFor(c))
 	if err != nil {
 		return err
 	}

@@ -30,9 +30,10 @@ type Local struct {
 
 var _ Host = (*Local)(nil)
 
-// NewLocal returns the host of the session with this mark, and starts to reap the children of the current process.
-func NewLocal(terminal Terminal, mark string) (*Local, error) {
-	l := &Local{Terminal: terminal, processMark: mark, exits: map[int]chan Exit{}, leaders: map[int]bool{}}
+// NewLocal returns the host of the session with this process mark, and starts to reap the children of the current
+// process.
+func NewLocal(terminal Terminal, processMark string) (*Local, error) {
+	l := &Local{Terminal: terminal, processMark: processMark, exits: map[int]chan Exit{}, leaders: map[int]bool{}}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGCHLD)
 	go func() {

@@ -115,10 +115,10 @@ func Read(path string, from int64) ([]api.Payload, api.Span, error) {
 	return Parse(file, from)
 }
 
-// Parse is like Read, for a part of a journal that starts at the offset from.
-func Parse(part io.Reader, from int64) ([]api.Payload, api.Span, error) {
+// Parse is like Read, for a part of a journal that begins at the offset start.
+func Parse(part io.Reader, start int64) ([]api.Payload, api.Span, error) {
 	var events []api.Payload
-	span := api.Span{From: from, To: from}
+	span := api.Span{From: start, To: start}
 	lines := bufio.NewReader(part)
 	for span.To-span.From < maxBatch {
 		line, err := lines.ReadBytes('\n')

@@ -62,7 +62,10 @@ func (l *Loop) ClearPending() {
 
 func (l *Loop) run(ctx context.Context) {
 	wait := l.Delay
-	for ctx.Err() == nil && retry.Sleep(ctx, wait) {
+	for ctx.Err() == nil {
+		if !retry.Sleep(ctx, wait) {
+			return
+		}
 		l.ClearPending()
 		switch {
 		case l.Work(ctx):

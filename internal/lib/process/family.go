@@ -10,7 +10,7 @@ import (
 
 // Family finds the processes of one Andon session. Call List repeatedly while they exit.
 //
-// It finds them by their parent process or by their mark (see MarkVariable), but that is not enough on macOS. A
+// It finds them by their parent process or by their process mark (see MarkVariable), but that is not enough on macOS. A
 // process there can't adopt orphans, and macOS hides the environment of system programs such as /bin/sleep. But an
 // orphan stays in its POSIX session, and only descendants of that session's leader can be in it. So a family also
 // includes every process in a POSIX session that one of its members leads, or used to lead.
@@ -30,7 +30,7 @@ func Descendants(mark string, leaders ...int) *Family {
 	return f
 }
 
-// MarkedFamily returns the family of the processes that have this mark, whatever their parent is.
+// MarkedFamily returns the family of the processes that have this process mark, whatever their parent is.
 func MarkedFamily(mark string) *Family {
 	return &Family{mark: mark, byMark: true, sessions: map[int]bool{}}
 }

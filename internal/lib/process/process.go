@@ -1,7 +1,7 @@
 // Package process finds the processes of a session, and ends them. It is used both on the worker's machine and inside
 // a sandbox.
 //
-// Every process of a session has a mark in its environment: see MarkVariable. Start reading at Family and End.
+// Every process of a session has a process mark in its environment: see MarkVariable. Start reading at Family and End.
 package process
 
 import (
@@ -13,10 +13,10 @@ import (
 	"syscall"
 )
 
-// MarkVariable is in the environment of every process of a session. Its value, the mark, is the session's folder.
+// MarkVariable is in the environment of every process of a session. Its value, the process mark, is the session's folder.
 const MarkVariable = "ANDON_HOLD"
 
-// Marked returns the processes that have this mark, whatever their parent is. It leaves out the current process.
+// Marked returns the processes that have this process mark, whatever their parent is. It leaves out the current process.
 func Marked(mark string) []int {
 	var found []int
 	for _, pid := range allPids() {
@@ -44,7 +44,7 @@ func EnclosingSessionEnv() (getenv func(name string) string) {
 	return nil
 }
 
-// MarksIn returns the marks of other processes, without repeats. It returns only the marks that name a folder directly
+// MarksIn returns the process marks of other processes, without repeats. It returns only the marks that name a folder directly
 // in dir.
 func MarksIn(dir string) []string {
 	var marks []string

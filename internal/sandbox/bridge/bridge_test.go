@@ -47,8 +47,8 @@ func FuzzAReplayIsFoundAfterAnyOutput(f *testing.F) {
 	f.Add("an older mark 12\r\n"+strings.Repeat("x", 110), int64(1)<<62, "\n")
 	f.Fuzz(func(t *testing.T, before string, offset int64, replay string) {
 		mark := rand.Text()
-		output := bufio.NewReaderSize(strings.NewReader(fmt.Sprintf("%s%s %d\n%s", before, mark, offset, replay)), longestMark)
-		found, err := skipToMark(output, func(line []byte) ([]byte, bool) {
+		output := bufio.NewReaderSize(strings.NewReader(fmt.Sprintf("%s%s %d\n%s", before, mark, offset, replay)), longestReplayMark)
+		found, err := skipToReplayMark(output, func(line []byte) ([]byte, bool) {
 			_, rest, found := bytes.Cut(line, []byte(mark))
 			return rest, found
 		})

@@ -85,7 +85,10 @@ func (r *guestClient) retryConnect(ctx context.Context, attempt func(timeout tim
 		if stopReason := r.stopReason(ctx); stopReason != nil {
 			return stopReason
 		}
-		if errors.Is(err, resumable.ErrForgotten) || !waits.Wait(ctx) {
+		if errors.Is(err, resumable.ErrForgotten) {
+			return err
+		}
+		if !waits.Wait(ctx) {
 			return err
 		}
 	}

@@ -30,7 +30,11 @@ func (b *bridge) serve(listener net.Listener) { jsonline.Serve(listener, guest.M
 
 func (b *bridge) handle(req request, caller *jsonline.Conn) {
 	if req.Guest != nil {
-		if conn, err := b.streams.Open(); err == nil && guest.NewStream(conn).Send(req.Guest) == nil {
+		conn, err := b.streams.Open()
+		if err != nil {
+			return
+		}
+		if err := guest.NewStream(conn).Send(req.Guest); err == nil {
 			guest.Splice(conn, caller.Raw())
 		}
 		return

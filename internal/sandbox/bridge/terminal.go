@@ -18,10 +18,10 @@ import (
 	"github.com/andon/andon/internal/sandbox/guest"
 )
 
-// markTimeout is how long to wait for the first replay mark (see guest.Replay) before
+// replayMarkTimeout is how long to wait for the first replay mark (see guest.Replay) before
 // asking again. An engine can accept an attachment before it has connected that attachment
-// to the sandbox, and a mark that is printed in between is lost.
-const markTimeout = 500 * time.Millisecond
+// to the sandbox, and a replay mark that is printed in between is lost.
+const replayMarkTimeout = 500 * time.Millisecond
 
 // terminal connects the bridge's input and output to the sandbox's console, across any number of attachments.
 type terminal struct {
@@ -67,16 +67,16 @@ func (t *terminal) copyOutput(ctx context.Context, console engine.Console, caugh
 	return errors.Join(io.EOF, err)
 }
 
-// catchUp asks the guest to replay the missed output after a random mark, and discards everything before the mark.
+// catchUp asks the guest to replay the missed output after a random replay mark, and discards everything before the mark.
 func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 	var from int64
 	t.update(func() { from = t.shown })
-	// The lock ensures that no new mark is requested after the latest one has arrived.
+	// The lock ensures that no new replay mark is requested after the latest one has arrived.
 	var asking sync.Mutex
 	mark := rand.Text()
 	found := false
 	go func() {
-		for timeout := markTimeout; ctx.Err() == nil; timeout *= 2 {
+		for timeout := replayMarkTimeout; ctx.Err() == nil; timeout *= 2 {
 			asking.Lock()
 			latest := rand.Text()
 			over := found
@@ -91,7 +91,7 @@ func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 			time.Sleep(timeout)
 		}
 	}()
-	offset, err := skipToMark(output, func(line []byte) (rest []byte, isMark bool) {
+	offset, err := skipToReplayMark(output, func(line []byte) (rest []byte, isMark bool) {
 		asking.Lock()
 		defer asking.Unlock()
 		_, rest, found = bytes.Cut(line, []byte(mark))
@@ -103,18 +103,18 @@ func (t *terminal) catchUp(ctx context.Context, output *bufio.Reader) error {
 	return err
 }
 
-// longestMark is the maximum length of a mark together with the offset that follows it.
-const longestMark = 64
+// longestReplayMark is the maximum length of a replay mark together with the offset that follows it.
+const longestReplayMark = 64
 
-// skipToMark reads up to and including the first line in which cutMark finds a mark. It returns the offset that
-// follows the mark.
-func skipToMark(output *bufio.Reader, cutMark func(line []byte) (rest []byte, found bool)) (int64, error) {
+// skipToReplayMark reads up to and including the first line in which cutMark finds a replay mark. It returns the offset that
+// follows the replay mark.
+func skipToReplayMark(output *bufio.Reader, cutMark func(line []byte) (rest []byte, found bool)) (int64, error) {
 	var line []byte
 	for {
 		part, err := output.ReadSlice('\n')
 		line = append(line, part...)
 		if errors.Is(err, bufio.ErrBufferFull) {
-			line = slices.Delete(line, 0, len(line)-longestMark)
+			line = slices.Delete(line, 0, len(line)-longestReplayMark)
 			continue
 		}
 		if err != nil {

@@ -34,21 +34,21 @@ func refTable(refs sandboxrepo.Refs) table {
 func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 	h := &history{syncer: s, repo: repo, refsIn: table{}}
 	stamp := s.IndexStamp
-	marked, err := h.read()
+	filled, err := h.read()
 	if err != nil {
 		return err
 	}
-	marked = marked && s.Seeded
-	if !marked {
+	filled = filled && s.Seeded
+	if !filled {
 		if err := h.createClone(); err != nil {
 			return err
 		}
 	}
-	if err := h.syncExclusions(marked); s.ignoreIfLastSync(err) != nil {
+	if err := h.syncExclusions(filled); s.ignoreIfLastSync(err) != nil {
 		return err
 	}
 	theirs := h.cloneOwnRefs()
-	if !marked {
+	if !filled {
 		// If the first copy into the clone was never completed, whatever the clone holds must not count as a change.
 		s.Refs = maps.Clone(theirs)
 		s.Index = maps.Clone(h.index)
@@ -69,14 +69,14 @@ func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 		}
 	}
 	maps.Copy(h.refsIn, refsIn)
-	if !marked {
+	if !filled {
 		h.refsIn.set(sandboxrepo.Head, h.headName())
 	}
 	others, err := h.syncBaseBranch()
 	if err != nil {
 		return err
 	}
-	if marked && !s.Trial {
+	if filled && !s.Trial {
 		h.recordCommitsNotCopied(h.keepOtherRefs(others))
 	}
 	if err := h.copyIn(indexIn); err != nil {
@@ -86,15 +86,15 @@ func (s *syncer) syncHistory(repo sandboxrepo.Repo) error {
 		s.dirty = s.dirty || h.stamp != stamp
 		s.IndexStamp = h.stamp
 	}
-	if !marked && !s.needsAnotherRound {
-		return s.markFilled(areaGit, &s.Seeded)
+	if !filled && !s.needsAnotherRound {
+		return s.setFilled(areaGit, &s.Seeded)
 	}
 	return nil
 }
 
-// read loads the refs and the index of both sides. It reports whether the clone is marked as filled.
-func (h *history) read() (marked bool, err error) {
-	h.refs, h.index, marked, err = h.guest.history(h.repo.IDLength()/2, h.Index)
+// read loads the refs and the index of both sides. It reports whether the clone is filled.
+func (h *history) read() (filled bool, err error) {
+	h.refs, h.index, filled, err = h.guest.history(h.repo.IDLength()/2, h.Index)
 	if err != nil {
 		return false, err
 	}
@@ -113,7 +113,7 @@ func (h *history) read() (marked bool, err error) {
 		delete(h.Refs, h.repo.Branch()) // The branch is missing on the worker, so copy it out again.
 		h.own[sandboxrepo.Head] = cmp.Or(h.own[sandboxrepo.Head], ref(h.repo.OnBranch()))
 	}
-	return marked, h.readIndex()
+	return filled, h.readIndex()
 }
 
 // readIndex loads the worktree's index. It avoids running git if the ledger already has this version.

@@ -8,14 +8,14 @@ import (
 
 // syncExclusions makes the sandbox ignore what Andon makes git ignore in the worktree. It must run before the
 // files are exchanged, because after a rewind only the sandbox's old rules show what was ignored there.
-func (h *history) syncExclusions(marked bool) error {
+func (h *history) syncExclusions(filled bool) error {
 	if h.Trial {
 		return nil
 	}
 	if h.repo.RewindChangedRules() {
 		var ignored []string
 		var err error
-		if marked {
+		if filled {
 			ignored, err = h.ignoredInside()
 			if err != nil {
 				return err

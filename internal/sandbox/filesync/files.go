@@ -35,7 +35,7 @@ func (s *syncer) syncWork() error {
 	defer ours.close()
 
 	p := &folderPair{name: "work", area: areaWork, ours: ours, base: s.Work, boot: &s.Boot, quota: s.workQuota()}
-	ignored, marked, err := s.scanBothSides(p, s.scope(), s.Wanted)
+	ignored, filled, err := s.scanBothSides(p, s.scope(), s.Wanted)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *syncer) syncWork() error {
 	for name, e := range s.Ignored {
 		if p.onWorker[name] != absent || p.inSandbox[name] != absent {
 			delete(s.Ignored, name)
-			if marked && s.Work[name] == absent {
+			if filled && s.Work[name] == absent {
 				s.Work[name] = e
 			}
 		}
@@ -52,7 +52,7 @@ func (s *syncer) syncWork() error {
 		return err
 	}
 	clear(s.Wanted)
-	if !marked || !s.Filled {
+	if !filled || !s.Filled {
 		return s.fillIgnored(ours, ignored)
 	}
 	if s.depth == DepthLast && s.cloned && !s.Trial {
@@ -95,15 +95,15 @@ func (s *syncer) syncHome() error {
 	defer ours.close()
 
 	p := &folderPair{name: "home", area: areaHome, ours: ours, base: s.Homely, boot: &s.HomeBoot, quota: s.homeQuota()}
-	_, marked, err := s.scanBothSides(p, scope{Exclude: homeCaches, NoCaches: true}, nil)
+	_, filled, err := s.scanBothSides(p, scope{Exclude: homeCaches, NoCaches: true}, nil)
 	if err != nil {
 		return err
 	}
 	s.saveSums(&s.HomeMemos, ours)
-	if err := s.exchange(p); err != nil || marked && s.HomeFilled {
+	if err := s.exchange(p); err != nil || filled && s.HomeFilled {
 		return err
 	}
-	return s.markFilled(areaHome, &s.HomeFilled)
+	return s.setFilled(areaHome, &s.HomeFilled)
 }
 
 func (s *syncer) open(dir, staging string, known sumCache) (*folder, error) {
@@ -120,42 +120,42 @@ func (s *syncer) saveSums(known *sumCache, f *folder) {
 	}
 }
 
-// markFilled marks an area of the sandbox as filled. It saves the ledger first, because from then on,
+// setFilled records that an area of the sandbox is filled. It saves the ledger first, because from then on,
 // a file counts as deleted if the ledger lists it and the area does not have it.
-func (s *syncer) markFilled(a area, filled *bool) error {
+func (s *syncer) setFilled(a area, filled *bool) error {
 	*filled = true
 	if err := s.save(); err != nil {
 		return err
 	}
-	return s.guest.markFilled(a)
+	return s.guest.setFilled(a)
 }
 
 // scanBothSides lists the files on both sides. A file that has been copied once stays in sync, even if it is
 // ignored later.
-func (s *syncer) scanBothSides(p *folderPair, within scope, wanted table) (ignored []string, marked bool, err error) {
+func (s *syncer) scanBothSides(p *folderPair, within scope, wanted table) (ignored []string, filled bool, err error) {
 	p.onWorker, ignored, err = p.ours.scan(within)
 	if err != nil {
 		return nil, false, err
 	}
 	p.unlisted = p.onWorker.lacking(p.base, wanted)
 	p.ours.lookUp(p.unlisted, p.onWorker)
-	p.inSandbox, marked, err = s.guest.scan(p.area, within, p.unlisted, p.base)
+	p.inSandbox, filled, err = s.guest.scan(p.area, within, p.unlisted, p.base)
 	if err != nil {
 		return nil, false, err
 	}
-	marked, err = s.lookUpUnlisted(p, marked)
-	return ignored, marked, err
+	filled, err = s.lookUpUnlisted(p, filled)
+	return ignored, filled, err
 }
 
 // lookUpUnlisted asks each side, by name, for the files that are known but were missing from that side's list. A
-// file then counts as deleted only if it is really gone from a folder that is marked as filled.
-func (s *syncer) lookUpUnlisted(p *folderPair, marked bool) (bool, error) {
+// file then counts as deleted only if it is really gone from a folder that is filled.
+func (s *syncer) lookUpUnlisted(p *folderPair, filled bool) (bool, error) {
 	if unlisted := p.inSandbox.lacking(p.base, p.onWorker); len(unlisted) > 0 {
 		still, err := s.guest.lookUp(p.area, unlisted, p.inSandbox)
 		if err != nil {
 			return false, err
 		}
-		marked = marked && still
+		filled = filled && still
 	}
 	maps.DeleteFunc(p.inSandbox, func(name string, e entry) bool {
 		if e.kind() == kindUnreadable {
@@ -168,7 +168,7 @@ func (s *syncer) lookUpUnlisted(p *folderPair, marked bool) (bool, error) {
 	p.ours.lookUp(unlisted, p.onWorker)
 	p.unlisted = append(p.unlisted, unlisted...)
 	slices.Sort(p.unlisted)
-	if !marked {
+	if !filled {
 		p.ignoreEmptied(p.inSandbox, p.onWorker)
 	} else if p.boot != nil && *p.boot != thisBoot() {
 		// The worker has rebooted. What was copied out just before a power cut may never have reached its disk.
@@ -176,7 +176,7 @@ func (s *syncer) lookUpUnlisted(p *folderPair, marked bool) (bool, error) {
 		*p.boot = thisBoot()
 		s.dirty = true
 	}
-	return marked, nil
+	return filled, nil
 }
 
 // ignoreEmptied treats the files that a crash may have emptied or lost on one side as unchanged, so that the other

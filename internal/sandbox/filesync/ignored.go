@@ -31,7 +31,7 @@ func (s *syncer) fillIgnored(ours *folder, ignored []string) (err error) {
 	if err := s.exchange(p); err != nil {
 		return err
 	}
-	return s.markFilled(areaWork, &s.Filled)
+	return s.setFilled(areaWork, &s.Filled)
 }
 
 func (f *folder) glob(patterns []string) (names []string) {

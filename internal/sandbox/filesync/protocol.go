@@ -37,14 +37,14 @@ const (
 	areaGit
 )
 
-// verb is what a request asks for. In the results below, "marked" is a flag that says whether the area is
-// marked as filled, which means that its first copy into the sandbox has been completed.
+// verb is what a request asks for. In the results below, "filled" is a flag that says whether the first
+// copy into the area is complete.
 type verb int
 
 const (
-	// verbScan lists the files in Scope, and those in Names. Result: a delta from Known, and marked.
+	// verbScan lists the files in Scope, and those in Names. Result: a delta from Known, and filled.
 	verbScan verb = iota
-	// verbLookUp lists the files in Names. Result: a table, and marked.
+	// verbLookUp lists the files in Names. Result: a table, and filled.
 	verbLookUp
 	// verbChooseIgnored chooses the ignored files to keep. Result: a table of those, and a table of the rest.
 	verbChooseIgnored
@@ -53,9 +53,9 @@ const (
 	// verbPut applies Changes, whose contents the worker sends once the request is accepted.
 	// Result: a table of the versions that were made.
 	verbPut
-	// verbMark marks the area as filled. It has no result.
-	verbMark
-	// verbHistory reads the clone. Result: a table of its refs, its index as a delta from Known, and marked.
+	// verbSetFilled records that the first copy into the area is complete. It has no result.
+	verbSetFilled
+	// verbHistory reads the clone. Result: a table of its refs, its index as a delta from Known, and filled.
 	verbHistory
 	// verbObjects lists the files of the objects that were created in the clone. Result: a table.
 	verbObjects

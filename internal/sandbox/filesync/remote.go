@@ -40,21 +40,21 @@ func (r *remote) call(req request, read func()) error {
 	return cmp.Or(r.err, err)
 }
 
-func (r *remote) scan(a area, s scope, names []string, known table) (found table, marked bool, err error) {
+func (r *remote) scan(a area, s scope, names []string, known table) (found table, filled bool, err error) {
 	err = r.call(request{Verb: verbScan, Area: a, Scope: s, Names: names, Known: known.digests()}, func() {
 		found = r.tableOver(known)
-		marked = r.flag()
+		filled = r.flag()
 	})
-	return found, marked, err
+	return found, filled, err
 }
 
 // lookUp adds the named files to found.
-func (r *remote) lookUp(a area, names []string, found table) (marked bool, err error) {
+func (r *remote) lookUp(a area, names []string, found table) (filled bool, err error) {
 	err = r.call(request{Verb: verbLookUp, Area: a, Names: names}, func() {
 		maps.Copy(found, r.table())
-		marked = r.flag()
+		filled = r.flag()
 	})
-	return marked, err
+	return filled, err
 }
 
 func (r *remote) chooseIgnored(s scope) (kept, left table, err error) {
@@ -78,13 +78,13 @@ func (r *remote) put(a area, from *folder, changes []change) (made table, err er
 	return made, err
 }
 
-func (r *remote) history(idSize int, knownIndex table) (refs, index table, marked bool, err error) {
+func (r *remote) history(idSize int, knownIndex table) (refs, index table, filled bool, err error) {
 	err = r.call(request{Verb: verbHistory, Area: areaGit, IDSize: idSize, Known: knownIndex.digests()}, func() {
 		refs = r.table()
 		index = r.tableOver(knownIndex)
-		marked = r.flag()
+		filled = r.flag()
 	})
-	return refs, index, marked, err
+	return refs, index, filled, err
 }
 
 func (r *remote) objects() (files table, err error) {
@@ -98,4 +98,6 @@ func (r *remote) move(idSize int, refs, staged []change) (moved bool, err error)
 	return moved, err
 }
 
-func (r *remote) markFilled(a area) error { return r.call(request{Verb: verbMark, Area: a}, func() {}) }
+func (r *remote) setFilled(a area) error {
+	return r.call(request{Verb: verbSetFilled, Area: a}, func() {})
+}

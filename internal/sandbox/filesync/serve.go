@@ -15,10 +15,10 @@ import (
 // cachedSums has the sumCache of each folder that this process has served.
 var cachedSums sync.Map
 
-// Serve answers the requests on one stream, inside the sandbox. It calls flush before it ends each answer. A
-// sandbox that can lose its last writes must make them durable then, or an older file would later look like a
-// change.
-func Serve(stream io.ReadWriter, work, home string, flush func()) error {
+// Serve answers the requests on one stream, inside the sandbox. It calls syncDisk before it ends each answer.
+// In a sandbox that can lose its last writes, syncDisk must make them durable, or an older file would later look
+// like a change.
+func Serve(stream io.ReadWriter, work, home string, syncDisk func()) error {
 	w := newWire(stream)
 	requests := gob.NewDecoder(w.in)
 	for w.err == nil {
@@ -32,7 +32,7 @@ func Serve(stream io.ReadWriter, work, home string, flush func()) error {
 		}
 		dirs := map[area]string{areaWork: work, areaHome: home, areaGit: filepath.Join(work, ".git")}
 		err = answer(w, req, dirs[req.Area])
-		flush()
+		syncDisk()
 		w.putError(err)
 		w.flush()
 	}
@@ -53,13 +53,13 @@ func answer(w *wire, req request, dir string) error {
 		s.lookUp(req.Names, found)
 		cachedSums.Store(dir, s.nextSums)
 		w.putDelta(found.deltaFrom(req.Known))
-		w.putFlag(s.isMarked())
+		w.putFlag(s.isFilled())
 		return err
 	case verbLookUp:
 		found := table{}
 		s.lookUp(req.Names, found)
 		w.putTable(found)
-		w.putFlag(s.isMarked())
+		w.putFlag(s.isFilled())
 	case verbChooseIgnored:
 		_, ignored, scanErr := s.scan(req.Scope)
 		kept, left, err := s.chooseIgnored(ignored)
@@ -69,31 +69,36 @@ func answer(w *wire, req request, dir string) error {
 	case verbGet:
 		s.send(w, req.Changes)
 	case verbPut:
-		w.flush()
+		w.flush() // Send the flag now: the worker waits for it before it sends the files.
 		made, err := s.receiveAll(w, req.Changes)
 		w.putTable(made)
 		return err
-	case verbMark:
-		return os.WriteFile(s.mark, []byte("Andon keeps this folder and its copy outside the sandbox the same.\n"), 0o600)
+	case verbSetFilled:
+		return os.WriteFile(s.filledFile, []byte("Andon keeps this folder and its copy outside the sandbox the same.\n"), 0o600)
 	default:
-		return answerForClone(w, req, clone{dir, req.IDSize}, s.isMarked())
+		return answerForClone(w, req, clone{dir, req.IDSize}, s.isFilled())
 	}
 	return nil
 }
 
-func answerForClone(w *wire, req request, c clone, marked bool) error {
+func answerForClone(w *wire, req request, c clone, filled bool) error {
 	switch req.Verb {
 	case verbHistory:
 		// Read the refs first. git writes the index before it moves the branch, so this order never shows a commit as
 		// undone.
 		w.putTable(c.refs())
 		x, err := c.index()
-		if err == nil || !marked && os.Remove(filepath.Join(c.dir, "index")) == nil {
+		if err != nil && !filled {
+			// The first copy into the clone is not complete, so the unreadable index holds none of the agent's work.
+			// Delete it, so that the worker sends the whole index again.
+			err = os.Remove(filepath.Join(c.dir, "index"))
+		}
+		if err == nil {
 			w.putDelta(x.table().deltaFrom(req.Known))
 		} else {
 			w.putDelta(delta{}) // An unreadable index counts as unchanged, so that commits are still copied.
 		}
-		w.putFlag(marked)
+		w.putFlag(filled)
 	case verbObjects:
 		w.putTable(c.objects())
 	case verbMove:
@@ -106,17 +111,19 @@ func answerForClone(w *wire, req request, c clone, marked bool) error {
 	return nil
 }
 
-// servedFolder is a folder in the sandbox. Its mark file distinguishes a folder whose files were deleted from one
-// that started empty.
+// servedFolder is a folder in the sandbox.
 type servedFolder struct {
 	*folder
-	mark string
+	// filledFile is the path of a file that is written once the first copy into the folder is complete. It
+	// distinguishes a folder whose files were deleted from one that started empty.
+	filledFile string
 }
 
 func openServed(req request, dir string) (servedFolder, error) {
 	if req.Protocol != protocolVersion {
-		return servedFolder{}, fmt.Errorf("its andon speaks version %d of the protocol, and the worker's %d: use the worker's release as guest in the runtime's config, or in the image", protocolVersion, req.Protocol)
+		return servedFolder{}, fmt.Errorf("the andon program in the sandbox uses version %d of the file sync protocol, but the worker uses version %d: use the worker's release as guest in the runtime's config, or in the image", protocolVersion, req.Protocol)
 	}
+	// In a clone, Andon's own files go in .git, where git does not list them as changes.
 	own := dir
 	if req.Cloned && req.Area == areaWork {
 		own = filepath.Join(dir, ".git")
@@ -130,7 +137,8 @@ func openServed(req request, dir string) (servedFolder, error) {
 	return servedFolder{f, filepath.Join(own, fmt.Sprint(ownPrefix, req.Area))}, err
 }
 
-func (s servedFolder) isMarked() bool {
-	info, err := os.Stat(s.mark)
+// isFilled reports whether the first copy into the folder is complete. An empty file is a write that did not finish.
+func (s servedFolder) isFilled() bool {
+	info, err := os.Stat(s.filledFile)
 	return err == nil && info.Size() > 0
 }

@@ -10,7 +10,7 @@
 //   - The clone is the git repository inside the sandbox.
 //   - A version is a file's mode, size and checksum (its sum). A table maps names to versions.
 //   - The ledger is the worker's record of the versions on which both sides last agreed.
-//   - A folder in the sandbox is marked as filled once the first copy into it is complete.
+//   - A folder in the sandbox counts as filled once the first copy into it is complete.
 package filesync
 
 import (
@@ -111,7 +111,7 @@ type syncer struct {
 	dirty             bool     // the ledger needs saving
 	intents           []string // the files of the intents that were saved
 	needsAnotherRound bool     // there is more to copy, or something to try again
-	distrusted        bool     // the worktree is known to be marked as untrusted
+	distrusted        bool     // the worktree is known to be distrusted (see git.Worktree.Distrust)
 	notCopied         []string // what can't be copied out, and why
 }
 
@@ -168,7 +168,7 @@ func (s *syncer) ignoreIfLastSync(err error) error {
 	return err
 }
 
-// distrust marks the worktree as untrusted, so that Andon's git runs no program that the sandbox's files could
+// distrust makes the worktree distrusted, so that Andon's git runs no program that the sandbox's files could
 // choose.
 func (s *syncer) distrust() error {
 	if !s.cloned || s.distrusted {

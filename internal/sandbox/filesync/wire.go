@@ -155,10 +155,10 @@ func (w *wire) tableOver(known table) table {
 	return whole
 }
 
-// putContent sends everything in from, and then whether it could be read to its end.
-func (w *wire) putContent(from io.Reader) {
+// putContent sends everything in src, and then whether it could be read to its end.
+func (w *wire) putContent(src io.Reader) {
 	for w.err == nil {
-		n, err := from.Read(w.chunk)
+		n, err := src.Read(w.chunk)
 		if n > 0 {
 			w.putBytes(w.chunk[:n])
 		}

@@ -170,10 +170,16 @@ func (g *guest) forwardCallouts(listener net.Listener, callout Callout) {
 		}
 		go func() {
 			defer conn.Close()
-			if bridge := g.bridge.Load(); bridge != nil {
-				if stream, err := bridge.Open(); err == nil && NewStream(stream).Send(callout) == nil {
-					Splice(conn, stream)
-				}
+			bridge := g.bridge.Load()
+			if bridge == nil {
+				return
+			}
+			stream, err := bridge.Open()
+			if err != nil {
+				return
+			}
+			if err := NewStream(stream).Send(callout); err == nil {
+				Splice(conn, stream)
 			}
 		}()
 	}

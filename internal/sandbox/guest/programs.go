@@ -35,11 +35,11 @@ func environment(given []string) (list []string) {
 	return list
 }
 
-func (g *guest) end(mark string) {
-	if mark == "" {
+func (g *guest) end(processMark string) {
+	if processMark == "" {
 		g.End()
 	} else {
-		process.End(func() []int { return process.Marked(mark) }, host.StopGrace)
+		process.End(func() []int { return process.Marked(processMark) }, host.StopGrace)
 	}
 }
 
@@ -70,7 +70,7 @@ func isInWorktree(program string) bool {
 // run starts a program, and forwards its input and output until it has ended.
 func (g *guest) run(stream Stream, req Start) {
 	req.Env = environment(req.Env)
-	mark := environ.Get(req.Env, process.MarkVariable)
+	processMark := environ.Get(req.Env, process.MarkVariable)
 	whyKilled := g.watchKills()
 	pipes, exit, err := g.start(req)
 	if problem, missing := errors.AsType[*api.Problem](err); missing && !isInWorktree(req.Argv[0]) {
@@ -92,8 +92,8 @@ func (g *guest) run(stream Stream, req Start) {
 			copying.Go(func() { sendOutput(output, i == 1, send) })
 		}
 	}
-	// End the job only once, because a later job may reuse the mark.
-	endJob := sync.OnceFunc(func() { g.end(mark) })
+	// End the job only once, because a later job may reuse the process mark.
+	endJob := sync.OnceFunc(func() { g.end(processMark) })
 	go func() {
 		receiveInput(stream, pipes.Stdin)
 		if req.Wiring == AsJob {

@@ -46,14 +46,14 @@ func (l *launch) planFork(ctx context.Context, request git.Request) (git.Worktre
 	return checkout, err
 }
 
-func (l *launch) copyHistory(ctx context.Context, history agent.History, origin *session.Session, mark string) error {
+func (l *launch) copyHistory(ctx context.Context, history agent.History, origin *session.Session, historyMark string) error {
 	deadline := time.Now().Add(historyTimeout)
 	mayStillArrive := func(error) bool {
 		run := origin.Run()
 		return run != nil && runtime.WorksOnCopy(run.Runtime) && time.Now().Before(deadline)
 	}
 	return historyRetry.Do(ctx, mayStillArrive, func() error {
-		return history.Copy(origin.AgentHome(), l.session.AgentHome(), mark)
+		return history.Copy(origin.AgentHome(), l.session.AgentHome(), historyMark)
 	})
 }
 

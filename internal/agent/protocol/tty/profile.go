@@ -16,9 +16,9 @@ type Profile struct {
 	ShellCommand func() *regexp.Regexp
 	// UnfinishedEnd matches the end of a message after which the agent would not treat Enter as "send". Such a message gets a trailing space.
 	UnfinishedEnd func() *regexp.Regexp
-	// InputMark is the character in the first column of the agent's input line.
+	// PromptChar is the character in the first column of the agent's input line.
 	// Set it only for an agent that clears that line on Ctrl-C.
-	InputMark string
+	PromptChar string
 	// InsertMode matches the text, below the input line, that shows vim's insert mode. In that mode the first CancelKey only leaves the mode.
 	InsertMode func() *regexp.Regexp
 	// CursorShowsFocus is true if the agent hides the cursor whenever keys would not go to the input line.
@@ -44,19 +44,19 @@ func (p Profile) escape(text string) string {
 	return text
 }
 
-// inputLine finds the state of the input line, by searching upwards from the cursor for InputMark.
+// inputLine finds the state of the input line, by searching upwards from the cursor for PromptChar.
 func (p Profile) inputLine(screen agent.Screen) InputLine {
-	if p.InputMark == "" || p.CursorShowsFocus && !screen.CursorVisible || screen.CursorY >= len(screen.Rows) {
+	if p.PromptChar == "" || p.CursorShowsFocus && !screen.CursorVisible || screen.CursorY >= len(screen.Rows) {
 		return InputHidden
 	}
-	const indent = "  " // the width of the mark and its space, by which further rows of input are indented
+	const indent = "  " // the width of the prompt character and its space, by which further rows of input are indented
 	for y, row := range slices.Backward(screen.Rows[:screen.CursorY+1]) {
-		text, marked := strings.CutPrefix(row, p.InputMark)
+		text, hasPrompt := strings.CutPrefix(row, p.PromptChar)
 		isBlankOrPlaceholder := strings.TrimSpace(text) == "" || screen.Faint[y] != ""
 		switch {
-		case marked && y == screen.CursorY && screen.CursorX == len(indent) && isBlankOrPlaceholder:
+		case hasPrompt && y == screen.CursorY && screen.CursorX == len(indent) && isBlankOrPlaceholder:
 			return InputEmpty
-		case marked && screen.CursorX >= len(indent):
+		case hasPrompt && screen.CursorX >= len(indent):
 			return InputFilled
 		case row != "" && !strings.HasPrefix(row, indent):
 			return InputHidden

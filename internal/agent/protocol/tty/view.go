@@ -11,7 +11,7 @@ import (
 // InputLine is the state of the line on which an agent takes messages.
 type InputLine int
 
-// The states of the input line. It is always InputHidden for an agent whose profile has no InputMark.
+// The states of the input line. It is always InputHidden for an agent whose profile has no PromptChar.
 const (
 	InputHidden InputLine = iota
 	InputEmpty

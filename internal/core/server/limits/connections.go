@@ -141,7 +141,10 @@ func (c *connection) Read(p []byte) (int, error) {
 		c.received += n
 	}
 	c.mu.Unlock()
-	if cost > 0 && !c.reserveOrClose(cost, 0) {
+	if cost <= 0 {
+		return n, err
+	}
+	if !c.reserveOrClose(cost, 0) {
 		return 0, net.ErrClosed
 	}
 	return n, err

@@ -191,7 +191,10 @@ func (req *Request) reserveBuffer(size int) bool {
 		req.limits.responses.Release(req.client, req.nestedCost-size)
 		return true
 	}
-	return total <= SmallSize || req.limits.responses.Reserve(req.request.Context(), req.client, size, 0)
+	if total <= SmallSize {
+		return true
+	}
+	return req.limits.responses.Reserve(req.request.Context(), req.client, size, 0)
 }
 
 // RefuseUnread refuses a request whose body has not been read to its end.

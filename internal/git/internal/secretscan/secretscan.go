@@ -18,10 +18,10 @@ import (
 	"github.com/andon/andon/internal/git/secretfile"
 )
 
-// Added returns the files that look like secrets, among those that were added between two trees or commits. If from is
-// "", every file counts as added.
-func Added(ctx context.Context, runner gitcmd.Runner, from, to string) ([]string, error) {
-	return Scanner{}.Between(ctx, runner, from, to, "A")
+// Added returns the files that look like secrets, among those that were added between two trees or commits. If the
+// argument before is "", every file counts as added.
+func Added(ctx context.Context, runner gitcmd.Runner, before, after string) ([]string, error) {
+	return Scanner{}.Between(ctx, runner, before, after, "A")
 }
 
 // AddedInCommits is like Added, for each commit that the revisions select, such as "tip", "^base". So it also finds

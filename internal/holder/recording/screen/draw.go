@@ -96,8 +96,8 @@ func (d *drawing) cells(x, y int, cells []cell) {
 		}
 		d.pen(c.pen)
 		d.out = utf8.AppendRune(d.out, max(c.base, ' '))
-		if c.mark != 0 {
-			d.out = utf8.AppendRune(d.out, c.mark)
+		if c.combining != 0 {
+			d.out = utf8.AppendRune(d.out, c.combining)
 		}
 	}
 	d.current.x += len(cells)

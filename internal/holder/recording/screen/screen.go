@@ -46,8 +46,8 @@ type cursor struct {
 
 // cell is one position on the screen. It is blank if base is 0.
 type cell struct {
-	base, mark rune // only the first combining mark is kept
-	pen        pen
+	base, combining rune // only the first combining mark is kept
+	pen             pen
 }
 
 // rightHalf is the base of the second cell of a wide character.
@@ -172,14 +172,14 @@ func widthOf(r rune) int {
 }
 
 // combine attaches a combining mark to the character before the cursor.
-func (s *Screen) combine(mark rune) {
+func (s *Screen) combine(combining rune) {
 	row := s.grid[s.y]
 	x := s.x - 1
 	if x > 0 && x < len(row) && row[x].base == rightHalf {
 		x--
 	}
-	if x >= 0 && x < len(row) && row[x].mark == 0 {
-		row[x].mark = mark
+	if x >= 0 && x < len(row) && row[x].combining == 0 {
+		row[x].combining = combining
 	}
 }
 

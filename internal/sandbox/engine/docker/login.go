@@ -58,8 +58,11 @@ func askHelper(ctx context.Context, helper, server string) registry.AuthConfig {
 	cmd.WaitDelay = time.Second
 	output, err := cmd.Output()
 	var kept struct{ Username, Secret string }
+	if err == nil {
+		err = json.Unmarshal(output, &kept)
+	}
 	switch {
-	case err != nil || json.Unmarshal(output, &kept) != nil:
+	case err != nil:
 		return registry.AuthConfig{}
 	case kept.Username == "<token>":
 		return registry.AuthConfig{IdentityToken: kept.Secret}

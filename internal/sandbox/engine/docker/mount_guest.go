@@ -24,7 +24,10 @@ func guestToMount(host string, sb engine.Sandbox) string {
 		return ""
 	}
 	mountedGuest := filepath.Join(sb.Folder, "andon")
-	if linkGuest(sb, mountedGuest) != nil || unix.Access(mountedGuest, unix.X_OK) != nil {
+	if err := linkGuest(sb, mountedGuest); err != nil {
+		return ""
+	}
+	if err := unix.Access(mountedGuest, unix.X_OK); err != nil {
 		return ""
 	}
 	return mountedGuest
@@ -39,8 +42,10 @@ func linkGuest(sb engine.Sandbox, link string) error {
 	if err := errors.Join(err, os.MkdirAll(sb.Folder, 0o700), os.RemoveAll(link)); err != nil {
 		return err
 	}
-	if info.Mode()&0o555 == 0o555 && os.Link(guest, link) == nil {
-		return nil
+	if info.Mode()&0o555 == 0o555 {
+		if err := os.Link(guest, link); err == nil {
+			return nil
+		}
 	}
 	// The program is on another disk, can't be linked by this user, or can't be run by every user. Use a cached copy.
 	copies := filepath.Join(sb.Cache, "guests")

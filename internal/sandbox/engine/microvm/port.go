@@ -64,7 +64,7 @@ func (l framedPort) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-func (l framedPort) mark(kind byte, name string) error {
+func (l framedPort) marker(kind byte, name string) error {
 	_, err := l.out.Write(append([]byte{escape, kind}, name...))
 	return err
 }
@@ -79,13 +79,13 @@ func (l framedPort) awaitOpening() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		mark, err := l.in.Peek(1 + nameLength)
+		marker, err := l.in.Peek(1 + nameLength)
 		if err != nil {
 			return "", err
 		}
 		// An opening marker that was cut short contains the start of the next marker.
-		if name := string(mark[1:]); mark[0] == opening && bytes.IndexByte(mark, escape) < 0 {
-			_, err := l.in.Discard(len(mark))
+		if name := string(marker[1:]); marker[0] == opening && bytes.IndexByte(marker, escape) < 0 {
+			_, err := l.in.Discard(len(marker))
 			return name, err
 		}
 	}
@@ -95,7 +95,7 @@ func (l framedPort) awaitOpening() (string, error) {
 func connectPort(conn net.Conn) (io.ReadWriteCloser, error) {
 	l := newFramedPort(conn)
 	name := rand.Text()[:nameLength]
-	err := l.mark(opening, name)
+	err := l.marker(opening, name)
 	for answer := ""; err == nil && answer != name; {
 		answer, err = l.awaitOpening()
 	}
@@ -128,10 +128,10 @@ func servePort(port io.ReadWriter) (accept func() (io.ReadWriteCloser, error)) {
 			sending <- struct{}{}
 			// Any failure here ends the connection, which is how both ends learn of it.
 			go func() {
-				_ = l.mark(opening, name)
+				_ = l.marker(opening, name)
 				_, _ = io.Copy(l, ours)
 				ours.Close()
-				_ = l.mark(closing, "")
+				_ = l.marker(closing, "")
 				<-sending
 			}()
 			_, _ = io.Copy(ours, l)

@@ -44,7 +44,7 @@ func TestAConnectionGetsOnlyItsOwnBytesHoweverTheLastWasCut(t *testing.T) {
 		for range 3 {
 			// A host opens a connection and writes, and is killed at any byte of that.
 			var last bytes.Buffer
-			require.NoError(t, framedPort{out: &last}.mark(opening, "0123456789abcdef"))
+			require.NoError(t, framedPort{out: &last}.marker(opening, "0123456789abcdef"))
 			_, _ = framedPort{out: &last}.Write(awkward.Draw(t, "cut off"))
 			_, err := ends[0].Write(last.Bytes()[:rapid.IntRange(0, last.Len()).Draw(t, "cut")])
 			require.NoError(t, err)
@@ -86,7 +86,7 @@ func FuzzALineCarriesAnyBytesAfterAnyOthers(f *testing.F) {
 		const name = "0123456789abcdef"
 		var port bytes.Buffer
 		_, _ = framedPort{out: &port}.Write(sent)
-		_ = framedPort{out: &port}.mark(closing, "")
+		_ = framedPort{out: &port}.marker(closing, "")
 		all := slices.Concat(leftOver, []byte{escape, opening}, []byte(name), port.Bytes())
 		if bytes.Contains(leftOver, []byte(name)) {
 			return // A name is never used twice.

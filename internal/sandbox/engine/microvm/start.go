@@ -111,8 +111,11 @@ func (b boot) runOnFirstThatWorks(ctx context.Context, hypervisors []hypervisor,
 	}
 	err := b.emulate(ctx, emulator, limit, report)
 	// Only a successful emulated boot shows that KVM was at fault, and not the image.
-	if err == nil && kvmHung && os.MkdirAll(b.cache(), 0o700) == nil {
-		_ = os.WriteFile(failed, []byte(time.Now().String()), 0o600) // Without the file, the next boot waits for KVM again.
+	if err == nil && kvmHung {
+		// A failure is ignored: without the file, the next boot only waits for KVM again.
+		if err := os.MkdirAll(b.cache(), 0o700); err == nil {
+			_ = os.WriteFile(failed, []byte(time.Now().String()), 0o600)
+		}
 	}
 	return err
 }

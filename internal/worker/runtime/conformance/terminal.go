@@ -60,14 +60,14 @@ func (f *fixture) startInputRecorder(id, prints string) *session {
 	return s
 }
 
-// requireInput checks the input that the program has received. It first types an end mark,
+// requireInput checks the input that the program has received. It first types a sentinel text,
 // so that it notices extra bytes as well as missing ones.
 func (s *session) requireInput(want string) {
 	s.t.Helper()
-	const mark = "<end of input>"
-	s.send(api.InputLiteral, mark)
-	s.await("all input", func() bool { return strings.HasSuffix(s.file("input"), mark) })
-	s.requireSame(want+mark, s.file("input"))
+	const sentinel = "<end of input>"
+	s.send(api.InputLiteral, sentinel)
+	s.await("all input", func() bool { return strings.HasSuffix(s.file("input"), sentinel) })
+	s.requireSame(want+sentinel, s.file("input"))
 }
 
 func literalInputIsExact(f *fixture) {
