@@ -43,9 +43,35 @@ func (f *copyFinder) find(ctx context.Context, commit gitcmd.Commit) (inherited 
 	if same, err := makesSameChange(ctx, f.Git, commit, originals); err != nil || same {
 		return commit.Change(), same, err
 	}
+	if len(own) > 0 {
+		return inherited, false, nil
+	}
+	if replayed, err := f.isReplayOfAny(ctx, commit, originals); err != nil || replayed {
+		return commit.Change(), replayed, err
+	}
 	// An amend or a conflict resolution has changed the copy. Only the original change is inherited, and the rest is
 	// the session's.
-	return originals[len(originals)-1].Change(), len(own) == 0, nil
+	return originals[len(originals)-1].Change(), true, nil
+}
+
+// isReplayOfAny reports whether replaying one of the originals on the commit's parent gives the commit's files.
+//
+// Such a copy can have a smaller patch than its original. For example, the base had a commit that adds A, and then
+// an amended version that adds A and B. If a rebase replays both, the second copy adds only B.
+func (f *copyFinder) isReplayOfAny(ctx context.Context, commit gitcmd.Commit, originals []gitcmd.Commit) (bool, error) {
+	for _, original := range originals {
+		if len(commit.Parents) == 0 || len(original.Parents) == 0 {
+			continue
+		}
+		replayed, err := f.Trees.apply(ctx, commit.Parents[0], original.Change(), keepTheirs)
+		if err != nil {
+			return false, err
+		}
+		if same, err := gitcmd.SameFiles(ctx, f.Git, replayed, commit.ID); err != nil || same {
+			return same, err
+		}
+	}
+	return false, nil
 }
 
 // ownChanges returns, by identity, the commits that were written in the session and those that its landings made.

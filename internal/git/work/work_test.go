@@ -166,6 +166,20 @@ func TestAForkCanChangeOrUndoWhatItsOriginLandsLater(t *testing.T) {
 	assert.Equal(t, "M a.txt\nM loose", f.LandAsPreviewed(gittest.LandingOf(fork, api.Squash)))
 }
 
+func TestBothVersionsOfAnAmendedCommitStayOutAfterARebaseHasReplayedThem(t *testing.T) {
+	t.Parallel()
+	// The sleep gives the two versions a definite order.
+	const amend = "sleep 1; echo added >added; git add .; git commit -q --amend --no-edit"
+	f := gittest.New(t)
+	f.Sh(f.Repo, gittest.AddFile("dropped"))
+	w := f.Session(gittest.AddFile("mine") + gittest.InUserRepo(amend) + "git merge -q main")
+	f.Sh(f.Repo, "git reset -q --hard HEAD~\n"+gittest.AddFile("theirs"))
+
+	f.Sh(w.Path, "git rebase -q main")
+
+	assert.Equal(t, "A mine", f.LandAsPreviewed(gittest.LandingOf(w, api.Squash)))
+}
+
 func TestADroppedCommitThatTheAgentPicksOnPurposeIsItsWork(t *testing.T) {
 	t.Parallel()
 	f := gittest.New(t)
