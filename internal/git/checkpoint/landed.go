@@ -11,7 +11,7 @@ import (
 
 // KeepEditedLandings adds a kept ref for each landing that the user has since edited, with an amend or while
 // resolving a rebase. Such a landing counts as merged, so removing the session deletes the last copy of the lines
-// that the edit replaced.
+// that the edit replaced. For example, the session lands `limit = 10`, and the user amends that to `limit = 20`.
 //
 // The ref is a checkpoint of the files as they landed, and not the landed commit itself, because the edit may have
 // been made to remove a secret.

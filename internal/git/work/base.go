@@ -17,7 +17,7 @@ type Tips struct {
 
 	followed string // the tip of the ref that the worktree started from, or else of the local branch; empty if both are gone
 	onto     string // the commit that a landing on the branch would build on
-	marks    Marks  // the session's marks, which the same git command lists
+	marks    Marks  // the session's landing marks, which the same git command lists
 }
 
 // readBaseTips returns the tips of the session's base.

@@ -92,9 +92,9 @@ func (h *History) UndoneAt(ctx context.Context, checkpoint string) (undone []str
 	savedAt, _ := strconv.ParseInt(lines[1], 10, 64)
 	included := trailerIDs(lines[2:], landingsTrailer)
 	for _, mark := range h.Marks {
-		_, isOriginsOnly := h.forkedBefore(mark)
+		_, isAfterFork := h.forkPointBefore(mark)
 		switch {
-		case isOriginsOnly:
+		case isAfterFork:
 			// A fork can get the same files by merging the base, but that does not make the landing its own.
 		case mark.tree == tree:
 			// Unchanged files get no new checkpoint, so this checkpoint may be older than the landing of its files.
@@ -121,8 +121,9 @@ func (h *History) RewoundAt(ctx context.Context, checkpoint, head string) ([]str
 
 // beforeRewound replaces each rewound commit of a frontier with its newest ancestor that the files do build on.
 //
-// A rewound commit can still reach the target, for example when a fork lands it by merge. If the work started from
-// that commit, the rewind would look like a change of the session's that reverts it.
+// For example, the session commits A, is forked, and rewinds to before A. A stays on its branch. The fork then lands
+// A by merge, so A is the newest commit that the session shares with the target. If the work started from A, it would
+// revert A.
 func (h *History) beforeRewound(ctx context.Context, frontier []string, included Marks) ([]string, error) {
 	frontier = slices.Clone(frontier)
 	for i := range frontier {
@@ -187,7 +188,7 @@ func (h *History) RewindMovesHead(ctx context.Context, head, earlierHead string,
 func (h *History) hasOthersCommits(ctx context.Context, revisions string) (bool, error) {
 	commits, err := gitcmd.ListCommits(ctx, h.Git, []string{revisions})
 	return slices.ContainsFunc(commits, func(commit gitcmd.Commit) bool {
-		_, madeHere := h.made[commit.ID]
+		madeHere := h.local.has(commit.ID)
 		// It is not known where the commits from a sandbox were made, so for those only a merge counts.
 		return len(commit.Parents) > 1 || !madeHere && len(h.imported) == 0
 	}), err

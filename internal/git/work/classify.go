@@ -123,7 +123,7 @@ func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnB
 	inherited := map[string]bool{}
 	for _, commit := range onceOnBase {
 		_, inHistory := graph[commit.ID]
-		_, madeHere := h.made[commit.ID]
+		madeHere := h.local.has(commit.ID)
 		if inHistory && !madeHere {
 			inherited[commit.ID] = true
 		}
@@ -156,11 +156,11 @@ func (h *History) inheritedAmong(ctx context.Context, graph commitGraph, onceOnB
 // takenBy returns the session's commits that a landing took.
 func (h *History) takenBy(ctx context.Context, mark Mark) (map[string]bool, error) {
 	taken, err := gitcmd.MissingFrom(ctx, h.Git, []string{mark.Work}, []string{mark.From})
-	shared, found := h.forkedBefore(mark)
+	point, found := h.forkPointBefore(mark)
 	if err != nil || !found {
 		return taken, err
 	}
-	atFork, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange([]string{shared.Head}, []string{mark.From}))
+	atFork, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange([]string{point.Head}, []string{mark.From}))
 	inFork := map[string]bool{}
 	for _, commit := range atFork {
 		inFork[commit.ID] = taken[commit.ID]

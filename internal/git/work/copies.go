@@ -29,7 +29,7 @@ func (f *copyFinder) find(ctx context.Context, commit gitcmd.Commit) (inherited 
 	originals := slices.DeleteFunc(slices.Clone(f.originals[commit.Identity()]), func(original gitcmd.Commit) bool {
 		return original.Committed > commit.Committed
 	})
-	if len(originals) == 0 || len(commit.Parents) > 1 || f.made[commit.ID] {
+	if len(originals) == 0 || len(commit.Parents) > 1 || f.local.isOriginal(commit.ID) {
 		return inherited, false, nil
 	}
 	ownChanges, err := f.ownChanges(ctx)
@@ -80,7 +80,7 @@ func (h *History) ownChanges(ctx context.Context) (map[string][]gitcmd.Commit, e
 		return h.byIdentity, nil
 	}
 	var authored []string
-	for id, isNew := range h.made {
+	for id, isNew := range h.local {
 		if isNew {
 			authored = append(authored, id)
 		}
@@ -90,7 +90,7 @@ func (h *History) ownChanges(ctx context.Context) (map[string][]gitcmd.Commit, e
 		return nil, err
 	}
 	for _, mark := range h.Marks {
-		if _, found := h.forkedBefore(mark); found {
+		if _, found := h.forkPointBefore(mark); found {
 			continue
 		}
 		landed, err := gitcmd.ListCommits(ctx, h.Git, gitcmd.RevisionRange([]string{mark.Commit}, []string{mark.Onto}))

@@ -10,34 +10,40 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// sharedWork is the unlanded work that a fork started with.
-type sharedWork struct {
+// forkPoint records what a fork started with. The session that it was forked from is its origin. A fork of a fork has
+// one forkPoint for each generation, oldest first.
+type forkPoint struct {
+	// Tree has the files of the checkpoint that the fork was made from.
+	Tree string `json:"tree"`
+	// Start is the origin's Work.Start at that checkpoint. The change from Start to Tree is the work that the fork
+	// shares with its origin.
 	Start string `json:"start"`
-	Tree  string `json:"tree"`
-	Head  string `json:"head,omitempty"`
-	// Undone has the origin's landings that Tree does not build on.
+	// Head is the commit that the origin had checked out at that checkpoint.
+	Head string `json:"head,omitempty"`
+	// Undone has the ids of the origin's landings that came after the checkpoint, or that a rewind had undone.
 	Undone []string `json:"undone,omitempty"`
 }
 
-// addShared adds the part of a fork's initial work that the target has received, for example because the fork's
-// origin has landed it.
-func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
-	if shared.Start == b.target {
+// addShared adds to the start the part of the shared work that the target has received. For example, the origin adds
+// a file, is forked, and then lands. The file is then no longer the fork's work, and the fork can edit it without a
+// conflict.
+func (b *startBuilder) addShared(ctx context.Context, point forkPoint) error {
+	if point.Start == b.target {
 		return nil
 	}
 	// No ref holds these two objects, because the tree may have secrets, so `git gc` may have deleted them. Then
 	// nothing is added, and an edit of a landed line shows as a conflict.
-	for _, object := range []string{shared.Start + "^{commit}", shared.Tree + "^{tree}"} {
+	for _, object := range []string{point.Start + "^{commit}", point.Tree + "^{tree}"} {
 		if found, err := b.Git.Resolve(ctx, object); err != nil || found == "" {
 			return err
 		}
 	}
-	atFork := Work{Start: shared.Start, Target: b.target}
-	pending, err := atFork.Pending(ctx, b.Trees, shared.Tree)
-	if err != nil || pending.From == shared.Start {
+	atFork := Work{Start: point.Start, Target: b.target}
+	pending, err := atFork.Pending(ctx, b.Trees, point.Tree)
+	if err != nil || pending.From == point.Start {
 		return err
 	}
-	onTarget := branchChange{Range: gitcmd.Range{From: shared.Start, To: pending.From}}
+	onTarget := branchChange{Range: gitcmd.Range{From: point.Start, To: pending.From}}
 	if arrived, err := onTarget.isInFilesOf(ctx, b.Trees, b.target); err != nil || !arrived {
 		return err
 	}
@@ -45,31 +51,33 @@ func (b *startBuilder) addShared(ctx context.Context, shared sharedWork) error {
 	return err
 }
 
-// forkedBefore returns the work that a fork started with, if the mark records a landing by the fork's origin and this
-// work does not build on that landing. Such a landing may hold some of the fork's work, but also what the origin did
-// after the fork's checkpoint. For a fork of a fork, it returns the oldest such work.
-func (h *History) forkedBefore(mark Mark) (shared sharedWork, found bool) {
-	for _, shared := range h.Ledger.Shared {
-		if slices.Contains(shared.Undone, mark.ID) {
-			return shared, true
+// forkPointBefore returns the oldest fork point that is from before a landing by an origin. found is false for the
+// session's own landings, and for those that its first files already built on.
+//
+// Only a part of such a landing can be the fork's work. For example, the origin adds A, gets a checkpoint, adds B and
+// lands both. A fork from that checkpoint shares A. If it later gets B by merging the base, B is inherited.
+func (h *History) forkPointBefore(mark Mark) (point forkPoint, found bool) {
+	for _, point := range h.Ledger.Shared {
+		if slices.Contains(point.Undone, mark.ID) {
+			return point, true
 		}
 	}
-	return sharedWork{}, false
+	return forkPoint{}, false
 }
 
-// partOf returns change.To without the changes that the fork did not start with. If `git gc` has deleted the fork's
-// first files, it returns the whole of change.To, so that no work is left out.
-func (s sharedWork) partOf(ctx context.Context, trees *TreeEditor, change gitcmd.Range) (string, error) {
-	if found, err := trees.Git.Resolve(ctx, s.Tree+"^{tree}"); err != nil || found == "" {
+// sharedPart returns a commit that makes only the part of a change which the fork's first files have. If `git gc` has
+// deleted those files, it returns change.To, so that all of the change counts as work.
+func (p forkPoint) sharedPart(ctx context.Context, trees *TreeEditor, change gitcmd.Range) (string, error) {
+	if found, err := trees.Git.Resolve(ctx, p.Tree+"^{tree}"); err != nil || found == "" {
 		return change.To, err
 	}
-	return trees.withoutMissing(ctx, change.From, s.Tree, change.To)
+	return trees.withoutMissing(ctx, change.From, p.Tree, change.To)
 }
 
-// madeUpTo returns the part of h.made that a fork takes over: the commits in the history of the tips, and the
-// originals of those that a rebase or an amend copied. The origin's other commits are not the fork's work.
-func (h *History) madeUpTo(ctx context.Context, tips []string) (map[string]bool, error) {
-	commits, err := gitcmd.ListCommits(ctx, h.Git, slices.Collect(maps.Keys(h.made)), "--no-walk")
+// localCommitsForFork returns the local commits that a fork counts as its own: those in the history of the tips. For
+// one that a rebase or an amend made, it also returns the original, which shows that the session wrote the change.
+func (h *History) localCommitsForFork(ctx context.Context, tips []string) (localCommits, error) {
+	commits, err := gitcmd.ListCommits(ctx, h.Git, slices.Collect(maps.Keys(h.local)), "--no-walk")
 	if err != nil || len(commits) == 0 {
 		return nil, err
 	}
@@ -81,19 +89,21 @@ func (h *History) madeUpTo(ctx context.Context, tips []string) (map[string]bool,
 	if err != nil {
 		return nil, err
 	}
-	copied := map[string]bool{} // by identity
+	inHistory := func(commit gitcmd.Commit) bool { return !outside[commit.ID] }
+
+	hasCopyInHistory := map[string]bool{} // by identity
 	for _, commit := range commits {
-		if !outside[commit.ID] && !h.made[commit.ID] {
-			copied[commit.Identity()] = true
+		if inHistory(commit) && h.local.isRewrite(commit.ID) {
+			hasCopyInHistory[commit.Identity()] = true
 		}
 	}
-	made := map[string]bool{}
+	forFork := localCommits{}
 	for _, commit := range commits {
-		if !outside[commit.ID] || copied[commit.Identity()] {
-			made[commit.ID] = h.made[commit.ID]
+		if inHistory(commit) || hasCopyInHistory[commit.Identity()] {
+			forFork[commit.ID] = h.local[commit.ID]
 		}
 	}
-	return made, nil
+	return forFork, nil
 }
 
 // PassToFork writes the fork's ledger, so that the fork starts with the work that w had at the checkpoint.
@@ -119,24 +129,24 @@ func PassToFork(ctx context.Context, w git.Worktree, checkpoint string, fork git
 	if err != nil {
 		return err
 	}
-	made, err := h.madeUpTo(ctx, append(h.Marks.Without(h.Ledger.Undone).works(), fork.StartCommit))
+	local, err := h.localCommitsForFork(ctx, append(h.Marks.Without(h.Ledger.Undone).works(), fork.StartCommit))
 	if err != nil {
 		return err
 	}
-	shared := sharedWork{Start: atFork.Start, Tree: tree, Head: fork.StartCommit, Undone: h.Ledger.Undone}
+	point := forkPoint{Start: atFork.Start, Tree: tree, Head: fork.StartCommit, Undone: h.Ledger.Undone}
 	return WriteLedger(fork, Ledger{
 		Landings: h.Marks.ids(),
 		Undone:   h.Ledger.Undone,
 		Rewound:  h.Ledger.Rewound,
 		Targets:  h.Ledger.Targets,
-		Shared:   append(h.Ledger.Shared, shared),
-		Made:     made,
+		Shared:   append(h.Ledger.Shared, point),
+		Made:     local,
 		BaseTips: h.pastTips,
 		Marks:    h.Marks.each(func(l Mark) string { return l.markCommit }),
 	})
 }
 
-// AdoptMarks gives a fork its own refs to its origin's marks, because the origin may be removed.
+// AdoptMarks gives a fork its own refs to its origin's landing marks, because the origin may be removed.
 func AdoptMarks(ctx context.Context, w git.Worktree) error {
 	l, err := ReadLedger(w)
 	if err != nil || len(l.Marks) == 0 {

@@ -14,7 +14,8 @@ import (
 	"github.com/andon/andon/internal/git/internal/strutil"
 )
 
-// History is the evidence of where a session's commits came from: reflogs, marks and the ledger. Close it after use.
+// History is the evidence of where a session's commits came from: reflogs, landing marks and the ledger. Close it
+// after use.
 type History struct {
 	Git    gitcmd.Runner
 	Trees  *TreeEditor
@@ -32,9 +33,7 @@ type History struct {
 	pastTips    []string             // every commit that they have pointed to since the session began
 	baseLog     []gitcmd.ReflogEntry // their reflog entries since the session began
 
-	// made has the commits that git made in the worktree. The value is false for
-	// those made by a rebase or an amend, which may be copies of inherited commits.
-	made map[string]bool
+	local localCommits
 	// resetTo has the commits that the session has reset to, or rebased onto.
 	resetTo map[string]bool
 
@@ -43,6 +42,23 @@ type History struct {
 
 	byIdentity map[string][]gitcmd.Commit // the cached result of ownChanges
 }
+
+// localCommits has the commits that git created in the session's worktree, by id. The value says whether the change
+// was written there too. It is false for a merge and for the result of a rebase or an amend, because those can repeat
+// an inherited change.
+type localCommits map[string]bool
+
+// has reports whether git created the commit in the worktree.
+func (c localCommits) has(id string) bool {
+	_, found := c[id]
+	return found
+}
+
+// isOriginal reports whether the commit's change was written in the worktree.
+func (c localCommits) isOriginal(id string) bool { return c[id] }
+
+// isRewrite reports whether git created the commit in the worktree from other commits.
+func (c localCommits) isRewrite(id string) bool { return c.has(id) && !c[id] }
 
 // ReadHistory reads the session's history in relation to its base, and to any other branches that are named.
 func ReadHistory(ctx context.Context, w git.Worktree, runner gitcmd.Runner, branches ...string) (*History, error) {
@@ -107,10 +123,10 @@ func (h *History) readReflogs(ctx context.Context, baseRefs []string) error {
 	}
 
 	h.resetTo = map[string]bool{}
-	h.made = map[string]bool{}
-	maps.Copy(h.made, h.Ledger.Made)
+	h.local = localCommits{}
+	maps.Copy(h.local, h.Ledger.Made)
 	for _, commit := range h.Ledger.Taken {
-		h.made[commit] = true // Another session may have landed the very same commit.
+		h.local[commit] = true // Another session may have landed the very same commit.
 	}
 	var began int64
 	for _, ref := range ownRefs {
@@ -121,7 +137,7 @@ func (h *History) readReflogs(ctx context.Context, baseRefs []string) error {
 			case entry.Reason == layout.SandboxReflogReason:
 				h.imported = append(h.imported, entry)
 			case entry.MadeCommit() && !strings.HasSuffix(entry.Reason, ": fast-forward"):
-				h.made[entry.Commit] = h.made[entry.Commit] || entry.MadeChange()
+				h.local[entry.Commit] = h.local[entry.Commit] || entry.MadeChange()
 			case isResetOrRebase(entry.Reason):
 				h.resetTo[entry.Commit] = true
 			}

@@ -30,11 +30,16 @@ type Ledger struct {
 	// from them is inherited.
 	Targets []string `json:"targets,omitempty"`
 
-	// The remaining fields are set only for a fork, which starts with the history and the marks of its origin.
-	Made     map[string]bool `json:"made,omitempty"`
-	BaseTips []string        `json:"base_tips,omitempty"`
-	Marks    []string        `json:"marks,omitempty"`
-	Shared   []sharedWork    `json:"shared,omitempty"`
+	// The remaining fields are set only for a fork, which starts with the history and the landing marks of its origin.
+
+	// Made has the origin's commits that count as the fork's own.
+	Made localCommits `json:"made,omitempty"`
+	// BaseTips has the commits that the base had pointed to since the origin began.
+	BaseTips []string `json:"base_tips,omitempty"`
+	// Marks has the commits that store the origin's landing marks.
+	Marks []string `json:"marks,omitempty"`
+	// Shared has what the fork started with, after what each of its origins started with.
+	Shared []forkPoint `json:"shared,omitempty"`
 }
 
 func ledgerFile(w git.Worktree) string { return filepath.Join(w.Scratch, "ledger.json") }
@@ -76,7 +81,7 @@ func (h *History) remember(frontier []string) {
 	w := h.worktree
 	known := append(rememberedTips(w), h.first)
 	for _, commit := range frontier {
-		_, madeHere := h.made[commit]
+		madeHere := h.local.has(commit)
 		if w.Scratch == "" || madeHere || slices.Contains(known, commit) || slices.Contains(h.Marks.works(), commit) {
 			continue
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/andon/andon/internal/git/gitcmd"
 )
 
-// Mark is the record of one landing.
+// Mark is a landing mark: the record of one landing.
 //
 // A landing leaves the session's branch and files alone, because the agent may still be working. So after a
-// squash, git's history does not show that the target has the session's work. The mark records that. It is
+// squash, git's history does not show that the target has the session's work. The landing mark records that. It is
 // stored as a commit under MarkRefs. The commit's subject has the exported fields, and its parents keep the
 // commits that they name reachable.
 type Mark struct {
@@ -26,9 +26,9 @@ type Mark struct {
 	From, Work   string
 	Onto, Commit string
 
-	markCommit string // the commit that stores the mark
+	markCommit string // the commit that stores the landing mark
 	tree       string // the tree of Work
-	time       int64  // when the mark was written, in Unix seconds
+	time       int64  // when the landing mark was written, in Unix seconds
 
 	// landingsOn sets these for the tip that it is asked about.
 	onItsBranch bool // the tip belongs to the branch Into
@@ -40,10 +40,10 @@ func (m Mark) change() branchChange {
 	return branchChange{Range: gitcmd.Range{From: m.Onto, To: m.Commit}, side: m.Work, mayBeEdited: m.onItsBranch}
 }
 
-// Marks is a list of a session's marks, oldest first.
+// Marks is a list of a session's landing marks, oldest first.
 type Marks []Mark
 
-// MarkRefs returns the prefix of the refs of a session's marks.
+// MarkRefs returns the prefix of the refs of a session's landing marks.
 func MarkRefs(w git.Worktree) string { return w.RefPrefix("landed") + "/" }
 
 // markFormat is the format of for-each-ref that parseMark reads.
@@ -69,7 +69,7 @@ func parseMark(line string) (m Mark, ok bool) {
 		m.Commit = fields[6]
 		return m, true
 	}
-	// A mark that the first release wrote has only three fields, and its parents are the work and the commit.
+	// A landing mark that the first release wrote has only three fields, and its parents are the work and the commit.
 	m.From = m.Fork
 	m.Work = parents[0]
 	m.Commit = parents[len(parents)-1]
@@ -77,13 +77,13 @@ func parseMark(line string) (m Mark, ok bool) {
 	return m, true
 }
 
-// ReadMarks reads every mark, whether or not its branch still has the commit.
+// ReadMarks reads every landing mark, whether or not its branch still has the commit.
 func ReadMarks(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (Marks, error) {
 	tips, err := TipsOf(ctx, w, runner, "")
 	return tips.marks, err
 }
 
-// NewMark commits a mark, and returns the instruction for `git update-ref --stdin` that adds its ref.
+// NewMark commits a landing mark, and returns the instruction for `git update-ref --stdin` that adds its ref.
 func NewMark(ctx context.Context, w git.Worktree, runner gitcmd.Runner, m Mark) (string, error) {
 	marks, err := ReadMarks(ctx, w, runner)
 	if err != nil {
@@ -98,7 +98,7 @@ func markUpdate(w git.Worktree, number int, mark string) string {
 	return fmt.Sprintf("update %s%d %s", MarkRefs(w), number, mark)
 }
 
-// MarksOnBranches returns the marks whose commit is still on its branch, locally or on a remote.
+// MarksOnBranches returns the landing marks whose commit is still on its branch, locally or on a remote.
 func MarksOnBranches(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (found Marks, err error) {
 	marks, err := ReadMarks(ctx, w, runner)
 	if err != nil {
@@ -132,7 +132,7 @@ func (marks Marks) works() []string { return marks.each(func(m Mark) string { re
 
 func (marks Marks) commits() []string { return marks.each(func(m Mark) string { return m.Commit }) }
 
-// Without returns a copy of the list without the marks that have the given ids.
+// Without returns a copy of the list without the landing marks that have the given ids.
 func (marks Marks) Without(ids []string) Marks {
 	return slices.DeleteFunc(slices.Clone(marks), func(m Mark) bool { return slices.Contains(ids, m.ID) })
 }
@@ -216,7 +216,7 @@ func (marks Marks) mergedWorks(ctx context.Context, runner gitcmd.Runner, target
 	return works, err
 }
 
-// DeleteLandingRefs deletes the session's marks, and the refs of its taken and pushed commits.
+// DeleteLandingRefs deletes the session's landing marks, and the refs of its taken and pushed commits.
 func DeleteLandingRefs(ctx context.Context, w git.Worktree, runner gitcmd.Runner) error {
 	deletions, err := runner.Lines(ctx, "for-each-ref", "--format=delete %(refname)", MarkRefs(w), w.RefPrefix("taken"), w.RefPrefix("pushed"))
 	if err != nil || len(deletions) == 0 {

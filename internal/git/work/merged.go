@@ -116,7 +116,7 @@ func EditedLandings(ctx context.Context, w git.Worktree, runner gitcmd.Runner) (
 	return slices.DeleteFunc(edited, func(m Mark) bool { return intact[m.Commit] }), err
 }
 
-// isIntactIn reports whether tip has the landing's change without any edit. The mark must come from landingsOn for
+// isIntactIn reports whether tip has the landing's change without any edit. m must come from landingsOn for
 // that tip.
 func (m Mark) isIntactIn(ctx context.Context, trees *TreeEditor, tip string) (bool, error) {
 	if !m.rewritten {

@@ -46,12 +46,12 @@ func (b *startBuilder) mergedBase(ctx context.Context, commit gitcmd.Commit) (ba
 	if len(commit.Parents) == 2 {
 		return commit.Parents[1], commit.Parents[0], nil
 	}
-	if isNew, madeHere := b.made[commit.ID]; isNew || !madeHere {
+	if !b.local.isRewrite(commit.ID) {
 		return "", "", nil
 	}
 	authored, err := b.ownChanges(ctx)
 	for _, original := range authored[commit.Identity()] {
-		if b.made[original.ID] {
+		if b.local.isOriginal(original.ID) {
 			return b.frontier[len(b.frontier)-1], original.ID, nil
 		}
 	}

@@ -48,8 +48,8 @@ func (b *startBuilder) addOwnLanded(ctx context.Context, commits classifiedCommi
 	if err := b.addLanded(ctx, ahead); err != nil {
 		return false, err
 	}
-	for _, shared := range b.Ledger.Shared {
-		if err := b.addShared(ctx, shared); err != nil {
+	for _, point := range b.Ledger.Shared {
+		if err := b.addShared(ctx, point); err != nil {
 			return false, err
 		}
 	}
@@ -121,8 +121,8 @@ func (b *startBuilder) removeLanding(ctx context.Context, mark Mark, held Marks)
 		}
 		undo = gitcmd.Range{From: mark.Commit, To: held[at].Commit}
 	}
-	if shared, found := b.forkedBefore(mark); found {
-		undo.From, err = shared.partOf(ctx, b.Trees, gitcmd.Range{From: undo.To, To: undo.From})
+	if point, found := b.forkPointBefore(mark); found {
+		undo.From, err = point.sharedPart(ctx, b.Trees, gitcmd.Range{From: undo.To, To: undo.From})
 		if err != nil {
 			return err
 		}
