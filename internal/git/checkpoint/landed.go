@@ -20,25 +20,25 @@ func KeepEditedLandings(ctx context.Context, w git.Worktree, runner gitcmd.Runne
 	if err != nil {
 		return err
 	}
-	for _, mark := range edited {
-		if err := keepLanding(ctx, w, runner.WithConfig(gitcmd.DurableConfig...), mark); err != nil {
+	for _, landingMark := range edited {
+		if err := keepLanding(ctx, w, runner.WithConfig(gitcmd.DurableConfig...), landingMark); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func keepLanding(ctx context.Context, w git.Worktree, runner gitcmd.Runner, mark work.Mark) (err error) {
+func keepLanding(ctx context.Context, w git.Worktree, runner gitcmd.Runner, landingMark work.Mark) (err error) {
 	var files api.Saved
-	files.Head, err = runner.Resolve(ctx, mark.Onto)
+	files.Head, err = runner.Resolve(ctx, landingMark.Onto)
 	if err != nil {
 		return err
 	}
-	files.Tree, err = gitcmd.TreeOf(ctx, runner, mark.Commit)
+	files.Tree, err = gitcmd.TreeOf(ctx, runner, landingMark.Commit)
 	if err != nil {
 		return err
 	}
-	files.Commit, err = gitcmd.CommitTree(ctx, runner, files.Tree, "What session "+w.ID+" landed on "+mark.Into, files.Head)
+	files.Commit, err = gitcmd.CommitTree(ctx, runner, files.Tree, "What session "+w.ID+" landed on "+landingMark.Into, files.Head)
 	if err != nil {
 		return err
 	}
