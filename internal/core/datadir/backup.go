@@ -79,7 +79,7 @@ func Restore(ctx context.Context, to Location, backup string, keepTokens bool) e
 // No core may be running on either.
 func Move(ctx context.Context, location Location) error {
 	if _, err := os.Stat(storePath(location.DataDir)); err != nil {
-		return api.Failure(codeNoStore, "there is no store location move: %w", err).WithHint("name its data folder with --data")
+		return api.Failure(codeNoStore, "there is no store to move: %w", err).WithHint("name its data folder with --data")
 	}
 	return withFolderLocked(ctx, location, func() error {
 		return store.Move(ctx, storePath(location.DataDir), location.Database, sessionenv.FolderIn(location.DataDir).LoadAll)
