@@ -38,7 +38,7 @@ func Removal(r api.Removal) string {
 		text += "; its uncommitted work is in " + r.TrashRef
 	}
 	if len(r.KeptRefs) > 0 {
-		text += "; work that only a checkpoint had is in " + Paths(r.KeptRefs)
+		text += "; work that only a checkpoint or an amended landing had is in " + Paths(r.KeptRefs)
 	}
 	if r.KeptDir != "" {
 		text += "; work that is not in git is in " + Path(r.KeptDir) + " until you delete it: " + Paths(r.KeptPaths)
