@@ -36,10 +36,10 @@ func assertEnvKept(t *testing.T, a *harness.Andon, id string) {
 
 func TestASearchPrintsLinksToTheMoments(t *testing.T) {
 	a := harness.Start(t, harness.WithServeArgs("--no-worker"))
-	s := a.Create(api.NewSession{Title: "Checkout", Prompt: "mend the \x1b[31mflaky checkout test"})
+	s := a.Create(api.NewSession{Title: "Checkout", Prompt: "repair the \x1b[31mflaky checkout test"})
 	seq := s.Events("message.created")[0].Seq
 
-	printed := a.MustRun("search", "TEST", "mend")
+	printed := a.MustRun("search", "TEST", "repair")
 	assert.Contains(t, printed, a.URL+"/sessions?session="+s.ID+"&at="+strconv.FormatInt(seq, 10))
 	assert.NotContains(t, printed, "\x1b")
 	assert.Len(t, harness.Decode[[]api.Hit](t, a.MustRun("search", "checkout", "--json")), 2)
