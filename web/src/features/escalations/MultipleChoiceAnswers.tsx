@@ -1,6 +1,7 @@
 import type { Escalation } from "../../api/types";
 import { useDraft } from "../../state/page/drafts";
 import { Button } from "../../ui/Button";
+import { DeclineButton } from "./DeclineButton";
 import { type Answerer, answerDraftKey } from "./useAnswer";
 
 interface Draft {
@@ -48,14 +49,7 @@ export function MultipleChoiceAnswers({ escalation, ready, answer }: Answerer & 
         <Button type="submit" variant="needed" aria-disabled={!ready || isEmpty}>
           Answer
         </Button>
-        <Button
-          variant="quiet"
-          aria-keyshortcuts="d"
-          aria-disabled={!ready}
-          onClick={() => answer({ decision: "deny" })}
-        >
-          Decline
-        </Button>
+        <DeclineButton ready={ready} answer={answer} />
       </form>
     </>
   );

@@ -6,6 +6,7 @@ import { useDraft } from "../../state/page/drafts";
 import { enterSession, openComposer } from "../../state/page/intents";
 import { interrupt, resume, settingsActions } from "../../state/sessions/actions";
 import { Button } from "../../ui/Button";
+import { DeclineButton } from "./DeclineButton";
 import { type Answerer, answerDraftKey } from "./useAnswer";
 
 type Props = Answerer & { escalation: Escalation; session: Session };
@@ -87,14 +88,7 @@ export function QuestionAnswers({ escalation: { id, options }, ready, answer }: 
         <Button type="submit" variant="needed" aria-disabled={!ready}>
           Answer
         </Button>
-        <Button
-          variant="quiet"
-          aria-keyshortcuts="d"
-          aria-disabled={!ready}
-          onClick={() => answer({ decision: "deny" })}
-        >
-          Decline
-        </Button>
+        <DeclineButton ready={ready} answer={answer} />
       </form>
     </>
   );
