@@ -1,1 +1,0 @@
-import{hr as e}from"./index-D_d7rmLg.js";var t={name:`chevron-down`,size:24,node:[[`path`,{d:`m6 9 6 6 6-6`,key:`qrunsl`}]]};t.node;var n=e(t);export{n as t};

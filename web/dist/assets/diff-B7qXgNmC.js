@@ -1,1 +1,0 @@
-import{Br as e,Gr as t}from"./index-D_d7rmLg.js";function n(n,r,i){return t(e.GET(`/sessions/{id}/diff`,{params:{path:{id:n},query:r},signal:i}))}export{n as t};

@@ -1,0 +1,1 @@
+import{Br as e,Gr as t}from"./index-uRt2u2Sc.js";function n(n,r,i){return t(e.GET(`/sessions/{id}/diff`,{params:{path:{id:n},query:r},signal:i}))}export{n as t};

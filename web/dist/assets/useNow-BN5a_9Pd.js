@@ -1,0 +1,1 @@
+import{oi as e,ui as t}from"./index-uRt2u2Sc.js";var n=t(e(),1);function r(e){let[t,r]=n.useState(Date.now);return n.useEffect(()=>{if(!e)return;let t=setInterval(()=>r(Date.now()),1e3);return()=>clearInterval(t)},[e]),t}export{r as t};

@@ -1,1 +1,0 @@
-import{Br as e,Ur as i,gr as n,vr as r}from"./index-D_d7rmLg.js";import{t}from"./diff-B7qXgNmC.js";function a(r){return n({mutationFn:n=>i({id:r,rewind:n},i=>e.POST(`/sessions/{id}/rewind`,{params:{path:{id:r},header:i},body:{checkpoint:n}}))})}function o(e,i){return r({queryKey:[`to-rewind`,e,i],queryFn:({signal:n})=>t(e,{from:i},n),gcTime:0})}export{o as n,a as t};
